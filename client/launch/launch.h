@@ -1,0 +1,23 @@
+/* Sets a compiled kernel's arguments and enqueues it. */
+#pragma once
+
+#include "client/array/array.h"
+#include "schema/plan.h"
+
+typedef union {
+    cl_int as_int;
+    cl_uint as_uint;
+    cl_long as_long;
+    cl_ulong as_ulong;
+    cl_float as_float;
+    cl_double as_double;
+} ScalarValue;
+
+/* The manifest's values. Fails, naming the scalar, if one has none. */
+int scalars_from_manifest(const Workload *workload, ScalarValue ret[MAX_SCALARS]);
+
+/* Enqueues kernel number `index` of the plan, with the zeroing of its totals before it and the
+ * copies of HANDOFF_COPY after it. Arrays and scalars stand in the workload's order.
+ * A work-group beyond the compiled kernel's own limit is -E2BIG, before anything is enqueued. */
+int launch(cl_command_queue queue, cl_kernel compiled, const Plan *plan, unsigned index,
+           ltune_array *const *arrays, const ScalarValue *scalars, Span *span);

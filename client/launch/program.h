@@ -1,0 +1,16 @@
+/* Compiles a workload's kernels, in as many recipes as asked, as one program. */
+#pragma once
+
+#include "client/opencl.h"
+#include "schema/plan.h"
+
+/* One kernel of a plan. Two with the same kernel and plan_build_options() are interchangeable. */
+typedef struct {
+    const Plan *plan;
+    unsigned kernel;
+} Variant;
+
+/* All variants are of one workload. `file` names its source in the compiler's log. The caller
+ * releases the n kernels. One variant that does not compile fails them all, with -ENOEXEC. */
+int variants_build(cl_command_queue queue, const Variant *variants, size_t n, const char *file,
+                   cl_kernel *ret_kernels);

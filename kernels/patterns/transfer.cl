@@ -1,0 +1,1 @@
+/* No kernel: the array goes from host to device and back. */

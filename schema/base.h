@@ -1,0 +1,66 @@
+/* Habits shared by every part: errors that carry a sentence, and scoped clean-up. */
+#pragma once
+
+#include <errno.h>
+#include <jansson.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+/* Records a sentence for this thread and evaluates to -code. Arguments may include failure(). */
+#define fail(code, ...) (failure_set(__VA_ARGS__), -(code))
+#define fail_memory() fail(ENOMEM, "out of memory")
+
+__attribute__((format(printf, 1, 2))) void failure_set(const char *format, ...);
+
+/* The sentence of this thread's latest fail(). */
+const char *failure(void);
+
+/* Returns from the calling function if `call` fails. */
+#define TRY(call) \
+    do { \
+        int try_result = (call); \
+        if (try_result < 0) \
+            return try_result; \
+    } while (0)
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+/* `CLEANUP(f) T *p = NULL;` calls f(p) at the end of the scope, after DEFINE_CLEANUP(T *, f). */
+#define CLEANUP(function) __attribute__((cleanup(function##_at_exit)))
+#define DEFINE_CLEANUP(type, function) \
+    __attribute__((unused)) static inline void function##_at_exit(__typeof__(type) *pointer) { \
+        if (*pointer) \
+            function(*pointer); \
+    }
+
+static inline void free_at_exit(void *pointer) {
+    free(*(void **)pointer);
+}
+
+/* Hands a pointer on, so that its CLEANUP does nothing. */
+#define TAKE(pointer) \
+    __extension__({ \
+        __typeof__(pointer) taken = (pointer); \
+        (pointer) = NULL; \
+        taken; \
+    })
+
+static inline uint64_t divide_up(uint64_t value, uint64_t divisor) {
+    return (value + divisor - 1) / divisor;
+}
+
+static inline uint64_t round_up(uint64_t value, uint64_t multiple) {
+    return divide_up(value, multiple) * multiple;
+}
+
+/* Monotonic time. */
+uint64_t now_ns(void);
+
+/* FNV-1a. Stored keys depend on it, so it never changes. Start from HASH_START. */
+#define HASH_START UINT64_C(0xcbf29ce484222325)
+#define HASH_TEXT_SIZE 17
+uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size);
+void hash_format(uint64_t hash, char ret[HASH_TEXT_SIZE]);

@@ -1,0 +1,10 @@
+schema_sources = files(
+  'base.c',
+  'options.c',
+)
+
+schema = declare_dependency(
+  link_with: static_library('schema', schema_sources, embedded_kernels,
+    include_directories: root, dependencies: [jansson, math, threads], pic: true),
+  include_directories: root,
+  dependencies: [jansson, math, threads])

@@ -1,0 +1,34 @@
+/* A workload, a problem and a recipe that are known to go together. */
+#pragma once
+
+#include "schema/device.h"
+#include "schema/layout.h"
+#include "schema/workload.h"
+
+typedef struct {
+    const Workload *workload; /* borrowed */
+    Recipe recipe;
+    Layout layouts[MAX_ARRAYS];
+} Plan;
+
+/* Fails, with a reason fit to show, if the recipe has no meaning for this workload and format. */
+int plan_make(const Workload *workload, const Format *format, const Recipe *recipe, Plan *ret);
+
+/* Fail, naming the limit or constraint, unless the device can run it or the caller accepts it.
+ * Constraints bind every array but totals; an order binds only where it has a meaning. */
+int layout_fits(const Layout *layout, const Limits *limits);
+int plan_fits(const Plan *plan, const Limits *limits);
+int plan_accepted(const Plan *plan, const Constraints *accept);
+
+/* Plain, with a work-group that is a guess. `device` may be NULL here and below. */
+int plan_plain(const Workload *workload, const Format *format, const Device *device, Plan *ret);
+
+/* The rule of thumb, bent to the constraints. Fails only if nothing accepted has a meaning or fits. */
+int plan_default(const Workload *workload, const Problem *problem, const Device *device, Plan *ret);
+
+/* `recipe`, measured elsewhere, at this problem: as it is, or else with less padding. */
+int plan_adapt(const Workload *workload, const Problem *problem, const Device *device,
+               const Recipe *recipe, Plan *ret);
+
+/* Varlink type Answer, but for `source` and what was measured. */
+json_t *plan_to_json(const Plan *plan);
