@@ -1,0 +1,48 @@
+/* What the daemon says, from what the store holds. JSON results are the caller's. */
+#pragma once
+
+#include "daemon/store/store.h"
+
+#define MAX_STAGES 16
+
+typedef enum { SOURCE_MEASURED, SOURCE_ESTIMATED, SOURCE_STALE, SOURCE_DEFAULT } Source;
+
+typedef struct {
+    Problem problem;
+    uint64_t weight;
+} Stage;
+
+/* Without a pipeline there is one stage. */
+typedef struct {
+    Stage stages[MAX_STAGES];
+    unsigned n_stages;
+    bool pipeline;
+    uint64_t passes; /* 0: so many that conversion does not count */
+} Question;
+
+/* Reads problem, passes and pipeline from the parameters of Query or Tune. */
+int question_from_json(const json_t *parameters, Question *ret);
+
+/* Query's reply. For a caller with another driver, pass a copy of the model's device with that
+ * `driver`. With no such device pass NULL, and in `why_no_device` the reply's note. */
+int answer_question(Store *store, const Question *question, const Device *device,
+                    const char *why_no_device, json_t **ret_answer, Source *ret_source);
+
+/* GetResult's reply, or -ENOENT. */
+int answer_result(Store *store, const Problem *problem, const Device *device, json_t **ret_reply);
+
+/* Whether tuning has nothing to add: the problem is measured, if only on fewer rows. */
+bool problem_is_tuned(Store *store, const Problem *problem, const Device *device);
+
+/* The problem's current or else latest stale Result, as a listing shows it; or NULL. */
+json_t *problem_result(Store *store, const Problem *problem, const Device *device);
+
+/* Adds to a worker's tune request what the store knows: "problem" with its sourceHash, "workload",
+ * "standing", "hint" and "avoid". -ENOENT if the workload is unknown. */
+int problem_fill_request(Store *store, const Problem *problem, const Device *device,
+                         json_t *request);
+
+/* Once every stage is tuned: the "layouts" to tune this stage with again, so that all stages have
+ * timed the same contenders. NULL if it has timed them all. */
+json_t *pipeline_layouts_to_time(Store *store, const Question *question, unsigned stage,
+                                 const Device *device);
