@@ -4,6 +4,8 @@
 
 #include "schema/recipe.h"
 
+#include <stdio.h>
+
 #define EXPORT_FORMAT "layouttune"
 #define EXPORT_VERSION 1
 
