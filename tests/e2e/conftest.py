@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from fakes import Faults
 from harness import BUILD, POCL_ICD, Daemon, merged, run_tunectl
 
 INHERITED = ("PATH", "ASAN_OPTIONS", "LSAN_OPTIONS", "UBSAN_OPTIONS")
@@ -50,6 +51,14 @@ def env(folder, vendors):
         # PoCL's handler would hide a division by zero in our code.
         "POCL_SIGFPE_HANDLER": "0",
     }
+
+
+@pytest.fixture
+def faults(folder, env):
+    """Puts the fault layer under every program started later, so name it before `daemon`."""
+    control = Faults(folder)
+    env.update(control.env)
+    return control
 
 
 @pytest.fixture

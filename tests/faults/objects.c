@@ -1,0 +1,44 @@
+#include "tests/faults/objects.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+
+#define KEY_SIZE 24
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static json_t *objects;
+
+static const char *handle_key(const void *handle, char ret[KEY_SIZE]) {
+    snprintf(ret, KEY_SIZE, "%p", handle);
+    return ret;
+}
+
+void object_remember(const void *handle, json_t *facts) {
+    char key[KEY_SIZE];
+
+    pthread_mutex_lock(&lock);
+    if (!objects)
+        objects = json_object();
+    json_object_set_new(objects, handle_key(handle, key), facts);
+    pthread_mutex_unlock(&lock);
+}
+
+json_t *object_facts(const void *handle) {
+    char key[KEY_SIZE];
+
+    pthread_mutex_lock(&lock);
+    json_t *facts = json_object_get(objects, handle_key(handle, key));
+    pthread_mutex_unlock(&lock);
+    return facts;
+}
+
+json_t *kernel_facts_new(const char *source, const char *name) {
+    static const char define[] = "#define LT_WIDTH ";
+    const char *end = source ? strstr(source, name) : NULL;
+    long width = 0;
+
+    for (const char *at = source; end && (at = strstr(at, define)) && at < end; at++)
+        width = strtol(at + strlen(define), NULL, 10);
+    return json_pack("{ss sI sb}", "kernel", name, "width", (json_int_t)width, "images", false);
+}
