@@ -1,4 +1,4 @@
-client_sources = files('opencl.c')
+client_sources = files('device.c', 'opencl.c')
 subdir('array')
 subdir('launch')
 subdir('query')

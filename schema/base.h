@@ -56,6 +56,10 @@ static inline uint64_t round_up(uint64_t value, uint64_t multiple) {
     return divide_up(value, multiple) * multiple;
 }
 
+static inline bool is_power_of_two(uint64_t value) {
+    return value != 0 && (value & (value - 1)) == 0;
+}
+
 /* Monotonic time. */
 uint64_t now_ns(void);
 

@@ -27,11 +27,23 @@ int field_enum(const json_t *object, const char *key, Presence presence, const N
 int field_object(const json_t *object, const char *key, Presence presence, json_t **ret);
 int field_array(const json_t *object, const char *key, Presence presence, json_t **ret);
 
+/* An array of 1 to `capacity` integers. Returns how many, or 0 if it is absent. */
+int field_u64_list(const json_t *object, const char *key, Presence presence, uint64_t least,
+                   uint64_t most, unsigned capacity, uint64_t *ret);
+json_t *u64_list_to_json(const uint64_t *values, unsigned n);
+
 /* Refuses a key that is not in the NULL-terminated list. */
 int fields_known(const json_t *object, const char *const *keys);
 
-/* The key that this thread's latest failing call above was about, for Varlink's InvalidParameter. */
+/* The key that this thread's latest failing call above was about, for Varlink's InvalidParameter.
+ */
 const char *field_at_fault(void);
+
+/* Makes `key` the field at fault if `result` is a failure, and returns `result`. */
+int field_blame(const char *key, int result);
 
 /* A JSON string from bytes that may not be UTF-8, such as a driver's name or a compiler's log. */
 json_t *text_to_json(const char *text);
+
+/* The text after its byte order mark, if it starts with one. */
+const char *text_skip_bom(const char *text);

@@ -10,7 +10,8 @@
  * is folded into rows of fold_texels, and each of its planes starts a new row. */
 typedef struct {
     Format format;
-    ArrayRecipe recipe;
+    ArrayRecipe recipe;              /* with one channel its order is always interleaved */
+    Order order_asked;               /* what callers are told; differs only with one channel */
     uint64_t stride_bytes[MAX_RANK]; /* 0 past the rank */
     uint64_t channel_stride_bytes;
     uint64_t size_bytes;
@@ -23,6 +24,9 @@ typedef struct {
 /* Fails, with the reason, if the recipe has no meaning for the format. One channel is always laid
  * out as interleaved. A buffer's alignment shrinks until it adds at most a quarter to a row. */
 int layout_compute(const Format *format, const ArrayRecipe *recipe, Layout *ret);
+
+/* Whether that storage can hold that many channels in that order. */
+bool order_has_meaning(Order order, Storage storage, unsigned channels);
 
 /* The plain layout: a tight, interleaved buffer. */
 Layout layout_packed(const Format *format);

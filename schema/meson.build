@@ -1,6 +1,13 @@
 schema_sources = files(
   'base.c',
+  'device.c',
+  'fields.c',
+  'layout.c',
   'options.c',
+  'problem.c',
+  'problem_text.c',
+  'recipe.c',
+  'wire.c',
 )
 
 schema = declare_dependency(

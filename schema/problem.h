@@ -67,6 +67,11 @@ int format_check(const Format *format);
 int pattern_name_check(const char *name);
 int problem_check(const Problem *problem);
 
+/* A checked format from a caller's extents, or from "elementType", "channels" and "shape". */
+int format_make(ElementType type, unsigned channels, unsigned rank, const uint64_t *extents,
+                Format *ret);
+int format_from_json(const json_t *json, Format *ret);
+
 /* Varlink type Problem. The reader checks the result. The writer leaves out what is the default. */
 int problem_from_json(const json_t *json, Problem *ret);
 json_t *problem_to_json(const Problem *problem);

@@ -5,6 +5,11 @@
 
 #define MAX_ARRAYS 8
 #define MAX_KERNELS 8
+#define MAX_ALIGN_BYTES 65536
+#define MAX_FOLD_TEXELS 1048576
+#define MAX_WORK_GROUP 65536
+#define MAX_STEPS 4096
+#define MAX_TILE_PADDING 256
 
 /* How a kernel's writes reach an image. */
 typedef enum {
@@ -75,3 +80,7 @@ int array_recipe_from_json(const json_t *json, ArrayRecipe *ret);
 json_t *array_recipe_to_json(const ArrayRecipe *recipe);
 int recipe_from_json(const json_t *json, Recipe *ret);
 json_t *recipe_to_json(const Recipe *recipe);
+
+/* A recipe as a person wrote it: an unknown key is a slip there, and is refused. */
+int recipe_parse(const char *text, Recipe *ret);
+int array_recipe_parse(const char *text, ArrayRecipe *ret);

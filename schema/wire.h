@@ -35,5 +35,5 @@ int connection_receive(Connection *connection, uint64_t deadline_ns, json_t **re
  * InvalidProblem EINVAL, NotFound ENOENT, NoDevice ENODEV, Unsupported EOPNOTSUPP,
  * PermissionDenied EPERM, LimitExceeded E2BIG, DeviceBusy EBUSY, Cancelled ECANCELED,
  * BadWorkload ENOEXEC, StoreFailed EROFS, and Failed for EIO and every other. */
-int wire_error_code(const char *qualified_name);
-const char *wire_error_name(int code);
+int wire_error_code(const char *qualified_name); /* positive */
+const char *wire_error_name(int code);           /* qualified; `code` may have either sign */
