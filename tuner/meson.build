@@ -1,0 +1,8 @@
+worker_sources = files(
+  'channel.c',
+  'main.c',
+  'session.c',
+)
+
+worker = executable('layouttune-worker', worker_sources,
+  dependencies: [client, cc.find_library('dl')], install: true, install_dir: get_option('libexecdir'))
