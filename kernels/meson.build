@@ -2,7 +2,14 @@
 embed = find_program('embed.py')
 fs = import('fs')
 
-kernel_files = files('layouttune.cl', 'patterns/index')
+header_parts = files(
+  'layouttune/elements.cl',
+  'layouttune/memory.cl',
+  'layouttune/parameters.cl',
+  'layouttune/pixels.cl',
+  'layouttune/walks.cl',
+)
+kernel_files = files('layouttune.cl', 'patterns/index') + header_parts
 foreach pattern : fs.read('patterns/index').split()
   foreach file : ['patterns' / pattern + '.cl', 'patterns' / pattern + '.json']
     if fs.exists(file)
@@ -18,3 +25,4 @@ embedded_kernels = custom_target(
             meson.current_source_dir(), '@INPUT@'])
 
 install_headers('layouttune.cl')
+install_headers(header_parts, subdir: 'layouttune')

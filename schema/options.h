@@ -21,3 +21,6 @@ TileSize plan_tile_size(const Plan *plan, unsigned kernel);
 
 /* Local memory for the kernel's tile or sums. */
 uint64_t plan_local_bytes(const Plan *plan, unsigned kernel);
+
+/* The points at which the kernel's body runs. */
+Shape plan_domain(const Plan *plan, unsigned kernel);
