@@ -1,0 +1,45 @@
+/* What OpenCV loads as its OpenCL runtime, to give the benchmark the events of its kernels.
+ * It finds every other call in the real loader, on which this library depends. */
+#include <CL/cl.h>
+#include <dlfcn.h>
+
+#define REAL(function) ((__typeof__(function) *)dlsym(RTLD_NEXT, #function))
+
+static cl_event latest;
+static unsigned launches;
+
+/* Hands over the latest kernel's event, with the number of kernels since the previous call. */
+cl_event tap_take(unsigned *ret_launches);
+
+cl_event tap_take(unsigned *ret_launches) {
+    cl_event event = latest;
+
+    *ret_launches = launches;
+    latest = NULL;
+    launches = 0;
+    return event;
+}
+
+cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device,
+                                      cl_command_queue_properties properties, cl_int *status) {
+    properties |= CL_QUEUE_PROFILING_ENABLE;
+    return REAL(clCreateCommandQueue)(context, device, properties, status);
+}
+
+cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint rank,
+                              const size_t *offset, const size_t *global, const size_t *local,
+                              cl_uint n_waits, const cl_event *waits, cl_event *ret_event) {
+    cl_event event;
+    cl_int status = REAL(clEnqueueNDRangeKernel)(queue, kernel, rank, offset, global, local,
+                                                 n_waits, waits, &event);
+    if (status != CL_SUCCESS)
+        return status;
+    if (latest)
+        clReleaseEvent(latest);
+    latest = event;
+    launches++;
+    if (!ret_event)
+        return CL_SUCCESS;
+    *ret_event = event;
+    return clRetainEvent(event);
+}

@@ -1,0 +1,123 @@
+"""The winner against an exhaustive search and five rules of thumb, all timed afresh."""
+
+import copy
+import json
+import time
+from statistics import fmean, geometric_mean
+
+import numpy as np
+from rig import BenchError
+from rig.library import TYPES
+from rig.problem import Problem
+from rig.report import Report, describe
+from rig.session import Session
+from rig.timing import race
+
+PATTERNS = ["map", "stencil", "gather", "transpose", "channel"]
+FORMATS = [("u8", 3), ("f32", 1), ("u8", 4)]
+GPU_SHAPES = [(8192, 4096), (5999, 4001)]
+CPU_SHAPES = [(2048, 1024), (1499, 1001)]
+AS_GOOD = 1.02
+
+
+def timed(result: dict) -> list[dict]:
+    """The recipes that the search timed, fastest first."""
+    candidates = [c for c in result["candidates"] if c["outcome"] == "timed"]
+    return [c["recipe"] for c in sorted(candidates, key=lambda c: c["timeNs"])]
+
+
+def rule_recipe(exhaustive: dict, width: int = 1, **array: object) -> dict:
+    """Plain but for this, launched as the search's fastest candidate of that kind was."""
+    recipe: dict = copy.deepcopy(exhaustive["plainRecipe"])
+    for part in recipe["arrays"]:
+        part.update(array)
+
+    def kind(recipe: dict) -> tuple:
+        first, kernel = recipe["arrays"][0], recipe["kernels"][0]
+        return first["storage"], first["order"], kernel["vectorWidth"], bool(kernel.get("tile"))
+
+    recipe["kernels"][0]["vectorWidth"] = width
+    alike = [other for other in timed(exhaustive) if kind(other) == kind(recipe)]
+    if alike and kind(recipe) != kind(exhaustive["plainRecipe"]):
+        recipe["kernels"] = alike[0]["kernels"]
+    return recipe
+
+
+def rules(session: Session, problem: Problem, exhaustive: dict) -> dict[str, dict]:
+    pixel_bytes = np.dtype(TYPES[problem.type]).itemsize * problem.channels
+    preferred = min(max(session.device["preferredVectorWidth"], 1), 16)
+    within_16_bytes = max(w for w in (1, 2, 4, 8, 16) if w * pixel_bytes <= 16)
+    image = rule_recipe(exhaustive, storage="image")
+    if problem.channels == 3:
+        image = rule_recipe(exhaustive, storage="image", order="padded")
+        if problem.pattern == "channel":
+            image["arrays"][1]["order"] = "interleaved"
+    return {
+        "plain": exhaustive["plainRecipe"],
+        "pitch rounded to 512 bytes": rule_recipe(exhaustive, alignBytes=512),
+        "the preferred vector width": rule_recipe(exhaustive, preferred),
+        "16 bytes per work-item": rule_recipe(exhaustive, within_16_bytes),
+        "always an image": image,
+    }
+
+
+def time_recipes(session: Session, problem: Problem, recipes: dict[str, dict]) -> dict[str, float]:
+    """Equal recipes are timed once. An image that the device lacks is left out."""
+    keys = {name: json.dumps(recipe, sort_keys=True) for name, recipe in recipes.items()}
+    with session.setup(problem) as setup:
+        contenders = {}
+        for name, key in keys.items():
+            try:
+                if key not in contenders:
+                    contenders[key] = setup.contender(name, recipes[name])
+            except BenchError as error:
+                if name != "always an image":
+                    raise
+                print(f"  {problem}: no image: {error}")
+        times = dict(zip(contenders, race(*contenders.values(), rounds=21), strict=True))
+    return {name: times[key] for name, key in keys.items() if key in times}
+
+
+def summarise(session: Session, report: Report, losses: list[float], by_rule: dict) -> None:
+    report.figure("problems", len(losses), "", at_least=30)
+    mean, worst = session.by_device((1.02, 1.08), (1.10, None))
+    report.figure("winner / exhaustive, mean", fmean(losses), "x", at_most=mean)
+    report.figure("winner / exhaustive, worst", max(losses), "x", at_most=worst)
+    for rule, ratios in by_rule.items():
+        good = sum(ratio <= AS_GOOD for ratio in ratios)
+        note = f"worst {max(ratios):.2f}x; within 2% on {good} of {len(ratios)}"
+        report.figure(f"{rule} / winner, geometric mean", geometric_mean(ratios), "x", note=note)
+
+
+def run(session: Session, report: Report) -> None:
+    # One channel has nothing to leave out, so `channel` takes four instead.
+    problems = [
+        session.sized(Problem(pattern, element, 4 if (pattern, n) == ("channel", 1) else n, shape))
+        for element, n in FORMATS
+        for pattern in PATTERNS
+        for shape in session.by_device(GPU_SHAPES, CPU_SHAPES)
+    ]
+    losses: list[float] = []
+    by_rule: dict[str, list[float]] = {}
+    # Its own daemon keeps each search from starting at the other's winner.
+    with session.new_daemon() as searcher:
+        try:
+            for problem in problems[:: 9 if session.smoke else 1]:
+                start = time.monotonic()
+                winner = session.tune(problem)["recipe"]
+                effort = "quick" if session.smoke else "exhaustive"
+                exhaustive = session.tune_on(searcher, problem, effort)
+                # A tie goes to the simpler layout, so its fastest candidate may not be its winner.
+                best = {"chosen": exhaustive["recipe"], "fastest": timed(exhaustive)[0]}
+                thumb = rules(session, problem, exhaustive)
+                ns = time_recipes(session, problem, {"winner": winner, **best, **thumb})
+                name = min(best, key=ns.__getitem__)
+                note = f"{describe(winner)} / {describe(best[name])}"
+                note += f"; {len(timed(exhaustive))} timed; {time.monotonic() - start:.1f} s"
+                ratio = ns["winner"] / ns[name]
+                losses.append(report.figure(f"{problem}: / exhaustive", ratio, "x", note=note))
+                for rule in (rule for rule in thumb if rule in ns):
+                    by_rule.setdefault(rule, []).append(ns[rule] / ns["winner"])
+        finally:
+            if losses:
+                summarise(session, report, losses, by_rule)
