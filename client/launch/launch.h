@@ -13,6 +13,9 @@ typedef union {
     cl_double as_double;
 } ScalarValue;
 
+/* Fails with -ERANGE if the scalar's type cannot hold the value. */
+int scalar_convert(const Scalar *scalar, long double value, ScalarValue *ret);
+
 /* The manifest's values. Fails, naming the scalar, if one has none. */
 int scalars_from_manifest(const Workload *workload, ScalarValue ret[MAX_SCALARS]);
 

@@ -1,0 +1,1 @@
+client_sources += files('borrow.c', 'kernel.c', 'launch.c', 'program.c')

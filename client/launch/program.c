@@ -1,0 +1,166 @@
+#include "client/launch/program.h"
+
+#include "kernels/embedded.h"
+#include "schema/options.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+
+/* The part of the accessor header that a line includes, "" for the header itself, or NULL. */
+static const char *included_text(const char *line) {
+    char name[NAME_SIZE];
+
+    if (sscanf(line, " # include %*1[<\"]%64[^>\"\n]", name) != 1)
+        return NULL;
+    return strcmp(name, "layouttune.cl") == 0 ? "" : embedded_kernel_file(name);
+}
+
+/* Prints text with the header's own #include lines resolved, since a driver has no path to them. */
+static void print_text(FILE *out, const char *text, const char *end) {
+    while (text < end) {
+        size_t length = MIN(strcspn(text, "\n") + 1, (size_t)(end - text));
+        char line[128];
+
+        snprintf(line, sizeof line, "%.*s", (int)length, text);
+        const char *included = included_text(line);
+        if (included)
+            fprintf(out, "%s\n", included);
+        else
+            fwrite(text, 1, length, out);
+        text += length;
+    }
+}
+
+static void print_line_mark(FILE *out, unsigned line, const char *file) {
+    fprintf(out, "\n#line %u \"", line);
+    for (const unsigned char *c = (const unsigned char *)file; *c; c++)
+        fputc(iscntrl(*c) || strchr("\"\\?", *c) ? '_' : *c, out);
+    fputs("\"\n", out);
+}
+
+static int print_options(FILE *out, const Variant *variant, size_t number) {
+    CLEANUP(free) char *options = plan_build_options(variant->plan, variant->kernel);
+    char *rest = options;
+
+    if (!options)
+        return fail_memory();
+    fprintf(out, "\n#undef LT_SUFFIX\n#define LT_SUFFIX _lt%zu\n", number);
+    while (rest) {
+        char *value = strsep(&rest, " ") + strlen("-D");
+        const char *name = strsep(&value, "=");
+        fprintf(out, "#undef %s\n#define %s %s\n", name, name, value);
+    }
+    return 0;
+}
+
+static bool variant_reads_and_writes_images(const Variant *variant) {
+    const Kernel *kernel = &variant->plan->workload->kernels[variant->kernel];
+
+    for (unsigned i = 0; i < kernel->n_parameters; i++) {
+        const Parameter *parameter = &kernel->parameters[i];
+        if (parameter_is_array(parameter) &&
+            variant->plan->recipe.arrays[parameter->index].handoff == HANDOFF_READ_WRITE)
+            return true;
+    }
+    return false;
+}
+
+/* The variants of one program: read_write images need a newer OpenCL C than the rest get. */
+typedef struct {
+    const Variant *variants;
+    size_t n;
+    bool read_write;
+} Selection;
+
+static bool is_selected(const Selection *selection, size_t i) {
+    return variant_reads_and_writes_images(&selection->variants[i]) == selection->read_write;
+}
+
+/* The user's source once, with each kernel repeated in its place for each of its variants. */
+static int print_program(FILE *out, const Selection *selection, const char *file) {
+    const Workload *workload = selection->variants[0].plan->workload;
+    const char *header = embedded_kernel_file("layouttune.cl"), *source = workload->source;
+    size_t done = 0;
+
+    print_text(out, header, header + strlen(header));
+    TRY(print_options(out, &selection->variants[0], 0));
+    print_line_mark(out, 1, file);
+    for (unsigned k = 0; k < workload->n_kernels; k++) {
+        const Kernel *kernel = &workload->kernels[k];
+
+        print_text(out, source + done, source + kernel->begin);
+        for (size_t i = 0; i < selection->n; i++) {
+            if (selection->variants[i].kernel != k || !is_selected(selection, i))
+                continue;
+            TRY(print_options(out, &selection->variants[i], i));
+            print_line_mark(out, kernel->first_line, file);
+            print_text(out, source + kernel->begin, source + kernel->end);
+        }
+        print_line_mark(out, kernel->last_line, file);
+        done = kernel->end;
+    }
+    print_text(out, source + done, source + strlen(source));
+    return 0;
+}
+
+static int language_option(cl_command_queue queue, const char **ret) {
+    cl_context context;
+    cl_device_id id;
+    Device device;
+
+    TRY(queue_owners(queue, &context, &id));
+    TRY(device_describe(id, NULL, &device));
+    *ret = device.limits.language_version >= 300 ? "-cl-std=CL3.0" : "-cl-std=CL2.0";
+    return 0;
+}
+
+static int selection_build(cl_command_queue queue, const Selection *selection, const char *file,
+                           cl_kernel *kernels) {
+    CLEANUP(clReleaseProgram) cl_program program = NULL;
+    CLEANUP(free) char *text = NULL;
+    const char *options = "";
+    size_t size, first = 0;
+
+    while (first < selection->n && !is_selected(selection, first))
+        first++;
+    if (first == selection->n)
+        return 0;
+    if (selection->read_write)
+        TRY(language_option(queue, &options));
+
+    FILE *out = open_memstream(&text, &size);
+    if (!out)
+        return fail_memory();
+    int printed = print_program(out, selection, file);
+    if (fclose(out) != 0)
+        return fail_memory();
+    TRY(printed);
+    TRY(program_compile(queue, text, options, &program));
+
+    for (size_t i = first; i < selection->n; i++) {
+        const Variant *variant = &selection->variants[i];
+        char name[NAME_SIZE + 32];
+        cl_int status;
+
+        if (!is_selected(selection, i))
+            continue;
+        snprintf(name, sizeof name, "%s_lt%zu",
+                 variant->plan->workload->kernels[variant->kernel].name, i);
+        kernels[i] = clCreateKernel(program, name, &status);
+        TRY(opencl_check(status, "creating a kernel"));
+    }
+    return 0;
+}
+
+int variants_build(cl_command_queue queue, const Variant *variants, size_t n, const char *file,
+                   cl_kernel *ret_kernels) {
+    memset(ret_kernels, 0, n * sizeof(cl_kernel));
+    int result = selection_build(queue, &(Selection){variants, n, false}, file, ret_kernels);
+    if (result == 0)
+        result = selection_build(queue, &(Selection){variants, n, true}, file, ret_kernels);
+    for (size_t i = 0; result < 0 && i < n; i++)
+        if (ret_kernels[i])
+            clReleaseKernel(TAKE(ret_kernels[i]));
+    return result;
+}
