@@ -1,0 +1,10 @@
+client_sources += files(
+  'array.c',
+  'copy.c',
+  'enqueue.c',
+  'host.c',
+  'move.c',
+  'movers.c',
+  'scratch.c',
+  'window.c',
+)

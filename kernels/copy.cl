@@ -1,0 +1,157 @@
+/* Copies between buffers. The build options choose one kernel, so that no more is compiled than is
+ * used. Strides are in bytes: x, y and z between pixels, and w between channels. */
+
+#define COPY_KERNEL(...) \
+    kernel void copy(global uchar *restrict to, ulong to_offset, ulong4 to_stride, \
+                     global const uchar *restrict from, ulong from_offset, ulong4 from_stride, \
+                     uint width, uint height, __VA_ARGS__)
+
+#define UNROLLED _Pragma("unroll")
+
+ulong position(ulong offset, ulong4 stride, uint x) {
+    return offset + x * stride.x + (uint)get_global_id(1) * stride.y +
+           (uint)get_global_id(2) * stride.z;
+}
+
+#if defined(COPY_ELEMENTS)
+
+/* Any type and any strides, a pixel to a work-item. For copies too small to repay a compile. */
+COPY_KERNEL(uint channels, uint element_bytes) {
+    uint x = get_global_id(0);
+
+    if (x >= width || get_global_id(1) >= height)
+        return;
+    to += position(to_offset, to_stride, x);
+    from += position(from_offset, from_stride, x);
+    for (uint c = 0; c < channels; c++)
+        for (uint i = 0; i < element_bytes; i++)
+            to[c * to_stride.w + i] = from[c * from_stride.w + i];
+}
+
+#elif defined(COPY_ROWS)
+
+/* 16 bytes from any address, in aligned loads that may reach 3 bytes past them. */
+uint4 load_anywhere(global const uchar *buffer, ulong at) {
+    if (at % 16 == 0)
+        return *(global const uint4 *)(buffer + at);
+
+    global const uint *words = (global const uint *)buffer + at / 4;
+    uint4 first = vload4(0, words);
+    uint shift = at % 4 * 8;
+
+    if (shift == 0)
+        return first;
+    uint4 next = (uint4)(first.yzw, words[4]);
+#ifdef __ENDIAN_LITTLE__
+    return first >> shift | next << (32 - shift);
+#else
+    return first << shift | next >> (32 - shift);
+#endif
+}
+
+/* Rows of `width` bytes. A work-item fills one aligned 16 bytes of the destination, wherever the
+ * rows start. */
+COPY_KERNEL(uint unused, uint also_unused) {
+    ulong to_row = position(to_offset, to_stride, 0);
+    ulong from_row = position(from_offset, from_stride, 0);
+    int x = (int)get_global_id(0) * 16 - (int)(to_row % 16);
+    int reach = (from_row + x) % 4 ? 19 : 16;
+
+    if (x >= (int)width || get_global_id(1) >= height)
+        return;
+    if (x >= 0 && x + reach <= (int)width) {
+        *(global uint4 *)(to + (to_row + x)) = load_anywhere(from, from_row + x);
+        return;
+    }
+
+    /* All loads go first, so that a row's end waits for memory once. */
+    uchar bytes[16];
+    UNROLLED for (int i = 0; i < 16; i++) {
+        bytes[i] = from[from_row + clamp(x + i, 0, (int)width - 1)];
+    }
+    UNROLLED for (int i = 0; i < 16; i++) {
+        if ((uint)(x + i) < width)
+            to[to_row + (x + i)] = bytes[i];
+    }
+}
+
+#elif defined(COPY_PIXELS)
+
+/* How a side is reached: in aligned words if it is in one of the orders, else element by element. */
+enum { INTERLEAVED, PADDED, PLANAR };
+
+/* A work-item's PIXELS pixels of CHANNELS ELEMENTs, in each order. */
+#define RUN(Word, elements) \
+    union { \
+        ELEMENT element[elements]; \
+        Word word[(elements) * sizeof(ELEMENT) / sizeof(Word)]; \
+    }
+typedef RUN(INTERLEAVED_WORD, PIXELS *CHANNELS) Interleaved;
+typedef RUN(uint4, PIXELS * 4) Padded;
+typedef RUN(PLANE_WORD, PIXELS) Plane;
+
+#define EACH_CHANNEL UNROLLED for (int c = 0; c < CHANNELS; c++)
+#define EACH_ELEMENT EACH_CHANNEL UNROLLED for (int p = 0; p < PIXELS; p++)
+#define EACH_WORD(run) UNROLLED for (uint w = 0; w < sizeof(run) / sizeof(run).word[0]; w++)
+#define LOAD(Word, run, at) EACH_WORD(run)(run).word[w] = ((global const Word *)(at))[w]
+#define STORE(Word, run, at) EACH_WORD(run)((global Word *)(at))[w] = (run).word[w]
+#define INLINE static inline __attribute__((always_inline))
+
+INLINE void load_pixels(Plane *planes, global const uchar *from, ulong4 stride, uint access) {
+    if (access == PLANAR) {
+        EACH_CHANNEL LOAD(PLANE_WORD, planes[c], from + c * stride.w);
+    } else if (access == INTERLEAVED) {
+        Interleaved run;
+        LOAD(INTERLEAVED_WORD, run, from);
+        EACH_ELEMENT planes[c].element[p] = run.element[p * CHANNELS + c];
+    } else if (CHANNELS == 3 && access == PADDED) {
+        Padded run;
+        LOAD(uint4, run, from);
+        EACH_ELEMENT planes[c].element[p] = run.element[p * 4 + c];
+    } else {
+        EACH_ELEMENT planes[c].element[p] =
+            *(global const ELEMENT *)(from + p * stride.x + c * stride.w);
+    }
+}
+
+INLINE void store_pixels(const Plane *planes, global uchar *to, ulong4 stride, uint access) {
+    if (access == PLANAR) {
+        EACH_CHANNEL STORE(PLANE_WORD, planes[c], to + c * stride.w);
+    } else if (access == INTERLEAVED) {
+        Interleaved run;
+        EACH_ELEMENT run.element[p * CHANNELS + c] = planes[c].element[p];
+        STORE(INTERLEAVED_WORD, run, to);
+    } else if (CHANNELS == 3 && access == PADDED) {
+        Padded run = {{0}};
+        EACH_ELEMENT run.element[p * 4 + c] = planes[c].element[p];
+        STORE(uint4, run, to);
+    } else {
+        EACH_ELEMENT {
+            *(global ELEMENT *)(to + p * stride.x + c * stride.w) = planes[c].element[p];
+        }
+    }
+}
+
+/* Every pair of orders in one kernel: a branch that all work-items take alike costs far less than
+ * a compile for each pair. */
+COPY_KERNEL(uint to_access, uint from_access) {
+    uint x = get_global_id(0) * PIXELS;
+
+    if (x >= width || get_global_id(1) >= height)
+        return;
+    to += position(to_offset, to_stride, x);
+    from += position(from_offset, from_stride, x);
+    if (x + PIXELS <= width) {
+        Plane planes[CHANNELS];
+        load_pixels(planes, from, from_stride, from_access);
+        store_pixels(planes, to, to_stride, to_access);
+        return;
+    }
+    for (; x < width; x++, to += to_stride.x, from += from_stride.x)
+        EACH_CHANNEL {
+            *(global ELEMENT *)(to + c * to_stride.w) =
+                *(global const ELEMENT *)(from + c * from_stride.w);
+        }
+}
+
+#endif
