@@ -108,15 +108,6 @@ int ltune_array_new(cl_command_queue queue, const ltune_answer *answer, const ch
     return 0;
 }
 
-static int array_recipe_parse(const char *text, ArrayRecipe *ret) {
-    json_error_t error;
-    json_auto_t *json = json_loads(text, JSON_REJECT_DUPLICATES, &error);
-
-    if (!json)
-        return fail(EINVAL, "the array's recipe is not JSON: %s", error.text);
-    return array_recipe_from_json(json, ret);
-}
-
 int ltune_array_new_custom(cl_command_queue queue, ltune_type type, unsigned channels,
                            unsigned rank, const uint64_t *shape, const char *recipe,
                            ltune_array **ret_array) {
