@@ -64,15 +64,18 @@
     while (value != 0) \
     value = decode(swap(total, encode(decode(swap(total, 0)) + value)))
 
-LT_INLINE float lt_decode_half(ushort raw) {
-    return vload_half(0, (const __private half *)&raw);
-}
-
-LT_INLINE ushort lt_encode_half(float value) {
-    ushort raw;
-    vstore_half(value, 0, (__private half *)&raw);
-    return raw;
-}
+/* Macros, so that only f16 kernels need a compiler that declares these calls. */
+#define lt_decode_half(raw) \
+    ({ \
+        const ushort lt_half = (raw); \
+        vload_half(0, (const __private half *)&lt_half); \
+    })
+#define lt_encode_half(value) \
+    ({ \
+        ushort lt_half; \
+        vstore_half(value, 0, (__private half *)&lt_half); \
+        lt_half; \
+    })
 
 /* Elements move in aligned chunks of 1 to 16 bytes. Each read loads its whole chunk and picks one
  * element; the compiler merges the repeated loads. */
