@@ -18,6 +18,13 @@ __attribute__((format(printf, 1, 2))) void failure_set(const char *format, ...);
 /* The sentence of this thread's latest fail(). */
 const char *failure(void);
 
+/* Returns `result`, and if that is a failure starts its sentence with "kind name: ". */
+static inline int fail_within(const char *kind, const char *name, int result) {
+    if (result < 0)
+        failure_set("%s %s: %s", kind, name, failure());
+    return result;
+}
+
 /* Returns from the calling function if `call` fails. */
 #define TRY(call) \
     do { \

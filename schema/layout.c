@@ -8,7 +8,7 @@ bool order_has_meaning(Order order, Storage storage, unsigned channels) {
     return storage == STORAGE_BUFFER || channels == 2 || channels == 4;
 }
 
-static bool is_folded(const Format *format, Storage storage) {
+bool array_is_folded(const Format *format, Storage storage) {
     return format->shape.rank == 1 &&
            (storage == STORAGE_IMAGE || storage == STORAGE_IMAGE_FROM_BUFFER);
 }
@@ -31,7 +31,7 @@ static int pitch_check(const Format *format, const ArrayRecipe *recipe) {
         return fail(EINVAL, "oddPitch needs alignBytes");
     if (recipe->storage == STORAGE_IMAGE && recipe->align_bytes)
         return fail(EINVAL, "the driver chooses an image's pitch; leave out alignBytes");
-    if (!is_folded(format, recipe->storage))
+    if (!array_is_folded(format, recipe->storage))
         return recipe->fold_texels
                    ? fail(EINVAL, "foldTexels is only for a 1D array in image or image_from_buffer")
                    : 0;
@@ -77,7 +77,7 @@ static uint64_t row_alignment(const ArrayRecipe *recipe, uint64_t row_bytes, uin
 static void layout_fill(Layout *layout) {
     const Format *format = &layout->format;
     const ArrayRecipe *recipe = &layout->recipe;
-    bool planar = recipe->order == ORDER_PLANAR, folded = is_folded(format, recipe->storage);
+    bool planar = recipe->order == ORDER_PLANAR, folded = array_is_folded(format, recipe->storage);
     bool flat = recipe->storage == STORAGE_BUFFER || recipe->storage == STORAGE_IMAGE_BUFFER;
     unsigned stored = planar ? 1 : recipe->order == ORDER_PADDED ? 4 : format->channels;
     unsigned texel_pixels = recipe->packed_texels ? 4 : 1, planes = planar ? format->channels : 1;

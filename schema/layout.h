@@ -28,6 +28,9 @@ int layout_compute(const Format *format, const ArrayRecipe *recipe, Layout *ret)
 /* Whether that storage can hold that many channels in that order. */
 bool order_has_meaning(Order order, Storage storage, unsigned channels);
 
+/* Whether it is a 1D array in a 2D image, whose recipe needs fold_texels. */
+bool array_is_folded(const Format *format, Storage storage);
+
 /* The plain layout: a tight, interleaved buffer. */
 Layout layout_packed(const Format *format);
 

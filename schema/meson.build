@@ -3,11 +3,18 @@ schema_sources = files(
   'device.c',
   'fields.c',
   'layout.c',
+  'manifest.c',
   'options.c',
+  'plan.c',
+  'plan_fits.c',
+  'plan_guess.c',
   'problem.c',
   'problem_text.c',
   'recipe.c',
+  'source.c',
   'wire.c',
+  'workload.c',
+  'workload_formats.c',
 )
 
 schema = declare_dependency(

@@ -23,8 +23,13 @@ int plan_accepted(const Plan *plan, const Constraints *accept);
 /* Plain, with a work-group that is a guess. `device` may be NULL here and below. */
 int plan_plain(const Workload *workload, const Format *format, const Device *device, Plan *ret);
 
-/* The rule of thumb, bent to the constraints. Fails only if nothing accepted has a meaning or fits. */
+/* The rule of thumb, bent to the constraints. Fails only if nothing accepted has a meaning or fits.
+ */
 int plan_default(const Workload *workload, const Problem *problem, const Device *device, Plan *ret);
+
+/* `recipe` exactly as it is, if it has a meaning, is accepted and fits. */
+int plan_take(const Workload *workload, const Problem *problem, const Device *device,
+              const Recipe *recipe, Plan *ret);
 
 /* `recipe`, measured elsewhere, at this problem: as it is, or else with less padding. */
 int plan_adapt(const Workload *workload, const Problem *problem, const Device *device,

@@ -8,6 +8,7 @@
 #define MAX_SOURCE_BYTES 262144
 #define MAX_SCALARS 16
 #define MAX_PARAMETERS 24
+#define ALL_RANKS 0x1eU
 
 typedef enum {
     FORM_PIXEL,  /* LT_KERNEL(name, ...) */
@@ -40,9 +41,9 @@ typedef struct {
     KernelForm form;
     unsigned n_parameters;
     Parameter parameters[MAX_PARAMETERS];
-    size_t begin, end;             /* in the source, from the macro's name to past the last brace */
+    size_t begin, end; /* in the source, from the macro's name to past the last brace */
     unsigned first_line, last_line;
-    unsigned fixed_work_group[3];  /* from the manifest, which also fixes width 1; or zeroes */
+    unsigned fixed_work_group[3]; /* from the manifest, which also fixes width 1; or zeroes */
 } Kernel;
 
 /* ceil(problem's extent[axis] * times / over) + plus, or `plus` alone if times is 0. */
@@ -53,12 +54,12 @@ typedef struct {
 
 typedef struct {
     char name[NAME_SIZE];
-    bool input;     /* read before any kernel has written it */
-    bool written;   /* by some kernel */
-    bool output;    /* written, and not read by a later kernel */
-    bool in_place;  /* LT_INOUT somewhere */
-    bool total;     /* LT_SUM: one pixel, always plain, of type u32, f32 or f64 */
-    int type;       /* an ElementType, or -1 for the problem's */
+    bool input;             /* read before any kernel has written it */
+    bool written;           /* by some kernel */
+    bool output;            /* written, and not read by a later kernel */
+    bool in_place;          /* LT_INOUT somewhere */
+    bool total;             /* LT_SUM: one pixel, always plain, of type u32, f32 or f64 */
+    int type;               /* an ElementType, or -1 for the problem's */
     unsigned channels;      /* 0 for the problem's */
     unsigned channels_used; /* counted as traffic; 0 for all */
     unsigned n_extents;
@@ -97,7 +98,7 @@ typedef struct {
     Kernel kernels[MAX_KERNELS];
     Scalar scalars[MAX_SCALARS];
     unsigned first_input; /* the array that a reply's `layout` and a pipeline are about */
-    unsigned ranks;       /* bit per rank that has a meaning */
+    unsigned ranks;       /* 1 << rank for each that has a meaning */
     double relative_tolerance, absolute_tolerance;
 } Workload;
 
@@ -108,7 +109,8 @@ typedef struct {
     const char *manifest, *manifest_file; /* may be NULL */
 } WorkloadText;
 
-/* With no manifest every array has the problem's format and shares the first input's recipe. */
+/* With no manifest every array has the problem's format and shares the first input's recipe.
+ * A fault in either text is -ENOEXEC. */
 int workload_parse(const WorkloadText *text, Workload **ret);
 void workload_free(Workload *workload);
 DEFINE_CLEANUP(Workload *, workload_free)
@@ -128,7 +130,7 @@ static inline bool parameter_is_written(const Parameter *parameter) {
            parameter->kind == PARAMETER_SUM;
 }
 
-/* The parameter that a kernel runs over: its first LT_OUT or LT_INOUT, else its first array. */
+/* The parameter that a kernel runs over: its first LT_OUT or LT_INOUT, else its first input. */
 const Parameter *kernel_domain(const Kernel *kernel);
 
 /* Its one LT_IN_TILED or LT_IN_TRANSPOSED parameter, or NULL. */

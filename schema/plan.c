@@ -1,0 +1,195 @@
+/* Whether a recipe has a meaning, and whether the caller accepts it. */
+#include "schema/plan.h"
+
+#include "schema/options.h"
+
+#include <string.h>
+
+/* Whether either array's channel count rules out the other's order. */
+static bool orders_may_differ(const Layout *a, const Layout *b) {
+    return a->format.channels == 1 || b->format.channels == 1 ||
+           !order_has_meaning(a->recipe.order, a->recipe.storage, b->format.channels) ||
+           !order_has_meaning(b->recipe.order, b->recipe.storage, a->format.channels);
+}
+
+static bool layouts_tied(const Layout *a, const Layout *b) {
+    ArrayRecipe recipe = a->recipe;
+
+    recipe.handoff = b->recipe.handoff;
+    if (orders_may_differ(a, b))
+        recipe.order = b->recipe.order;
+    if ((a->format.shape.rank == 1) != (b->format.shape.rank == 1))
+        recipe.fold_texels = b->recipe.fold_texels;
+    return array_recipe_equal(&recipe, &b->recipe);
+}
+
+static int array_make(Plan *plan, unsigned index, const Format *format) {
+    const WorkloadArray *array = &plan->workload->arrays[index];
+    ArrayRecipe *recipe = &plan->recipe.arrays[index];
+
+    TRY(layout_compute(format, recipe, &plan->layouts[index]));
+    *recipe = plan->layouts[index].recipe;
+    if (array->total && !array_recipe_equal(recipe, &(ArrayRecipe){0}))
+        return fail(EINVAL, "a total is always a tight, interleaved buffer");
+    if (array->in_place && recipe->packed_texels)
+        return fail(EINVAL, "packed texels cannot be updated in place");
+    if (array->in_place && recipe->storage != STORAGE_BUFFER &&
+        recipe->handoff != HANDOFF_READ_WRITE && recipe->handoff != HANDOFF_VIEW)
+        return fail(EINVAL, "an image that is updated in place needs handoff read_write or view");
+    if (!layouts_tied(&plan->layouts[index], &plan->layouts[array->layout_of]))
+        return fail(EINVAL, "it must have the layout of %s",
+                    plan->workload->arrays[array->layout_of].name);
+    return 0;
+}
+
+static int work_group_check(const Kernel *kernel, const KernelRecipe *recipe, unsigned rank) {
+    const unsigned *group = recipe->work_group, *fixed = kernel->fixed_work_group;
+
+    for (unsigned axis = 0; axis < 3; axis++)
+        if (group[axis] < 1 || group[axis] > MAX_WORK_GROUP)
+            return fail(EINVAL, "a work-group's extents are from 1 to %d", MAX_WORK_GROUP);
+    if (fixed[0] && (recipe->vector_width != 1 || memcmp(group, fixed, 3 * sizeof *group) != 0))
+        return fail(EINVAL, "the manifest fixes its work-group at %ux%ux%u and its width at 1",
+                    fixed[0], fixed[1], fixed[2]);
+    if (kernel->form == FORM_ROW && group[0] != 1)
+        return fail(EINVAL, "one work-item walks a whole row, so the work-group must be 1 wide");
+    if (rank == 1 && (group[1] != 1 || group[2] != 1))
+        return fail(EINVAL, "a 1D array needs a 1D work-group");
+    return 0;
+}
+
+static int tile_make(const Plan *plan, const Kernel *kernel, TileRecipe *tile) {
+    const Parameter *tiled = kernel_tiled(kernel);
+
+    if (!tiled)
+        return fail(EINVAL, "a tile needs an LT_IN_TILED or LT_IN_TRANSPOSED array");
+    unsigned channels = plan->layouts[tiled->index].format.channels;
+    if (!order_has_meaning(tile->order, STORAGE_BUFFER, channels))
+        return fail(EINVAL, "a padded tile has 3 channels, not %u", channels);
+    if (channels == 1)
+        tile->order = ORDER_INTERLEAVED;
+    return 0;
+}
+
+static int kernel_make(Plan *plan, unsigned index) {
+    const Kernel *kernel = &plan->workload->kernels[index];
+    KernelRecipe *recipe = &plan->recipe.kernels[index];
+    unsigned width = recipe->vector_width;
+
+    if (!is_power_of_two(width) || width > MAX_VECTOR_WIDTH)
+        return fail(EINVAL, "a vector width is 1, 2, 4, 8 or 16, not %u", width);
+    if (recipe->lanes == LANES_LOOP && (width == 1 || kernel->form == FORM_GROUP))
+        return fail(EINVAL, "lanes in a loop need a width above 1 and a kernel with no barrier");
+    if (recipe->steps < 1 || recipe->steps > MAX_STEPS)
+        return fail(EINVAL, "steps must be from 1 to %d", MAX_STEPS);
+    if (recipe->steps > 1 && !recipe->tile.used && kernel->form != FORM_SUM)
+        return fail(EINVAL, "several steps need a tile or a sum");
+    TRY(work_group_check(kernel, recipe,
+                         plan->layouts[kernel_domain(kernel)->index].format.shape.rank));
+    for (unsigned i = 0; i < kernel->n_parameters; i++) {
+        const Parameter *parameter = &kernel->parameters[i];
+
+        if (!parameter_is_written(parameter))
+            continue;
+        const ArrayRecipe *array = &plan->recipe.arrays[parameter->index];
+        if (array->packed_texels && array->handoff == HANDOFF_DIRECT &&
+            (width % 4 != 0 || parameter->block[0] != 1 || parameter->block[1] != 1))
+            return fail(EINVAL, "writing packed texels needs a width of 4 or more and no block");
+    }
+    return recipe->tile.used ? tile_make(plan, kernel, &recipe->tile) : 0;
+}
+
+int plan_make(const Workload *workload, const Format *format, const Recipe *recipe, Plan *ret) {
+    Plan plan = {.workload = workload, .recipe = *recipe};
+    Format formats[MAX_ARRAYS];
+
+    TRY(workload_formats(workload, format, formats));
+    if (recipe->n_arrays != workload->n_arrays || recipe->n_kernels != workload->n_kernels)
+        return fail(EINVAL, "the recipe is for %u arrays and %u kernels, but %s has %u and %u",
+                    recipe->n_arrays, recipe->n_kernels, workload->name, workload->n_arrays,
+                    workload->n_kernels);
+    for (unsigned i = 0; i < workload->n_arrays; i++)
+        TRY(fail_within("array", workload->arrays[i].name, array_make(&plan, i, &formats[i])));
+    for (unsigned i = 0; i < workload->n_kernels; i++)
+        TRY(fail_within("kernel", workload->kernels[i].name, kernel_make(&plan, i)));
+    *ret = plan;
+    return 0;
+}
+
+static int layout_accepted(const Layout *layout, const Constraints *accept, bool first_input) {
+    const ArrayRecipe *recipe = &layout->recipe;
+    unsigned channels = layout->format.channels, padding = layout_padding_percent(layout);
+    bool could_comply = first_input || channels == 3 || accept->orders != 1U << ORDER_PADDED;
+
+    if (!(accept->storages >> recipe->storage & 1))
+        return fail(EINVAL, "storage %s is not accepted", storage_names.names[recipe->storage]);
+    if (channels > 1 && could_comply && !(accept->orders >> recipe->order & 1))
+        return fail(EINVAL, "order %s is not accepted", order_names.names[recipe->order]);
+    if (padding > accept->max_padding_percent)
+        return fail(EINVAL, "its padding of %u%% is more than the accepted %u%%", padding,
+                    accept->max_padding_percent);
+    return 0;
+}
+
+int plan_accepted(const Plan *plan, const Constraints *accept) {
+    const Workload *workload = plan->workload;
+
+    for (unsigned i = 0; i < workload->n_arrays; i++)
+        if (!workload->arrays[i].total)
+            TRY(fail_within(
+                "array", workload->arrays[i].name,
+                layout_accepted(&plan->layouts[i], accept, i == workload->first_input)));
+    for (unsigned i = 0; i < workload->n_kernels; i++)
+        if (!(accept->vector_widths & plan->recipe.kernels[i].vector_width))
+            return fail(EINVAL, "kernel %s: vector width %u is not accepted",
+                        workload->kernels[i].name, plan->recipe.kernels[i].vector_width);
+    return 0;
+}
+
+/* The first kernel that touches an array, whose launch is shown with its layout. */
+static const KernelRecipe *first_user(const Plan *plan, unsigned array) {
+    for (unsigned k = 0; k < plan->workload->n_kernels; k++) {
+        const Kernel *kernel = &plan->workload->kernels[k];
+
+        for (unsigned i = 0; i < kernel->n_parameters; i++)
+            if (parameter_is_array(&kernel->parameters[i]) && kernel->parameters[i].index == array)
+                return &plan->recipe.kernels[k];
+    }
+    return NULL;
+}
+
+static json_t *array_answer(const Plan *plan, unsigned index) {
+    const Format *format = &plan->layouts[index].format;
+
+    return json_pack("{ss ss si so so}", "name", plan->workload->arrays[index].name, "elementType",
+                     type_names.names[format->type], "channels", format->channels, "shape",
+                     u64_list_to_json(format->shape.extent, format->shape.rank), "layout",
+                     layout_to_json(&plan->layouts[index], first_user(plan, index)));
+}
+
+static json_t *kernel_answer(const Plan *plan, unsigned index) {
+    const KernelRecipe *recipe = &plan->recipe.kernels[index];
+    CLEANUP(free) char *options = plan_build_options(plan, index);
+
+    return json_pack("{ss si s[iii] ss}", "name", plan->workload->kernels[index].name,
+                     "vectorWidth", recipe->vector_width, "workGroup", recipe->work_group[0],
+                     recipe->work_group[1], recipe->work_group[2], "buildOptions", options);
+}
+
+json_t *plan_to_json(const Plan *plan) {
+    const Workload *workload = plan->workload;
+    json_auto_t *arrays = json_array(), *kernels = json_array();
+
+    for (unsigned i = 0; i < workload->n_arrays; i++)
+        if (json_array_append_new(arrays, array_answer(plan, i)) < 0)
+            return NULL;
+    for (unsigned i = 0; i < workload->n_kernels; i++)
+        if (json_array_append_new(kernels, kernel_answer(plan, i)) < 0)
+            return NULL;
+    json_t *options = json_object_get(json_array_get(kernels, 0), "buildOptions");
+    return json_pack("{so so so sO sO}", "layout",
+                     layout_to_json(&plan->layouts[workload->first_input],
+                                    workload->n_kernels ? &plan->recipe.kernels[0] : NULL),
+                     "buildOptions", options ? json_incref(options) : json_string(""), "recipe",
+                     recipe_to_json(&plan->recipe), "arrays", arrays, "kernels", kernels);
+}
