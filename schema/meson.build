@@ -11,6 +11,7 @@ schema_sources = files(
   'problem.c',
   'problem_text.c',
   'recipe.c',
+  'result.c',
   'source.c',
   'wire.c',
   'workload.c',

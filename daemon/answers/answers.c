@@ -1,0 +1,173 @@
+#include "daemon/answers/verdict.h"
+
+#include <string.h>
+
+#define MAX_COUNT (UINT64_C(1) << 53)
+
+static const char *const source_names[] = {"measured", "estimated", "stale", "default"};
+
+static int stage_from_json(const json_t *json, Stage *stage) {
+    const char *pattern, *hash = "";
+
+    TRY(field_string(json, "pattern", REQUIRED, &pattern));
+    TRY(pattern_name_check(pattern));
+    TRY(field_key(json, "sourceHash", OPTIONAL, &hash));
+    snprintf(stage->problem.pattern, NAME_SIZE, "%s", pattern);
+    snprintf(stage->problem.source_hash, HASH_TEXT_SIZE, "%s", hash);
+    return field_u64(json, "weight", OPTIONAL, 1, MAX_COUNT, &stage->weight);
+}
+
+int question_from_json(const json_t *parameters, Question *ret) {
+    json_t *problem, *pipeline = NULL;
+    Stage stage = {.weight = 1};
+
+    ret->passes = 0;
+    TRY(field_object(parameters, "problem", REQUIRED, &problem));
+    TRY(problem_from_json(problem, &stage.problem));
+    TRY(field_u64(parameters, "passes", OPTIONAL, 1, INT64_MAX, &ret->passes));
+    TRY(field_array(parameters, "pipeline", OPTIONAL, &pipeline));
+    ret->stages[0] = stage;
+    ret->n_stages = 1;
+    ret->pipeline = pipeline != NULL;
+    if (!pipeline)
+        return 0;
+
+    size_t count = json_array_size(pipeline);
+    if (count < 1 || count > MAX_STAGES)
+        return fail(count ? E2BIG : EINVAL, "a pipeline has 1 to %d stages, not %zu", MAX_STAGES,
+                    count);
+    if (json_is_string(json_object_get(problem, "pattern")))
+        return fail(EINVAL, "with a pipeline the problem names no pattern: make it a stage");
+    ret->n_stages = (unsigned)count;
+    for (size_t i = 0; i < count; i++) {
+        ret->stages[i] = stage;
+        TRY(stage_from_json(json_array_get(pipeline, i), &ret->stages[i]));
+    }
+    return 0;
+}
+
+/* An application carries its own copy of the built-in patterns, perhaps another release's. */
+static void doubt_other_release(const Problem *asked, Verdict *verdict) {
+    if (verdict->found && *asked->source_hash &&
+        strcmp(asked->source_hash, verdict->subject.problem.source_hash) != 0) {
+        verdict->evidence.source = SOURCE_STALE;
+        json_decref(verdict->note);
+        verdict->note = json_string("measured with another source of this workload");
+    }
+}
+
+/* Whatever goes wrong in the store, the rule of thumb still answers. */
+static int reach_verdict(Store *store, const Problem *problem, const Device *device,
+                         uint64_t passes, Verdict *ret) {
+    Subject *subject = &ret->subject;
+    int status = subject_make(store, problem, device, subject);
+
+    if (status < 0)
+        subject->workload = workload_builtin("map");
+    else if (device)
+        status = evidence_find(subject, passes, &ret->evidence);
+    ret->found = status > 0;
+    if (ret->found)
+        return 0;
+    ret->note = text_to_json(status < 0 ? failure() : "not measured yet: run tunectl tune");
+    ret->evidence.source = SOURCE_DEFAULT;
+    return plan_default(subject->workload, problem, device, &ret->evidence.plan);
+}
+
+static json_t *verdict_to_json(const Verdict *verdict) {
+    json_t *json = plan_to_json(&verdict->evidence.plan);
+
+    if (verdict->found)
+        json_object_set_new(json, "timing", evidence_timing(&verdict->evidence));
+    return json;
+}
+
+static json_t *stages_to_json(const Question *question, const Verdict *verdicts) {
+    json_auto_t *stages = json_array();
+
+    for (unsigned i = 0; i < question->n_stages; i++) {
+        json_auto_t *stage = verdict_to_json(&verdicts[i]);
+
+        json_object_del(stage, "layout");
+        json_object_del(stage, "buildOptions");
+        if (json_object_set_new(stage, "pattern",
+                                json_string(question->stages[i].problem.pattern)) ||
+            json_array_append(stages, stage))
+            return NULL;
+    }
+    return TAKE(stages);
+}
+
+/* The least certain stage speaks for the answer, but one with no result at all only makes the
+ * others' layout an estimate. */
+static const Verdict *weakest(const Question *question, const Verdict *verdicts,
+                              Source *ret_source) {
+    const Verdict *worst = verdicts;
+    Source least = SOURCE_MEASURED;
+    bool any_found = false;
+
+    for (const Verdict *verdict = verdicts; verdict < verdicts + question->n_stages; verdict++) {
+        Source source = verdict->found ? verdict->evidence.source : SOURCE_ESTIMATED;
+
+        any_found |= verdict->found;
+        if (source > least) {
+            least = source;
+            worst = verdict;
+        }
+    }
+    *ret_source = any_found ? least : SOURCE_DEFAULT;
+    return worst;
+}
+
+static json_t *note_to_json(const Question *question, const Verdict *verdict) {
+    json_auto_t *note = verdict->note ? json_incref(verdict->note)
+                                      : evidence_note(&verdict->subject, &verdict->evidence);
+
+    if (!note || !question->pipeline)
+        return TAKE(note);
+    return json_sprintf("%s: %s", verdict->subject.problem.pattern, json_string_value(note));
+}
+
+static int decide(Store *store, const Question *question, const Device *device, Verdict *verdicts) {
+    for (unsigned i = 0; i < question->n_stages; i++)
+        TRY(reach_verdict(store, &question->stages[i].problem, device, question->passes,
+                          &verdicts[i]));
+    if (question->n_stages > 1)
+        TRY(pipeline_agree(question, verdicts));
+    for (unsigned i = 0; i < question->n_stages; i++)
+        doubt_other_release(&question->stages[i].problem, &verdicts[i]);
+    return 0;
+}
+
+static int answer_to_json(const Question *question, const Verdict *verdicts,
+                          const char *why_no_device, json_t **ret, Source *ret_source) {
+    const Device *device = verdicts->subject.device;
+    const Verdict *worst = weakest(question, verdicts, ret_source);
+    json_auto_t *answer = verdict_to_json(verdicts);
+
+    if (json_object_set_new(answer, "source", json_string(source_names[*ret_source])) ||
+        (question->pipeline &&
+         json_object_set_new(answer, "stages", stages_to_json(question, verdicts))))
+        return fail_memory();
+    if (device)
+        json_object_set_new(answer, "deviceName", text_to_json(device->name));
+    json_object_set_new(answer, "note",
+                        !device && why_no_device ? text_to_json(why_no_device)
+                                                 : note_to_json(question, worst));
+    *ret = TAKE(answer);
+    return 0;
+}
+
+int answer_question(Store *store, const Question *question, const Device *device,
+                    const char *why_no_device, json_t **ret_answer, Source *ret_source) {
+    CLEANUP(free) Verdict *verdicts = calloc(question->n_stages, sizeof *verdicts);
+
+    if (!verdicts)
+        return fail_memory();
+    int status = decide(store, question, device, verdicts);
+    if (status >= 0)
+        status = answer_to_json(question, verdicts, why_no_device, ret_answer, ret_source);
+    for (unsigned i = 0; i < question->n_stages; i++)
+        json_decref(verdicts[i].note);
+    return status;
+}

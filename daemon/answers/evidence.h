@@ -1,0 +1,48 @@
+/* Finds the stored result that says most about a problem, and what it offers this caller. */
+#pragma once
+
+#include "daemon/answers/answers.h"
+#include "daemon/store/results.h"
+#include "schema/plan.h"
+#include "schema/result.h"
+
+/* A problem whose workload and source hash are known. */
+typedef struct {
+    Store *store;
+    const Device *device;
+    const Workload *workload;
+    Problem problem;
+} Subject;
+
+/* -ENOENT if the workload is unknown. */
+int subject_make(Store *store, const Problem *problem, const Device *device, Subject *ret);
+
+typedef struct {
+    Row row;
+    Source source;
+    bool same_shape;
+    bool complete; /* this driver's, at this shape, and it tried all that the caller accepts */
+    ResultSummary result; /* but for its origin */
+    ResultOption choice;  /* as it was timed */
+    Plan plan;            /* the choice, at this problem */
+} Evidence;
+
+/* Returns 0 if no result is of any use. `passes` is as in a Question. */
+int evidence_find(const Subject *subject, uint64_t passes, Evidence *ret);
+
+/* The same, among this driver's results at this shape alone. */
+int evidence_find_current(const Subject *subject, Evidence *ret);
+
+/* Everything that the result timed: the winner, the other options, and plain. Returns how many.
+ * The caller frees the array. */
+int evidence_options(const Subject *subject, const Evidence *evidence, ResultOption **ret);
+
+/* Makes an option the choice and lowers `source` to suit. Fails if the caller or the device cannot
+ * take it. */
+int evidence_choose(const Subject *subject, const ResultOption *option, Evidence *evidence);
+
+/* Varlink type Timing for the choice, or NULL if it was not timed at this shape as it is. */
+json_t *evidence_timing(const Evidence *evidence);
+
+/* Why it is not measured, or NULL if it is. */
+json_t *evidence_note(const Subject *subject, const Evidence *evidence);

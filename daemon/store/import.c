@@ -1,0 +1,152 @@
+#include "daemon/store/import.h"
+
+#include "daemon/store/internal.h"
+#include "schema/result.h"
+
+#include <dirent.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+
+struct Import {
+    Store *store;
+    Database *staged; /* has the store's tables */
+    RecordReader reader;
+    bool with_source;
+    uint64_t counts[MERGE_COUNT], workload_counts[MERGE_COUNT];
+};
+
+static int import_new(Store *store, Import **ret) {
+    CLEANUP(import_free) Import *import = calloc(1, sizeof *import);
+
+    if (!import)
+        return fail_memory();
+    import->store = store;
+    TRY(database_open_temporary(&import->staged));
+    TRY(database_script(import->staged, "PRAGMA journal_mode = OFF"));
+    TRY(database_migrate(import->staged));
+    TRY(database_script(import->staged, "BEGIN"));
+    *ret = TAKE(import);
+    return 0;
+}
+
+int import_begin(Store *store, Import **ret) {
+    TRY(store_check_writable(store));
+    return import_new(store, ret);
+}
+
+void import_free(Import *import) {
+    if (import)
+        database_close(import->staged);
+    free(import);
+}
+
+static int stage(json_t *record, void *context) {
+    Import *import = context;
+    RecordKind kind;
+    json_t *body;
+
+    TRY(record_read(&import->reader, record, &kind, &body));
+    switch (kind) {
+    case RECORD_WORKLOAD:
+        return workload_write_record(import->staged, body);
+    case RECORD_RESULT:
+        return result_write(import->store, import->staged, body, true);
+    case RECORD_PROBE:
+        return probe_write(import->staged, body, true);
+    default:
+        return 0;
+    }
+}
+
+int import_add(Import *import, json_t *records) {
+    for (size_t i = 0; i < json_array_size(records); i++) {
+        int status = stage(json_array_get(records, i), import);
+
+        if (status < 0)
+            return fail(-status, "record %" PRIu64 ": %s", import->reader.records, failure());
+    }
+    return 0;
+}
+
+static int merge(Database *database, void *context) {
+    Import *import = context;
+
+    TRY(workloads_merge(import->staged, database, import->with_source, import->workload_counts));
+    TRY(results_merge(import->staged, database, import->counts));
+    return probes_merge(import->staged, database, import->counts);
+}
+
+int import_commit(Import *import, bool with_source, json_t **ret_reply) {
+    const uint64_t *counts = import->counts, *workloads = import->workload_counts;
+
+    TRY(record_reader_finish(&import->reader));
+    import->with_source = with_source;
+    TRY(store_write_quietly(import->store, merge, import));
+    /* Deleting a large file takes a while too, so it is done on this thread. */
+    database_close(TAKE(import->staged));
+
+    uint64_t skipped = with_source ? 0 : workloads[MERGE_ADDED];
+    *ret_reply = json_pack("{sI sI sI sI}", "added",
+                           (json_int_t)(counts[MERGE_ADDED] + workloads[MERGE_ADDED] - skipped),
+                           "replaced", (json_int_t)counts[MERGE_REPLACED], "unchanged",
+                           (json_int_t)(counts[MERGE_UNCHANGED] + workloads[MERGE_UNCHANGED]),
+                           "skippedWorkloads", (json_int_t)skipped);
+    return *ret_reply ? 0 : fail_memory();
+}
+
+DEFINE_CLEANUP(FILE *, fclose)
+
+static int merge_shipped(Import *import) {
+    Store *store = import->store;
+
+    TRY(record_reader_finish(&import->reader));
+    if (store->writer)
+        return store_write_quietly(store, merge, import);
+    TRY(store_detach(store));
+    store->changes++;
+    return database_transact(store->reader, merge, import);
+}
+
+static int import_file(Store *store, const char *path, bool with_source) {
+    CLEANUP(import_free) Import *import = NULL;
+    struct stat info;
+
+    /* Opening a pipe would wait for ever. */
+    if (stat(path, &info) == 0 && !S_ISREG(info.st_mode))
+        return fail(EINVAL, "%s: not a regular file", path);
+    CLEANUP(fclose) FILE *file = fopen(path, "re");
+    if (!file)
+        return fail(EIO, "%s: %m", path);
+    TRY(import_new(store, &import));
+    import->with_source = with_source;
+    TRY(record_file_each(file, path, stage, import));
+    return merge_shipped(import) < 0 ? fail(EIO, "%s: %s", path, failure()) : 0;
+}
+
+static int is_export(const struct dirent *entry) {
+    const char *suffix = strrchr(entry->d_name, '.');
+
+    return entry->d_name[0] != '.' && suffix && strcasecmp(suffix, ".jsonl") == 0;
+}
+
+void import_folder(Store *store, const char *folder, bool with_source,
+                   void (*complain)(const char *sentence)) {
+    CLEANUP(free) struct dirent **entries = NULL;
+    int count = scandir(folder, &entries, is_export, alphasort);
+
+    if (count < 0 && errno != ENOENT) {
+        failure_set("cannot read the drop-in folder %s: %m", folder);
+        complain(failure());
+    }
+    for (int i = 0; i < count; i++) {
+        char path[PATH_MAX + NAME_MAX + 1];
+
+        snprintf(path, sizeof path, "%s/%s", folder, entries[i]->d_name);
+        free(entries[i]);
+        if (import_file(store, path, with_source) < 0) {
+            failure_set("skipped %s", failure());
+            complain(failure());
+        }
+    }
+}

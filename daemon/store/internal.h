@@ -1,0 +1,46 @@
+/* What the files of this folder share. */
+#pragma once
+
+#include "daemon/store/results.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+struct Store {
+    char *path;
+    int lock_fd;
+    Database *reader; /* sees only finished transactions, even while another thread writes */
+    Database *writer; /* NULL if the store is read-only */
+    bool detached;    /* the reader is a temporary copy */
+    pthread_mutex_t write_lock;
+    _Atomic uint64_t changes;
+    char *write_error, *damage;
+    Workload *workloads[WORKLOADS_KEPT]; /* parsed sources, the last used first */
+};
+
+/* One transaction on the writer. The second may be called from any thread, because it leaves
+ * store_error() alone. */
+int store_write(Store *store, int (*work)(Database *, void *), void *context);
+int store_write_quietly(Store *store, int (*work)(Database *, void *), void *context);
+
+/* Makes the reader of a read-only store a temporary copy, which can be written. */
+int store_detach(Store *store);
+
+typedef enum { MERGE_ADDED, MERGE_REPLACED, MERGE_UNCHANGED, MERGE_COUNT } Merge;
+
+/* Check a record's body and write it. With `only_newer`, one as old as the stored one is dropped.
+ * A result's workload is looked for in `database`, then in the store. */
+int result_write(Store *store, Database *database, json_t *result, bool only_newer);
+int probe_write(Database *database, json_t *probe, bool only_newer);
+int workload_write_record(Database *database, const json_t *record);
+
+/* Copy what is new or newer from one database to another, counting each Merge. */
+int results_merge(Database *from, Database *to, uint64_t counts[MERGE_COUNT]);
+int probes_merge(Database *from, Database *to, uint64_t counts[MERGE_COUNT]);
+
+/* Without `with_source` it only counts what it would add. */
+int workloads_merge(Database *from, Database *to, bool with_source, uint64_t counts[MERGE_COUNT]);
+
+/* store_find_workload() in any database. */
+int workload_find(Store *store, Database *database, const char *name, const char *hash,
+                  const Workload **ret);

@@ -1,0 +1,12 @@
+migrations = custom_target(
+  input: files('../../schema/1.sql'),
+  output: 'migrations.c',
+  command: [embed, '@OUTPUT@', 'daemon/store/database.h', 'embedded_migration',
+            meson.project_source_root() / 'schema', '@INPUT@'])
+
+store_dependencies = [schema, dependency('sqlite3', version: '>=3.37')]
+store = declare_dependency(
+  link_with: static_library('store', migrations,
+    'crashes.c', 'database.c', 'import.c', 'probes.c', 'results.c', 'store.c', 'workloads.c',
+    dependencies: store_dependencies),
+  dependencies: store_dependencies)

@@ -1,0 +1,316 @@
+#include "daemon/store/internal.h"
+#include "schema/plan.h"
+#include "schema/result.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define KEY_COLUMNS \
+    "model, driver, pattern, hash, type, channels, rank, x, y, z, w, storages, orders, widths, " \
+    "padding"
+#define SAME_FAMILY \
+    " model = :model AND pattern = :pattern AND type = :type AND channels = :channels" \
+    " AND rank = :rank "
+#define SAME_SHAPE " AND x = :x AND y = :y AND z = :z AND w = :w "
+#define SAME_CONSTRAINTS \
+    " AND storages = :storages AND orders = :orders AND widths = :widths AND padding = :padding "
+#define CURRENT " AND driver = :driver AND hash = :hash "
+#define BEST_FIRST " ORDER BY hash = :hash DESC, driver = :driver DESC, tuned_at DESC, id DESC "
+#define ABOVE " AND (x, y, z, w) >= (:x, :y, :z, :w) ORDER BY x, y, z, w LIMIT 1"
+#define BELOW " AND (x, y, z, w) < (:x, :y, :z, :w) ORDER BY x DESC, y DESC, z DESC, w DESC LIMIT 1"
+#define SELECT_ROW "SELECT id, " KEY_COLUMNS
+#define SELECT_SHAPE "SELECT rank, x, y, z, w FROM results WHERE" SAME_FAMILY
+#define ROW_COLUMNS 16
+
+Key key_make(const Device *device, const Problem *problem) {
+    Key key = {.problem = *problem};
+
+    memcpy(key.model, device->model, sizeof key.model);
+    memcpy(key.driver, device->driver, sizeof key.driver);
+    return key;
+}
+
+static Shape read_shape(Query *query, int column) {
+    Shape shape = {.rank = (unsigned)sqlite3_column_int(query, column)};
+
+    for (int i = 0; i < MAX_RANK; i++)
+        shape.extent[i] = (uint64_t)sqlite3_column_int64(query, column + 1 + i);
+    return shape;
+}
+
+static int read_row(Query *query, Row *ret) {
+    Key *key = &ret->key;
+    Problem *problem = &key->problem;
+    int type = names_find(&type_names, query_text(query, 5));
+
+    TRY(type);
+    ret->id = sqlite3_column_int64(query, 0);
+    snprintf(key->model, sizeof key->model, "%s", query_text(query, 1));
+    snprintf(key->driver, sizeof key->driver, "%s", query_text(query, 2));
+    snprintf(problem->pattern, sizeof problem->pattern, "%s", query_text(query, 3));
+    snprintf(problem->source_hash, sizeof problem->source_hash, "%s", query_text(query, 4));
+    problem->format = (Format){type, sqlite3_column_int(query, 6), read_shape(query, 7)};
+    problem->accept = (Constraints){sqlite3_column_int(query, 12), sqlite3_column_int(query, 13),
+                                    sqlite3_column_int(query, 14), sqlite3_column_int64(query, 15)};
+    return 1;
+}
+
+int store_rows_at(Store *store, const Key *key, Age age, Row ret[MAX_ROWS]) {
+    static const char *const sql[] = {
+        [AGE_CURRENT] = SELECT_ROW
+        " FROM results INDEXED BY results_by_driver WHERE" SAME_FAMILY SAME_SHAPE CURRENT
+        "ORDER BY id DESC",
+        [AGE_ANY] = SELECT_ROW " FROM results WHERE" SAME_FAMILY SAME_SHAPE BEST_FIRST,
+    };
+    QUERY *query = NULL;
+    int count = 0, status = 0;
+
+    TRY(query_start(store->reader, &query, sql[age], key, ""));
+    while (count < MAX_ROWS && (status = query_step(store->reader, query)) > 0)
+        TRY(read_row(query, &ret[count++]));
+    return status < 0 ? status : count;
+}
+
+int store_next_shape(Store *store, const Key *key, Age age, Side side, Shape *ret) {
+    static const char *const sql[][2] = {
+        [AGE_CURRENT] = {SELECT_SHAPE CURRENT ABOVE, SELECT_SHAPE CURRENT BELOW},
+        [AGE_ANY] = {SELECT_SHAPE ABOVE, SELECT_SHAPE BELOW},
+    };
+    QUERY *query = NULL;
+    int found = query_first(store->reader, &query, sql[age][side], key, "");
+
+    if (found > 0)
+        *ret = read_shape(query, 0);
+    return found;
+}
+
+int store_standing_id(Store *store, const Key *key, int64_t *ret) {
+    QUERY *query = NULL;
+    int found = query_first(
+        store->reader, &query,
+        "SELECT id FROM results WHERE" SAME_FAMILY SAME_SHAPE SAME_CONSTRAINTS BEST_FIRST "LIMIT 1",
+        key, "");
+
+    if (found > 0)
+        *ret = sqlite3_column_int64(query, 0);
+    return found;
+}
+
+int store_row_after(Store *store, int64_t id, Row *ret) {
+    QUERY *query = NULL;
+    int found =
+        query_first(store->reader, &query,
+                    SELECT_ROW " FROM results WHERE id > ? ORDER BY id LIMIT 1", NULL, "i", id);
+
+    return found > 0 ? read_row(query, ret) : found;
+}
+
+static uint64_t read_number(Store *store, const char *sql) {
+    QUERY *query = NULL;
+
+    return query_first(store->reader, &query, sql, NULL, "") > 0 ? sqlite3_column_int64(query, 0)
+                                                                 : 0;
+}
+
+uint64_t store_count_results(Store *store) {
+    return read_number(store, "SELECT count(*) FROM results");
+}
+
+int64_t store_last_id(Store *store) {
+    return (int64_t)read_number(store, "SELECT max(id) FROM results");
+}
+
+static int load(Store *store, const char *sql, int64_t id, json_t **ret) {
+    QUERY *query = NULL;
+    int found = query_first(store->reader, &query, sql, NULL, "i", id);
+
+    TRY(found);
+    if (!found)
+        return fail(EROFS, "%s: a result is incomplete", store->path);
+    return query_json(store->reader, query, 0, ret);
+}
+
+int store_load_summary(Store *store, int64_t id, json_t **ret) {
+    return load(store, "SELECT summary FROM results WHERE id = ?", id, ret);
+}
+
+int store_load_options(Store *store, int64_t id, json_t **ret) {
+    return load(store, "SELECT options FROM details WHERE id = ?", id, ret);
+}
+
+int store_load_result(Store *store, int64_t id, json_t **ret) {
+    json_auto_t *result = NULL, *options = NULL, *candidates = NULL;
+
+    TRY(store_load_summary(store, id, &result));
+    TRY(store_load_options(store, id, &options));
+    TRY(load(store, "SELECT candidates FROM details WHERE id = ?", id, &candidates));
+    if ((options && json_object_set(result, "options", options) < 0) ||
+        (candidates && json_object_set(result, "candidates", candidates) < 0))
+        return fail_memory();
+    *ret = TAKE(result);
+    return 0;
+}
+
+/* A result as its columns hold it. */
+typedef struct {
+    Key key;
+    int64_t tuned_at;
+    const char *summary, *options, *candidates;
+} Columns;
+
+static int find_stored(Database *database, const Key *key, int64_t *ret_id, int64_t *ret_tuned_at) {
+    QUERY *query = NULL;
+    int found = query_first(
+        database, &query,
+        "SELECT id, tuned_at FROM results WHERE" SAME_FAMILY SAME_SHAPE SAME_CONSTRAINTS CURRENT,
+        key, "");
+
+    if (found > 0) {
+        *ret_id = sqlite3_column_int64(query, 0);
+        *ret_tuned_at = sqlite3_column_int64(query, 1);
+    }
+    return found;
+}
+
+/* Returns a Merge. A replaced result keeps its id, so that a walk meets it once. */
+static int write_columns(Database *database, const Columns *row, bool only_newer) {
+    int64_t id = 0, tuned_at = 0;
+    int found = find_stored(database, &row->key, &id, &tuned_at);
+
+    TRY(found);
+    if (found && only_newer && tuned_at >= row->tuned_at)
+        return MERGE_UNCHANGED;
+    if (found) {
+        TRY(database_change(database, "UPDATE results SET tuned_at = ?, summary = ? WHERE id = ?",
+                            NULL, "iti", row->tuned_at, row->summary, id));
+    } else {
+        TRY(database_change(database,
+                            "INSERT INTO results (" KEY_COLUMNS ", tuned_at, summary) VALUES"
+                            " (:model, :driver, :pattern, :hash, :type, :channels, :rank, :x, :y,"
+                            " :z, :w, :storages, :orders, :widths, :padding, ?, ?)",
+                            &row->key, "it", row->tuned_at, row->summary));
+        id = sqlite3_last_insert_rowid(database->handle);
+    }
+    TRY(database_change(database, "REPLACE INTO details VALUES (?, ?, ?)", NULL, "itt", id,
+                        row->options, row->candidates));
+    return found ? MERGE_REPLACED : MERGE_ADDED;
+}
+
+int results_merge(Database *from, Database *to, uint64_t counts[MERGE_COUNT]) {
+    QUERY *query = NULL;
+    int status;
+
+    TRY(query_start(from, &query,
+                    SELECT_ROW ", tuned_at, summary, options, candidates"
+                               " FROM results JOIN details USING (id) ORDER BY id",
+                    NULL, ""));
+    while ((status = query_step(from, query)) > 0) {
+        Row row;
+
+        TRY(read_row(query, &row));
+        Columns columns = {row.key, sqlite3_column_int64(query, ROW_COLUMNS),
+                           query_text(query, ROW_COLUMNS + 1), query_text(query, ROW_COLUMNS + 2),
+                           query_text(query, ROW_COLUMNS + 3)};
+        int merge = write_columns(to, &columns, true);
+        TRY(merge);
+        counts[merge]++;
+    }
+    return status;
+}
+
+/* Holds the recipes against the workload, and derives the layout afresh. */
+static int check_plans(const Workload *workload, const ResultSummary *parsed, json_t *result) {
+    const Format *format = &parsed->problem.format;
+    const json_t *options = json_object_get(result, "options");
+    Plan plan;
+
+    for (size_t i = 0; i < json_array_size(options); i++) {
+        ResultOption option;
+
+        TRY(result_option_from_json(json_array_get(options, i), &option));
+        if (plan_make(workload, format, &option.recipe, &plan) < 0)
+            return fail(EINVAL, "options[%zu]: %s", i, failure());
+    }
+    if (plan_make(workload, format, &parsed->plain_recipe, &plan) < 0)
+        return fail(EINVAL, "plainRecipe: %s", failure());
+    if (plan_make(workload, format, &parsed->recipe, &plan) < 0)
+        return fail(EINVAL, "recipe: %s", failure());
+
+    json_t *layout = layout_to_json(&plan.layouts[workload->first_input],
+                                    workload->n_kernels ? &plan.recipe.kernels[0] : NULL);
+    return json_object_set_new(result, "layout", layout) < 0 ? fail_memory() : 0;
+}
+
+static int find_exact_workload(Store *store, Database *database, const Problem *problem,
+                               const Workload **ret) {
+    int status = workload_find(store, database, problem->pattern, problem->source_hash, ret);
+
+    if (status == -ENOENT)
+        status = store_find_workload(store, problem->pattern, problem->source_hash, ret);
+    if (status == -ENOENT)
+        return 0;
+    return status < 0 ? status : strcmp((*ret)->hash, problem->source_hash) == 0;
+}
+
+/* Moves an array out of the result into text, adding its length to *size. */
+static int split_off(json_t *result, const char *key, char **ret, size_t *size) {
+    const json_t *array = json_object_get(result, key);
+
+    if (json_is_array(array)) {
+        *ret = json_dumps(array, JSON_COMPACT);
+        if (!*ret)
+            return fail_memory();
+        *size += strlen(*ret);
+    }
+    json_object_del(result, key);
+    return 0;
+}
+
+int result_write(Store *store, Database *database, json_t *result, bool only_newer) {
+    CLEANUP(free) char *summary = NULL;
+    CLEANUP(free) char *options = NULL;
+    CLEANUP(free) char *candidates = NULL;
+    json_auto_t *copy = json_copy(result);
+    const Workload *workload;
+    ResultSummary parsed;
+    size_t size = 0;
+
+    TRY(result_check(result, &parsed));
+    int known = find_exact_workload(store, database, &parsed.problem, &workload);
+    TRY(known);
+    if (known)
+        TRY(check_plans(workload, &parsed, copy));
+
+    json_object_del(copy, "stale");
+    TRY(split_off(copy, "options", &options, &size));
+    TRY(split_off(copy, "candidates", &candidates, &size));
+    summary = json_dumps(copy, JSON_COMPACT);
+    if (!summary)
+        return fail_memory();
+    if (size + strlen(summary) > MAX_RECORD_BYTES)
+        return fail(E2BIG, "the result is larger than the limit of %d bytes", MAX_RECORD_BYTES);
+
+    Columns columns = {{.problem = parsed.problem},
+                       (int64_t)parsed.origin.unix_seconds,
+                       summary,
+                       options,
+                       candidates};
+    memcpy(columns.key.model, parsed.origin.model, HASH_TEXT_SIZE);
+    memcpy(columns.key.driver, parsed.origin.driver, HASH_TEXT_SIZE);
+    return write_columns(database, &columns, only_newer);
+}
+
+typedef struct {
+    Store *store;
+    json_t *result;
+} Put;
+
+static int put_result(Database *database, void *context) {
+    const Put *put = context;
+
+    return result_write(put->store, database, put->result, false);
+}
+
+int store_put_result(Store *store, json_t *result) {
+    return store_write(store, put_result, &(Put){store, result});
+}

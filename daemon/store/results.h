@@ -1,0 +1,50 @@
+/* The store's rows, for daemon/answers. Every search is a bounded number of index probes. */
+#pragma once
+
+#include "daemon/store/database.h"
+#include "daemon/store/store.h"
+
+typedef struct {
+    int64_t id;
+    Key key;
+} Row;
+
+/* `problem` names its source hash. */
+Key key_make(const Device *device, const Problem *problem);
+
+/* Whether to look at results of the key's driver and source hash, or at those of any. */
+typedef enum { AGE_CURRENT, AGE_ANY } Age;
+
+/* The results for the key's model, pattern and format, whatever their constraints: those of its
+ * source first, then the newest. Returns how many. */
+#define MAX_ROWS 32
+int store_rows_at(Store *store, const Key *key, Age age, Row ret[MAX_ROWS]);
+
+/* The measured shapes next to the key's, among those of its model, pattern, type, channels and
+ * rank, in the order of width, then height and so on: the first not below it or the last below it.
+ * Returns 0 if there is none. */
+typedef enum { SIDE_ABOVE, SIDE_BELOW } Side;
+int store_next_shape(Store *store, const Key *key, Age age, Side side, Shape *ret);
+
+/* The id of the result that stands for exactly this problem: the current one, else the newest.
+ * Returns 0 if there is none. */
+int store_standing_id(Store *store, const Key *key, int64_t *ret);
+
+/* The first result with a greater id. Returns 0 if there is none. */
+int store_row_after(Store *store, int64_t id, Row *ret);
+int64_t store_last_id(Store *store);
+
+/* A Result as listings show it, its options (perhaps NULL), and the whole Result. */
+int store_load_summary(Store *store, int64_t id, json_t **ret);
+int store_load_options(Store *store, int64_t id, json_t **ret);
+int store_load_result(Store *store, int64_t id, json_t **ret);
+
+/* The next probe, or body of a workload record, after *cursor, which moves on. 0 at the end. */
+int store_next_probe(Store *store, int64_t *cursor, json_t **ret);
+int store_next_workload(Store *store, int64_t *cursor, json_t **ret);
+
+/* The hash of a built-in or of the name's latest source. Returns 0 if the name is unknown. */
+int store_latest_hash(Store *store, const char *name, char ret[HASH_TEXT_SIZE]);
+
+/* The probe of the device's driver, else the newest of its model, else NULL. */
+int store_find_probe(Store *store, const Device *device, json_t **ret);
