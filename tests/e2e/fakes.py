@@ -3,7 +3,8 @@
 import json
 import struct
 
-from harness import BUILD
+import pytest
+from harness import BUILD, VarlinkError
 
 LAYER = BUILD / "tests/faults/libfaults.so"
 LAUNCH = "clEnqueueNDRangeKernel"
@@ -48,6 +49,9 @@ def info(name, value=None, error=None, **facts):
 # Every command takes 1 ms on the device's clock, so a tune neither sees noise nor repeats launches.
 STEADY = rule("steady", {"call": "clEnqueue*"}, {"ns": 1_000_000})
 
+# A config under which a hang costs seconds. PoCL must still compile within them on a busy machine.
+IMPATIENT = {"workerSilenceMs": 6000, "scanDeadlineMs": 3000}
+
 
 class Faults:
     def __init__(self, folder):
@@ -68,3 +72,25 @@ class Faults:
         """The facts of each call that the rule matched."""
         lines = self.log.read_text().split("\n")[:-1]
         return [facts for facts in map(json.loads, lines) if facts["rule"] == name]
+
+
+def candidates(daemon, problem, outcome=None):
+    """The stored candidates of a problem, or those with one outcome."""
+    found = daemon.call("GetResult", problem=problem)["result"]["candidates"]
+    return [candidate for candidate in found if outcome in (None, candidate["outcome"])]
+
+
+def array_of(holder):
+    """The first array's recipe in an answer, result, option or candidate."""
+    return holder["recipe"]["arrays"][0]
+
+
+def kernel_of(holder):
+    return holder["recipe"]["kernels"][0]
+
+
+def refusal(call, *arguments, **parameters):
+    """The error that the call must raise."""
+    with pytest.raises(VarlinkError) as raised:
+        call(*arguments, **parameters)
+    return raised.value

@@ -33,12 +33,19 @@ json_t *object_facts(const void *handle) {
     return facts;
 }
 
-json_t *kernel_facts_new(const char *source, const char *name) {
+/* A variant's name ends in _lt<n>, and its macros follow the line that defines that suffix. */
+static long variant_width(const char *source, const char *name) {
     static const char define[] = "#define LT_WIDTH ";
-    const char *end = source ? strstr(source, name) : NULL;
-    long width = 0;
+    const char *suffix = strrchr(name, '_');
+    char mark[64];
 
-    for (const char *at = source; end && (at = strstr(at, define)) && at < end; at++)
-        width = strtol(at + strlen(define), NULL, 10);
-    return json_pack("{ss sI sb}", "kernel", name, "width", (json_int_t)width, "images", false);
+    snprintf(mark, sizeof mark, "#define LT_SUFFIX %s\n", suffix ? suffix : name);
+    const char *macros = source ? strstr(source, mark) : NULL;
+    const char *width = macros ? strstr(macros, define) : NULL;
+    return width ? strtol(width + strlen(define), NULL, 10) : 0;
+}
+
+json_t *kernel_facts_new(const char *source, const char *name) {
+    return json_pack("{ss sI sb}", "kernel", name, "width", (json_int_t)variant_width(source, name),
+                     "images", false);
 }
