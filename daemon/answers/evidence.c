@@ -46,7 +46,7 @@ static ResultOption winner_of(const ResultSummary *result) {
 
 int evidence_options(const Subject *subject, const Evidence *evidence, ResultOption **ret) {
     const ResultSummary *result = &evidence->result;
-    unsigned first = subject->workload->first_input;
+
     json_auto_t *stored = NULL;
     int count = 0;
 
@@ -55,14 +55,16 @@ int evidence_options(const Subject *subject, const Evidence *evidence, ResultOpt
     if (!options)
         return fail_memory();
 
-    /* The winner and plain were timed again after the search, and those figures stand. */
+    /* The winner and plain were timed again after the search, and those figures stand. An option
+     * that seemed faster than the winner only tied with it. */
     options[count++] = winner_of(result);
     for (size_t i = 0; i < json_array_size(stored); i++) {
-        const Recipe *recipe = &options[count].recipe;
+        ResultOption *option = &options[count];
 
-        TRY(result_option_from_json(json_array_get(stored, i), &options[count]));
-        count += !array_recipe_equal(&recipe->arrays[first], &result->recipe.arrays[first]) &&
-                 !recipe_equal(recipe, &result->plain_recipe);
+        TRY(result_option_from_json(json_array_get(stored, i), option));
+        option->time_ns = MAX(option->time_ns, result->timing.time_ns);
+        count += !recipe_equal(&option->recipe, &result->recipe) &&
+                 !recipe_equal(&option->recipe, &result->plain_recipe);
     }
     if (!recipe_equal(&result->recipe, &result->plain_recipe))
         options[count++] = (ResultOption){result->plain_recipe, result->timing.plain_ns, 0};
@@ -70,23 +72,24 @@ int evidence_options(const Subject *subject, const Evidence *evidence, ResultOpt
     return count;
 }
 
-static int adapt(const Subject *subject, const Recipe *recipe, Plan *ret) {
-    return plan_adapt(subject->workload, &subject->problem, subject->device, recipe, ret);
-}
-
-static bool chose_as_timed(const Evidence *evidence) {
-    return evidence->same_shape && recipe_equal(&evidence->plan.recipe, &evidence->choice.recipe);
+int evidence_plan(const Subject *subject, const Evidence *evidence, const Recipe *recipe,
+                  Plan *ret) {
+    if (evidence->same_shape &&
+        plan_take(subject->workload, &subject->problem, subject->device, recipe, ret) >= 0)
+        return 1;
+    TRY(plan_adapt(subject->workload, &subject->problem, subject->device, recipe, ret));
+    return 0;
 }
 
 int evidence_choose(const Subject *subject, const ResultOption *option, Evidence *evidence) {
-    Plan plan;
+    int as_timed = evidence_plan(subject, evidence, &option->recipe, &evidence->plan);
 
-    TRY(adapt(subject, &option->recipe, &plan));
-    evidence->plan = plan;
+    TRY(as_timed);
+    evidence->as_timed = as_timed;
     evidence->choice = *option;
     if (!is_current(subject, &evidence->row))
         evidence->source = SOURCE_STALE;
-    else if (evidence->complete && !evidence->result.fewer_rows && chose_as_timed(evidence))
+    else if (evidence->complete && !evidence->result.fewer_rows && evidence->as_timed)
         evidence->source = SOURCE_MEASURED;
     else
         evidence->source = SOURCE_ESTIMATED;
@@ -106,19 +109,19 @@ static double total_ns(const ResultOption *option, uint64_t passes) {
 static int choose_cheapest(const Subject *subject, uint64_t passes, Evidence *evidence) {
     CLEANUP(free) ResultOption *options = NULL;
     int count = evidence_options(subject, evidence, &options), best = -1;
-    bool best_changed = true;
+    int best_as_timed = -1;
 
     TRY(count);
     for (int i = 0; i < count; i++) {
         bool cheaper = best < 0 || total_ns(&options[i], passes) < total_ns(&options[best], passes);
         Plan plan;
 
-        if ((!cheaper && !best_changed) || adapt(subject, &options[i].recipe, &plan) < 0)
+        if (!cheaper && best_as_timed == evidence->same_shape)
             continue;
-        bool changed = evidence->same_shape && !recipe_equal(&plan.recipe, &options[i].recipe);
-        if (changed == best_changed ? cheaper : !changed) {
+        int as_timed = evidence_plan(subject, evidence, &options[i].recipe, &plan);
+        if (as_timed >= 0 && (as_timed == best_as_timed ? cheaper : as_timed > best_as_timed)) {
             best = i;
-            best_changed = changed;
+            best_as_timed = as_timed;
         }
     }
     return best >= 0 && evidence_choose(subject, &options[best], evidence) == 0;
@@ -143,7 +146,7 @@ static int weigh_row(const Subject *subject, const Row *row, uint64_t passes, Ev
     ResultOption winner = winner_of(&ret->result);
     ret->complete = covered && ret->same_shape && is_current(subject, row);
     bool usable =
-        evidence_choose(subject, &winner, ret) == 0 && (!ret->same_shape || chose_as_timed(ret));
+        evidence_choose(subject, &winner, ret) == 0 && (!ret->same_shape || ret->as_timed);
     ret->complete &= usable;
     return usable && passes == 0 ? 1 : choose_cheapest(subject, passes, ret);
 }
@@ -211,7 +214,7 @@ json_t *evidence_timing(const Evidence *evidence) {
     const ResultOption *choice = &evidence->choice;
     ResultTiming timing = evidence->result.timing;
 
-    if (!chose_as_timed(evidence) || choice->conversion_ns == NO_CONVERSION)
+    if (!evidence->as_timed || choice->conversion_ns == NO_CONVERSION)
         return NULL;
     if (recipe_equal(&choice->recipe, &evidence->result.recipe))
         return result_timing_to_json(&timing);

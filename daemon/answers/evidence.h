@@ -21,6 +21,7 @@ typedef struct {
     Row row;
     Source source;
     bool same_shape;
+    bool as_timed; /* the plan is the choice, unchanged and at its own shape */
     bool complete; /* this driver's, at this shape, and it tried all that the caller accepts */
     ResultSummary result; /* but for its origin */
     ResultOption choice;  /* as it was timed */
@@ -37,7 +38,12 @@ int evidence_find_current(const Subject *subject, Evidence *ret);
  * The caller frees the array. */
 int evidence_options(const Subject *subject, const Evidence *evidence, ResultOption **ret);
 
-/* Makes an option the choice and lowers `source` to suit. Fails if the caller or the device cannot
+/* One of its recipes at this problem. Returns 1 if it runs as it was timed and 0 if it was adapted.
+ */
+int evidence_plan(const Subject *subject, const Evidence *evidence, const Recipe *recipe,
+                  Plan *ret);
+
+/* Makes an option the choice and sets `source` to suit. Fails if the caller or the device cannot
  * take it. */
 int evidence_choose(const Subject *subject, const ResultOption *option, Evidence *evidence);
 

@@ -6,73 +6,87 @@
 /* How many of each stage's fastest layouts the other stages time too. */
 #define CONTENDERS 3
 
-/* What each stage has timed and can take, its winner first. */
+typedef struct {
+    ResultOption option;
+    Layout layout; /* of the first input, at this problem */
+} Entry;
+
+/* What each stage has timed and can take, the fastest first. */
 typedef struct {
     const Question *question;
     Verdict *verdicts;
-    ResultOption *options[MAX_STAGES];
+    Entry *entries[MAX_STAGES];
     int counts[MAX_STAGES];
 } Table;
 
-static void table_clear(Table *table) {
+static void table_clear_at_exit(Table *table) {
     for (unsigned i = 0; i < MAX_STAGES; i++)
-        free(table->options[i]);
+        free(table->entries[i]);
 }
 
-static ArrayRecipe layout_of(const Verdict *verdict, const Recipe *recipe) {
-    ArrayRecipe layout = recipe->arrays[verdict->subject.workload->first_input];
-
-    layout.handoff = HANDOFF_DIRECT; /* it moves no byte, so each stage keeps its own */
-    return layout;
+static const Layout *first_layout(const Plan *plan) {
+    return &plan->layouts[plan->workload->first_input];
 }
 
-static bool has_layout(const Verdict *verdict, const Recipe *recipe, const ArrayRecipe *layout) {
-    ArrayRecipe own = layout_of(verdict, recipe);
+/* The handoff moves no byte, so each stage keeps its own. */
+static ArrayRecipe recipe_of(const Layout *layout) {
+    ArrayRecipe recipe = layout->recipe;
 
-    return array_recipe_equal(&own, layout);
+    recipe.handoff = HANDOFF_DIRECT;
+    return recipe;
 }
 
-static bool plan_in_layout(const Verdict *verdict, const Recipe *recipe, const ArrayRecipe *layout,
-                           Plan *ret) {
-    const Subject *subject = &verdict->subject;
-
-    return plan_adapt(subject->workload, &subject->problem, subject->device, recipe, ret) >= 0 &&
-           has_layout(verdict, &ret->recipe, layout);
+/* Recipes may differ and still come to the same, as when tight rows happen to be aligned. */
+static bool layouts_alike(const Layout *a, const Layout *b) {
+    return a->recipe.storage == b->recipe.storage && a->recipe.order == b->recipe.order &&
+           a->recipe.fold_texels == b->recipe.fold_texels &&
+           a->recipe.packed_texels == b->recipe.packed_texels && layout_same_strides(a, b);
 }
 
-static int table_fill(Table *table) {
-    for (unsigned stage = 0; stage < table->question->n_stages; stage++) {
-        const Verdict *verdict = &table->verdicts[stage];
-        int count = 0;
+static int table_fill_stage(Table *table, unsigned stage) {
+    const Verdict *verdict = &table->verdicts[stage];
+    CLEANUP(free) ResultOption *options = NULL;
+    int count = evidence_options(&verdict->subject, &verdict->evidence, &options);
 
-        if (verdict->found)
-            count = evidence_options(&verdict->subject, &verdict->evidence, &table->options[stage]);
-        TRY(count);
-        ResultOption *options = table->options[stage];
-        for (int i = 0; i < count; i++) {
-            ArrayRecipe layout = layout_of(verdict, &options[i].recipe);
-            Plan plan;
+    TRY(count);
+    Entry *entries = table->entries[stage] = calloc(count, sizeof *entries);
+    if (!entries)
+        return fail_memory();
+    for (int i = 0; i < count; i++) {
+        Plan plan;
 
-            if (plan_in_layout(verdict, &options[i].recipe, &layout, &plan))
-                options[table->counts[stage]++] = options[i];
-        }
+        if (evidence_plan(&verdict->subject, &verdict->evidence, &options[i].recipe, &plan) <
+            verdict->evidence.as_timed)
+            continue;
+        int place = table->counts[stage]++;
+        for (; place > 0 && entries[place - 1].option.time_ns > options[i].time_ns; place--)
+            entries[place] = entries[place - 1];
+        entries[place] = (Entry){options[i], *first_layout(&plan)};
     }
     return 0;
 }
 
+static int table_fill(Table *table) {
+    for (unsigned stage = 0; stage < table->question->n_stages; stage++)
+        if (table->verdicts[stage].found)
+            TRY(table_fill_stage(table, stage));
+    return 0;
+}
+
+static bool stage_layout(const Verdict *verdict, const ArrayRecipe *recipe, Layout *ret) {
+    return layout_compute(&first_layout(&verdict->evidence.plan)->format, recipe, ret) >= 0;
+}
+
 /* The stage's fastest option in that layout, or NULL. */
 static const ResultOption *find_option(const Table *table, unsigned stage,
-                                       const ArrayRecipe *layout) {
-    const ResultOption *best = NULL;
+                                       const ArrayRecipe *recipe) {
+    Layout layout;
 
-    for (int i = 0; i < table->counts[stage]; i++) {
-        const ResultOption *option = &table->options[stage][i];
-
-        if (has_layout(&table->verdicts[stage], &option->recipe, layout) &&
-            (!best || option->time_ns < best->time_ns))
-            best = option;
-    }
-    return best;
+    if (table->counts[stage] && stage_layout(&table->verdicts[stage], recipe, &layout))
+        for (int i = 0; i < table->counts[stage]; i++)
+            if (layouts_alike(&table->entries[stage][i].layout, &layout))
+                return &table->entries[stage][i].option;
+    return NULL;
 }
 
 /* A plan for a stage that never timed the layout: its own launch if that suits, else plain's. */
@@ -84,10 +98,16 @@ static bool graft(const Verdict *verdict, const ArrayRecipe *layout, Plan *ret) 
     if (plan_plain(workload, &subject->problem.format, subject->device, ret) >= 0)
         bases[1] = ret->recipe;
     for (Recipe *recipe = bases; recipe < bases + COUNT_OF(bases); recipe++) {
-        for (unsigned i = 0; i < workload->n_arrays; i++)
-            if (workload->arrays[i].layout_of == workload->arrays[workload->first_input].layout_of)
-                recipe->arrays[i] = *layout;
-        if (plan_in_layout(verdict, recipe, layout, ret))
+        for (unsigned i = 0; i < workload->n_arrays; i++) {
+            unsigned channels = verdict->evidence.plan.layouts[i].format.channels;
+
+            if (workload->arrays[i].layout_of != workload->arrays[workload->first_input].layout_of)
+                continue;
+            recipe->arrays[i] = *layout;
+            if (!order_has_meaning(layout->order, layout->storage, channels))
+                recipe->arrays[i].order = ORDER_INTERLEAVED;
+        }
+        if (plan_take(workload, &subject->problem, subject->device, recipe, ret) >= 0)
             return true;
     }
     return false;
@@ -140,6 +160,7 @@ static int settle(const Table *table, unsigned stage, const ArrayRecipe *layout)
         return evidence_choose(&verdict->subject, option, &verdict->evidence);
     if (graft(verdict, layout, &plan))
         verdict->evidence.plan = plan;
+    verdict->evidence.as_timed = false;
     if (verdict->found) {
         verdict->evidence.source = MAX(verdict->evidence.source, SOURCE_ESTIMATED);
         verdict->note = json_string("not timed in this layout: tune the pipeline");
@@ -148,17 +169,15 @@ static int settle(const Table *table, unsigned stage, const ArrayRecipe *layout)
 }
 
 int pipeline_agree(const Question *question, Verdict *verdicts) {
-    __attribute__((cleanup(table_clear)))
+    CLEANUP(table_clear)
     Table table = {.question = question, .verdicts = verdicts};
     Score best = {.untimed = MAX_STAGES + 1};
 
     TRY(table_fill(&table));
     for (unsigned stage = 0; stage < question->n_stages; stage++) {
-        const Verdict *verdict = &verdicts[stage];
-
-        consider(&table, layout_of(verdict, &verdict->evidence.plan.recipe), &best);
         for (int i = 0; i < table.counts[stage]; i++)
-            consider(&table, layout_of(verdict, &table.options[stage][i].recipe), &best);
+            consider(&table, recipe_of(&table.entries[stage][i].layout), &best);
+        consider(&table, recipe_of(first_layout(&verdicts[stage].evidence.plan)), &best);
     }
     if (best.untimed > MAX_STAGES)
         consider(&table, (ArrayRecipe){0}, &best);
@@ -167,12 +186,6 @@ int pipeline_agree(const Question *question, Verdict *verdicts) {
     for (unsigned stage = 0; stage < question->n_stages; stage++)
         TRY(settle(&table, stage, &best.layout));
     return 0;
-}
-
-static int by_time(const void *a, const void *b) {
-    uint64_t left = ((const ResultOption *)a)->time_ns, right = ((const ResultOption *)b)->time_ns;
-
-    return (left > right) - (left < right);
 }
 
 static void append_once(json_t *array, json_t *value) {
@@ -187,7 +200,7 @@ static void append_once(json_t *array, json_t *value) {
 json_t *pipeline_layouts_to_time(Store *store, const Question *question, unsigned stage,
                                  const Device *device) {
     CLEANUP(free) Verdict *verdicts = calloc(question->n_stages, sizeof *verdicts);
-    __attribute__((cleanup(table_clear)))
+    CLEANUP(table_clear)
     Table table = {.question = question, .verdicts = verdicts};
     json_auto_t *layouts = json_array();
     bool missing = false;
@@ -195,19 +208,18 @@ json_t *pipeline_layouts_to_time(Store *store, const Question *question, unsigne
     if (!verdicts)
         return NULL;
     for (unsigned i = 0; i < question->n_stages; i++) {
-        if (subject_make(store, &question->stages[i].problem, device, &verdicts[i].subject) < 0)
+        if (subject_make(store, &question->stages[i].problem, device, &verdicts[i].subject) < 0 ||
+            evidence_find_current(&verdicts[i].subject, &verdicts[i].evidence) <= 0)
             return NULL;
-        verdicts[i].found = evidence_find_current(&verdicts[i].subject, &verdicts[i].evidence) > 0;
+        verdicts[i].found = true;
     }
     if (table_fill(&table) < 0)
         return NULL;
 
     /* Those it has timed are named too, because the new result replaces the old. */
     for (unsigned i = 0; i < question->n_stages; i++) {
-        if (table.counts[i] > 1)
-            qsort(table.options[i] + 1, table.counts[i] - 1, sizeof(ResultOption), by_time);
         for (int j = 0; j < MIN(table.counts[i], CONTENDERS); j++) {
-            ArrayRecipe layout = layout_of(&verdicts[i], &table.options[i][j].recipe);
+            ArrayRecipe layout = recipe_of(&table.entries[i][j].layout);
             bool timed = find_option(&table, stage, &layout);
             Plan plan;
 
