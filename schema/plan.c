@@ -29,13 +29,6 @@ static int array_make(Plan *plan, unsigned index, const Format *format) {
 
     TRY(layout_compute(format, recipe, &plan->layouts[index]));
     *recipe = plan->layouts[index].recipe;
-    if (array->total && !array_recipe_equal(recipe, &(ArrayRecipe){0}))
-        return fail(EINVAL, "a total is always a tight, interleaved buffer");
-    if (array->in_place && recipe->packed_texels)
-        return fail(EINVAL, "packed texels cannot be updated in place");
-    if (array->in_place && recipe->storage != STORAGE_BUFFER &&
-        recipe->handoff != HANDOFF_READ_WRITE && recipe->handoff != HANDOFF_VIEW)
-        return fail(EINVAL, "an image that is updated in place needs handoff read_write or view");
     if (!layouts_tied(&plan->layouts[index], &plan->layouts[array->layout_of]))
         return fail(EINVAL, "it must have the layout of %s",
                     plan->workload->arrays[array->layout_of].name);
@@ -53,12 +46,16 @@ static int work_group_check(const Kernel *kernel, const KernelRecipe *recipe, un
                     fixed[0], fixed[1], fixed[2]);
     if (kernel->form == FORM_ROW && group[0] != 1)
         return fail(EINVAL, "one work-item walks a whole row, so the work-group must be 1 wide");
+    if (kernel->form == FORM_COLUMN && group[1] != 1)
+        return fail(EINVAL, "one work-item walks a whole column, so the work-group must be 1 high");
+    if ((recipe->tile.used || kernel->form == FORM_SUM) && group[2] != 1)
+        return fail(EINVAL, "with a tile or a sum the work-group must be 1 deep");
     if (rank == 1 && (group[1] != 1 || group[2] != 1))
         return fail(EINVAL, "a 1D array needs a 1D work-group");
     return 0;
 }
 
-static int tile_make(const Plan *plan, const Kernel *kernel, TileRecipe *tile) {
+static int tile_check(const Plan *plan, const Kernel *kernel, const TileRecipe *tile) {
     const Parameter *tiled = kernel_tiled(kernel);
 
     if (!tiled)
@@ -66,20 +63,33 @@ static int tile_make(const Plan *plan, const Kernel *kernel, TileRecipe *tile) {
     unsigned channels = plan->layouts[tiled->index].format.channels;
     if (!order_has_meaning(tile->order, STORAGE_BUFFER, channels))
         return fail(EINVAL, "a padded tile has 3 channels, not %u", channels);
-    if (channels == 1)
-        tile->order = ORDER_INTERLEAVED;
     return 0;
 }
 
-static int kernel_make(Plan *plan, unsigned index) {
-    const Kernel *kernel = &plan->workload->kernels[index];
-    KernelRecipe *recipe = &plan->recipe.kernels[index];
+static int write_check(const Kernel *kernel, unsigned width, const Parameter *parameter,
+                       const ArrayRecipe *array) {
+    if (parameter->kind == PARAMETER_SUM && !array_recipe_equal(array, &(ArrayRecipe){0}))
+        return fail(EINVAL, "a total is always a tight, interleaved buffer");
+    if (parameter->kind == PARAMETER_INOUT && array->packed_texels)
+        return fail(EINVAL, "packed texels cannot be updated in place");
+    if (parameter->kind == PARAMETER_INOUT && array->storage != STORAGE_BUFFER &&
+        array->handoff != HANDOFF_READ_WRITE && array->handoff != HANDOFF_VIEW)
+        return fail(EINVAL, "an image that is updated in place needs handoff read_write or view");
+    if (array->packed_texels && array->handoff == HANDOFF_DIRECT &&
+        (width % 4 != 0 || parameter->block[0] != 1 || parameter->block[1] != 1 ||
+         kernel->form == FORM_GROUP))
+        return fail(EINVAL,
+                    "writing packed texels needs a width of 4 or more, no block and no barrier");
+    return 0;
+}
+
+static int launch_check(const Plan *plan, const Kernel *kernel, const KernelRecipe *recipe) {
     unsigned width = recipe->vector_width;
 
     if (!is_power_of_two(width) || width > MAX_VECTOR_WIDTH)
         return fail(EINVAL, "a vector width is 1, 2, 4, 8 or 16, not %u", width);
-    if (recipe->lanes == LANES_LOOP && (width == 1 || kernel->form == FORM_GROUP))
-        return fail(EINVAL, "lanes in a loop need a width above 1 and a kernel with no barrier");
+    if (recipe->lanes == LANES_LOOP && (width == 1 || !kernel_may_loop(kernel)))
+        return fail(EINVAL, "lanes in a loop need a width above 1, and no row or group kernel");
     if (recipe->steps < 1 || recipe->steps > MAX_STEPS)
         return fail(EINVAL, "steps must be from 1 to %d", MAX_STEPS);
     if (recipe->steps > 1 && !recipe->tile.used && kernel->form != FORM_SUM)
@@ -89,14 +99,23 @@ static int kernel_make(Plan *plan, unsigned index) {
     for (unsigned i = 0; i < kernel->n_parameters; i++) {
         const Parameter *parameter = &kernel->parameters[i];
 
-        if (!parameter_is_written(parameter))
-            continue;
-        const ArrayRecipe *array = &plan->recipe.arrays[parameter->index];
-        if (array->packed_texels && array->handoff == HANDOFF_DIRECT &&
-            (width % 4 != 0 || parameter->block[0] != 1 || parameter->block[1] != 1))
-            return fail(EINVAL, "writing packed texels needs a width of 4 or more and no block");
+        if (parameter_is_written(parameter))
+            TRY(fail_within(
+                "array", plan->workload->arrays[parameter->index].name,
+                write_check(kernel, width, parameter, &plan->recipe.arrays[parameter->index])));
     }
-    return recipe->tile.used ? tile_make(plan, kernel, &recipe->tile) : 0;
+    return recipe->tile.used ? tile_check(plan, kernel, &recipe->tile) : 0;
+}
+
+int plan_check_kernel(const Plan *plan, unsigned kernel) {
+    const Kernel *declared = &plan->workload->kernels[kernel];
+    Format formats[MAX_ARRAYS];
+
+    for (unsigned i = 0; i < plan->workload->n_arrays; i++)
+        formats[i] = plan->layouts[i].format;
+    TRY(kernel_check_formats(plan->workload, declared, formats));
+    return fail_within("kernel", declared->name,
+                       launch_check(plan, declared, &plan->recipe.kernels[kernel]));
 }
 
 int plan_make(const Workload *workload, const Format *format, const Recipe *recipe, Plan *ret) {
@@ -110,8 +129,13 @@ int plan_make(const Workload *workload, const Format *format, const Recipe *reci
                     workload->n_kernels);
     for (unsigned i = 0; i < workload->n_arrays; i++)
         TRY(fail_within("array", workload->arrays[i].name, array_make(&plan, i, &formats[i])));
-    for (unsigned i = 0; i < workload->n_kernels; i++)
-        TRY(fail_within("kernel", workload->kernels[i].name, kernel_make(&plan, i)));
+    for (unsigned i = 0; i < workload->n_kernels; i++) {
+        const Parameter *tiled = kernel_tiled(&workload->kernels[i]);
+
+        TRY(plan_check_kernel(&plan, i));
+        if (tiled && formats[tiled->index].channels == 1)
+            plan.recipe.kernels[i].tile.order = ORDER_INTERLEAVED;
+    }
     *ret = plan;
     return 0;
 }

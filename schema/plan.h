@@ -14,6 +14,9 @@ typedef struct {
 /* Fails, with a reason fit to show, if the recipe has no meaning for this workload and format. */
 int plan_make(const Workload *workload, const Format *format, const Recipe *recipe, Plan *ret);
 
+/* The part of those rules that is about one kernel, for a plan whose layouts were replaced. */
+int plan_check_kernel(const Plan *plan, unsigned kernel);
+
 /* Fail, naming the limit or constraint, unless the device can run it or the caller accepts it.
  * Constraints bind every array but totals; an order binds only where it has a meaning. */
 int layout_fits(const Layout *layout, const Limits *limits);

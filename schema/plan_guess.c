@@ -219,7 +219,7 @@ static Recipe default_recipe(const Workload *workload, const Problem *problem,
 
         launch->vector_width = guess_width(kernel, formats, problem->accept.vector_widths);
         if (device && device->kind == DEVICE_CPU && launch->vector_width > 1 &&
-            kernel->form != FORM_GROUP)
+            kernel_may_loop(kernel))
             launch->lanes = LANES_LOOP;
         if (kernel->form == FORM_SUM)
             launch->steps = SUM_STEPS;

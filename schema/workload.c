@@ -138,6 +138,32 @@ int workload_parse(const WorkloadText *text, Workload **ret) {
     return 0;
 }
 
+/* NULL for NULL. Running out of memory sets *failed. */
+static void *duplicate(const void *bytes, size_t size, bool *failed) {
+    void *copy = bytes ? malloc(size) : NULL;
+
+    *failed |= bytes && !copy;
+    return copy ? memcpy(copy, bytes, size) : NULL;
+}
+
+int workload_copy(const Workload *from, Workload **ret) {
+    bool failed = false;
+    CLEANUP(workload_free) Workload *copy = duplicate(from, sizeof *from, &failed);
+
+    if (!copy)
+        return fail_memory();
+    copy->source = duplicate(from->source, from->source ? strlen(from->source) + 1 : 0, &failed);
+    copy->manifest =
+        duplicate(from->manifest, from->manifest ? strlen(from->manifest) + 1 : 0, &failed);
+    for (unsigned i = 0; i < from->n_arrays; i++)
+        copy->arrays[i].samples =
+            duplicate(from->arrays[i].samples, from->arrays[i].n_samples * sizeof(double), &failed);
+    if (failed)
+        return fail_memory();
+    *ret = TAKE(copy);
+    return 0;
+}
+
 void workload_free(Workload *workload) {
     if (!workload)
         return;

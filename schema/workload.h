@@ -112,6 +112,7 @@ typedef struct {
 /* With no manifest every array has the problem's format and shares the first input's recipe.
  * A fault in either text is -ENOEXEC. */
 int workload_parse(const WorkloadText *text, Workload **ret);
+int workload_copy(const Workload *from, Workload **ret);
 void workload_free(Workload *workload);
 DEFINE_CLEANUP(Workload *, workload_free)
 
@@ -130,6 +131,10 @@ static inline bool parameter_is_written(const Parameter *parameter) {
            parameter->kind == PARAMETER_SUM;
 }
 
+static inline bool kernel_may_loop(const Kernel *kernel) {
+    return kernel->form != FORM_ROW && kernel->form != FORM_GROUP;
+}
+
 /* The parameter that a kernel runs over: its first LT_OUT or LT_INOUT, else its first input. */
 const Parameter *kernel_domain(const Kernel *kernel);
 
@@ -138,6 +143,9 @@ const Parameter *kernel_tiled(const Kernel *kernel);
 
 /* Every array's format for a problem. Fails if the problem has no meaning for this workload. */
 int workload_formats(const Workload *workload, const Format *problem, Format ret[MAX_ARRAYS]);
+
+/* Whether the arrays that a kernel writes or transposes cover the same points. */
+int kernel_check_formats(const Workload *workload, const Kernel *kernel, const Format *formats);
 
 /* Useful bytes that one pass reads plus writes. Padding does not count. */
 uint64_t workload_traffic_bytes(const Workload *workload, const Format formats[MAX_ARRAYS]);

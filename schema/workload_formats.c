@@ -51,7 +51,7 @@ static Shape parameter_points(const Parameter *parameter, const Format *formats)
     return shape;
 }
 
-static int kernel_check(const Workload *workload, const Kernel *kernel, const Format *formats) {
+int kernel_check_formats(const Workload *workload, const Kernel *kernel, const Format *formats) {
     const Parameter *tiled = kernel_tiled(kernel);
     Shape domain = parameter_points(kernel_domain(kernel), formats);
 
@@ -92,7 +92,7 @@ int workload_formats(const Workload *workload, const Format *problem, Format ret
         TRY(fail_within("array", workload->arrays[i].name,
                         format_derive(workload, &workload->arrays[i], problem, &ret[i])));
     for (unsigned i = 0; i < workload->n_kernels; i++)
-        TRY(kernel_check(workload, &workload->kernels[i], ret));
+        TRY(kernel_check_formats(workload, &workload->kernels[i], ret));
     return 0;
 }
 
