@@ -1,0 +1,141 @@
+#include "tests/kernels/run.h"
+
+#include "client/launch/launch.h"
+#include "client/launch/program.h"
+#include "schema/options.h"
+
+#include "tests/support/check.h"
+
+#define DRAW(seed, ...) \
+    ((unsigned[]){__VA_ARGS__})[rand_r(seed) % COUNT_OF(((unsigned[]){__VA_ARGS__}))]
+
+static const uint64_t widths[] = {1999, 1, 3, 17, 64};
+
+static Recipe recipe_draw(const Trial *trial, unsigned *seed) {
+    const Workload *workload = trial->workload;
+    const unsigned rank = trial->format.shape.rank;
+    const bool image = trial->storage != STORAGE_BUFFER;
+    Recipe recipe = {.n_arrays = workload->n_arrays, .n_kernels = workload->n_kernels};
+    ArrayRecipe shared = {.storage = trial->storage, .order = trial->order};
+
+    if (trial->storage != STORAGE_IMAGE) {
+        shared.align_bytes = DRAW(seed, 0, 16, 64, 1024);
+        shared.odd_pitch = shared.align_bytes > 0 && DRAW(seed, 0, 1);
+    }
+    if (image && rank == 1) {
+        shared.fold_texels = trial->storage == STORAGE_IMAGE_BUFFER ? 0 : DRAW(seed, 16, 64);
+        shared.packed_texels = DRAW(seed, 0, 1);
+    }
+    for (unsigned i = 0; i < workload->n_arrays; i++) {
+        if (workload->arrays[i].total)
+            continue;
+        recipe.arrays[i] = shared;
+        if (image && workload->arrays[i].written)
+            recipe.arrays[i].handoff = DRAW(seed, HANDOFF_DIRECT, HANDOFF_DIRECT, HANDOFF_COPY,
+                                            HANDOFF_VIEW, HANDOFF_READ_WRITE);
+    }
+    for (unsigned k = 0; k < workload->n_kernels; k++) {
+        KernelRecipe *kernel = &recipe.kernels[k];
+
+        *kernel = (KernelRecipe){.vector_width = trial->vector_width,
+                                 .lanes = DRAW(seed, LANES_UNROLLED, LANES_LOOP),
+                                 .work_group = {DRAW(seed, 1, 3, 8), DRAW(seed, 1, 2, 5),
+                                                rank > 2 ? DRAW(seed, 1, 2) : 1},
+                                 .steps = 1};
+        if (kernel_tiled(&workload->kernels[k]) && DRAW(seed, 0, 1, 1))
+            kernel->tile = (TileRecipe){true, DRAW(seed, 0, 1, 2), DRAW(seed, 0, 1, 4)};
+        if (kernel->tile.used || workload->kernels[k].form == FORM_SUM)
+            kernel->steps = DRAW(seed, 1, 2, 4);
+    }
+    return recipe;
+}
+
+static bool plan_at_width(const Trial *trial, const Recipe *recipe, uint64_t width, Plan *ret) {
+    Format format = trial->format;
+
+    format.shape.extent[0] = width;
+    return plan_make(trial->workload, &format, recipe, ret) == 0 &&
+           plan_fits(ret, &trial->device->description.limits) == 0;
+}
+
+static void compare(const Plan *plan, unsigned index, const ltune_array *array,
+                    HostArray expected) {
+    const size_t size = format_packed_bytes(&expected.format);
+    CLEANUP(free) char *got = malloc(size);
+    char shape[SHAPE_TEXT_SIZE];
+
+    assert_ok(ltune_array_download(array, got));
+    for (size_t i = 0; i < size; i++)
+        if (got[i] != ((char *)expected.bytes)[i])
+            fail_msg("%s: element %zu of %s (%sx%u %s) is wrong in %s", plan->workload->name,
+                     i / type_bytes(expected.format.type), plan->workload->arrays[index].name,
+                     type_names.names[expected.format.type], expected.format.channels,
+                     shape_format(&expected.format.shape, shape),
+                     json_dumps(recipe_to_json(&plan->recipe), JSON_COMPACT));
+}
+
+static void plan_check(const Trial *trial, const Plan *plan, const cl_kernel *kernels,
+                       unsigned *seed) {
+    const Workload *workload = trial->workload;
+    cl_command_queue queue = trial->device->queue;
+    HostArray inputs[MAX_ARRAYS] = {0}, expected[MAX_ARRAYS] = {0};
+    ltune_array *arrays[MAX_ARRAYS] = {0};
+    ScalarValue scalars[MAX_SCALARS];
+    unsigned compared = 0;
+
+    /* Outputs start random too, so that an element left unwritten shows. */
+    for (unsigned i = 0; i < workload->n_arrays; i++) {
+        inputs[i] = host_array_random(&plan->layouts[i].format, workload->name, seed);
+        assert_ok(array_new(queue, &plan->layouts[i], NULL, &arrays[i]));
+        assert_ok(ltune_array_upload(arrays[i], inputs[i].bytes));
+    }
+    assert_ok(scalars_from_manifest(workload, scalars));
+    for (unsigned k = 0; k < workload->n_kernels; k++)
+        assert_ok(launch(queue, kernels[k], plan, k, arrays, scalars, NULL));
+    trial->reference(plan, inputs, expected);
+    for (unsigned i = 0; i < workload->n_arrays; i++) {
+        if (expected[i].bytes)
+            compare(plan, i, arrays[i], expected[i]);
+        compared += expected[i].bytes != NULL;
+        free(expected[i].bytes);
+        free(inputs[i].bytes);
+    }
+    assert_true(compared > 0);
+    for (unsigned i = 0; i < workload->n_arrays; i++)
+        ltune_array_free(arrays[i]);
+}
+
+bool trial_run(const Trial *trial, unsigned *seed) {
+    const unsigned n_kernels = trial->workload->n_kernels;
+    Variant variants[MAX_KERNELS];
+    cl_kernel kernels[MAX_KERNELS];
+    ltune_array *keeps_copy_kernels;
+    unsigned draws = 0;
+    Recipe recipe;
+    Plan plan;
+
+    do {
+        if (draws++ == 500)
+            return false;
+        recipe = recipe_draw(trial, seed);
+    } while (!plan_at_width(trial, &recipe, widths[0], &plan));
+
+    /* Built once: a recipe's code must serve every size. */
+    for (unsigned k = 0; k < n_kernels; k++)
+        variants[k] = (Variant){&plan, k};
+    assert_ok(variants_build(trial->device->queue, variants, n_kernels, "test.cl", kernels));
+    assert_ok(array_new(trial->device->queue, &plan.layouts[0], NULL, &keeps_copy_kernels));
+    for (size_t w = 0; w < COUNT_OF(widths); w++)
+        if (plan_at_width(trial, &recipe, widths[w], &plan))
+            plan_check(trial, &plan, kernels, seed);
+    ltune_array_free(keeps_copy_kernels);
+    for (unsigned k = 0; k < n_kernels; k++)
+        clReleaseKernel(kernels[k]);
+    return true;
+}
+
+unsigned trial_rounds(void) {
+    const char *rounds = getenv("LAYOUTTUNE_TEST_ROUNDS");
+
+    return rounds ? (unsigned)strtoul(rounds, NULL, 10) : 1;
+}

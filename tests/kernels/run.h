@@ -1,0 +1,26 @@
+/* Runs a workload in seeded random recipes and holds its output against a reference. */
+#pragma once
+
+#include "schema/plan.h"
+#include "tests/kernels/reference.h"
+#include "tests/support/device.h"
+
+/* Fills `expected` for every array that is to be compared, given `inputs`. */
+typedef void Reference(const Plan *plan, const HostArray *inputs, HostArray *expected);
+
+typedef struct {
+    const TestDevice *device;
+    const Workload *workload;
+    Reference *reference;
+    Format format; /* its first extent varies */
+    Storage storage;
+    Order order;
+    unsigned vector_width;
+} Trial;
+
+/* Draws the rest of the recipe, and checks it at widths 1, 3, 17, 64 and 1999.
+ * False if no such recipe exists on this device. */
+bool trial_run(const Trial *trial, unsigned *seed);
+
+/* LAYOUTTUNE_TEST_ROUNDS, or 1. */
+unsigned trial_rounds(void);

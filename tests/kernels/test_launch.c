@@ -1,0 +1,150 @@
+/* The public kernel calls, and the header used with build options alone. */
+#include "tests/support/device.h"
+
+#include <stdio.h>
+
+#include "tests/support/check.h"
+
+static const char gain[] = "LT_KERNEL(gain, LT_IN(in), LT_OUT(out), LT_ARG(uint, times)) {\n"
+                           "    lt_write(out, 0, lt_read(in, 0) * times);\n"
+                           "}\n"
+                           "LT_KERNEL(next, LT_INOUT(out)) {\n"
+                           "    lt_write(out, 0, lt_read(out, 0) + 1);\n"
+                           "}\n";
+
+static const char recipe[] = "{\"arrays\": [{\"storage\": \"buffer\", \"order\": \"interleaved\"},"
+                             "{\"storage\": \"buffer\", \"order\": \"interleaved\"}],"
+                             "\"kernels\": [{\"vectorWidth\": 4, \"workGroup\": [2, 1, 1]}]}";
+
+DEFINE_CLEANUP(ltune_answer *, ltune_answer_free)
+DEFINE_CLEANUP(ltune_array *, ltune_array_free)
+DEFINE_CLEANUP(ltune_kernel *, ltune_kernel_free)
+
+static ltune_answer *map_answer(const TestDevice *device) {
+    ltune_problem *problem;
+    ltune_answer *answer;
+
+    assert_ok(ltune_problem_new("map", LTUNE_U32, 1, 2, (uint64_t[]){8, 2}, &problem));
+    assert_ok(ltune_answer_new(problem, device->id, recipe, &answer));
+    ltune_problem_free(problem);
+    return answer;
+}
+
+/* Holds 0, 1, 2, ... */
+static ltune_array *counting_array(const TestDevice *device, ltune_type type, uint64_t width) {
+    uint32_t values[64];
+    ltune_array *array;
+
+    for (uint32_t i = 0; i < COUNT_OF(values); i++)
+        values[i] = i;
+    assert_ok(
+        ltune_array_new_custom(device->queue, type, 1, 2, (uint64_t[]){width, 2}, NULL, &array));
+    assert_ok(ltune_array_upload(array, values));
+    return array;
+}
+
+static void assert_holds(const ltune_array *array, uint32_t times, uint32_t plus) {
+    uint32_t values[64];
+
+    assert_ok(ltune_array_download(array, values));
+    for (uint32_t i = 0; i < 2 * ltune_layout_extent(ltune_array_layout(array), 0); i++)
+        assert_int_equal(values[i], i * times + plus);
+}
+
+static void own_source_borrows_an_answer_and_runs_at_any_size(void **state) {
+    const TestDevice *device = *state;
+    CLEANUP(ltune_kernel_free) ltune_kernel *kernel = NULL;
+    ltune_answer *answer = map_answer(device);
+
+    assert_ok(ltune_kernel_build(device->queue, answer, gain, &kernel));
+    ltune_answer_free(answer);
+    assert_ok(ltune_kernel_set_integer(kernel, "times", 3));
+    for (uint64_t width = 8; width < 30; width += 7) {
+        CLEANUP(ltune_array_free) ltune_array *in = counting_array(device, LTUNE_U32, width);
+        CLEANUP(ltune_array_free) ltune_array *out = counting_array(device, LTUNE_U32, width);
+        CLEANUP(clReleaseEvent) cl_event event = NULL;
+
+        assert_ok(ltune_kernel_launch(kernel, (ltune_array *[]){in, out}, 2, &event));
+        assert_int_equal(clWaitForEvents(1, &event), CL_SUCCESS);
+        assert_holds(out, 3, 1);
+        assert_ok(ltune_kernel_launch_one(kernel, "next", &out, 1, NULL));
+        assert_holds(out, 3, 2);
+    }
+}
+
+static void a_wrong_launch_names_its_cause(void **state) {
+    const TestDevice *device = *state;
+    CLEANUP(ltune_answer_free) ltune_answer *answer = map_answer(device);
+    CLEANUP(ltune_kernel_free) ltune_kernel *kernel = NULL;
+    CLEANUP(ltune_array_free) ltune_array *in = counting_array(device, LTUNE_U32, 8);
+    CLEANUP(ltune_array_free) ltune_array *out = counting_array(device, LTUNE_U32, 8);
+    CLEANUP(ltune_array_free) ltune_array *bytes = counting_array(device, LTUNE_U8, 8);
+
+    assert_ok(ltune_kernel_build(device->queue, answer, gain, &kernel));
+    assert_fails(ltune_kernel_launch(kernel, (ltune_array *[]){in, out}, 2, NULL), EINVAL,
+                 "times has no value");
+    assert_fails(ltune_kernel_set_integer(kernel, "times", -1), ERANGE, "cannot hold -1");
+    assert_fails(ltune_kernel_set_real(kernel, "times", 1.5), ERANGE, "cannot hold 1.5");
+    assert_fails(ltune_kernel_set_real(kernel, "gain", 1), ENOENT, "named gain");
+    assert_ok(ltune_kernel_set_real(kernel, "times", 2));
+    assert_fails(ltune_kernel_launch(kernel, &in, 1, NULL), EINVAL, "takes 2 arrays");
+    assert_fails(ltune_kernel_launch(kernel, (ltune_array *[]){in, in}, 2, NULL), EINVAL,
+                 "the same array");
+    assert_fails(ltune_kernel_launch(kernel, (ltune_array *[]){in, bytes}, 2, NULL), EINVAL,
+                 "out is 2D u8x1");
+    assert_fails(ltune_kernel_launch_one(kernel, "last", &in, 1, NULL), ENOENT, "named last");
+    assert_holds(out, 1, 0);
+}
+
+static void a_compile_error_has_the_users_line(void **state) {
+    const TestDevice *device = *state;
+    CLEANUP(ltune_answer_free) ltune_answer *answer = map_answer(device);
+    ltune_kernel *kernel;
+
+    assert_fails(ltune_kernel_build(device->queue, answer,
+                                    "\nLT_KERNEL(k, LT_IN(a), LT_OUT(b)) {\n\n  int x = typo;\n}\n",
+                                    &kernel),
+                 ENOEXEC, "kernel.cl:4:");
+    assert_fails(ltune_kernel_build(device->queue, answer,
+                                    "LT_KERNEL(k, LT_IN(a), LT_OUT(b)) { lt_write(a, 0, 1); }",
+                                    &kernel),
+                 ENOEXEC, "a is not LT_OUT");
+}
+
+static void build_options_work_without_the_library(void **state) {
+    const TestDevice *device = *state;
+    CLEANUP(ltune_answer_free) ltune_answer *answer = map_answer(device);
+    CLEANUP(ltune_array_free) ltune_array *src = counting_array(device, LTUNE_U32, 8);
+    CLEANUP(ltune_array_free) ltune_array *dst = counting_array(device, LTUNE_U32, 8);
+    CLEANUP(clReleaseProgram) cl_program program = NULL;
+    const cl_int8 launch = {{8, 2, 1, 1, 1}}, geometry = {{8, 2, 1, 1, 32}};
+    cl_mem memory[] = {ltune_array_memory(src), ltune_array_memory(dst)};
+    char options[2048];
+
+    snprintf(options, sizeof options, "-I%s %s", KERNELS_FOLDER,
+             ltune_answer_build_options(answer));
+    assert_ok(program_compile(device->queue,
+                              "#include <layouttune.cl>\n#include <patterns/map.cl>\n", options,
+                              &program));
+    CLEANUP(clReleaseKernel) cl_kernel kernel = clCreateKernel(program, "map", NULL);
+    clSetKernelArg(kernel, 0, sizeof launch, &launch);
+    for (cl_uint i = 0; i < 2; i++) {
+        clSetKernelArg(kernel, 1 + 2 * i, sizeof(cl_mem), &memory[i]);
+        clSetKernelArg(kernel, 2 + 2 * i, sizeof geometry, &geometry);
+    }
+    assert_int_equal(clEnqueueNDRangeKernel(device->queue, kernel, 2, NULL, (size_t[]){2, 2},
+                                            (size_t[]){2, 1}, 0, NULL, NULL),
+                     CL_SUCCESS);
+    assert_holds(dst, 1, 1);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(own_source_borrows_an_answer_and_runs_at_any_size),
+        cmocka_unit_test(a_wrong_launch_names_its_cause),
+        cmocka_unit_test(a_compile_error_has_the_users_line),
+        cmocka_unit_test(build_options_work_without_the_library),
+    };
+
+    return cmocka_run_group_tests(tests, test_device_setup, test_device_teardown);
+}
