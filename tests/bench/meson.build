@@ -1,0 +1,3 @@
+executable('bench-round-trip', 'round_trip.c', dependencies: schema)
+shared_library('bench-opencv-tap', 'opencv_tap.c',
+  dependencies: [opencl, cc.find_library('dl')])

@@ -19,7 +19,6 @@ typedef float4 quad;
 #define eighth(v) ((v)*0.125f)
 #else
 /* Bytes move as words, since some compilers split the load of a long byte vector. */
-#define WORDS_4 uint
 #define WORDS_8 uint2
 #define WORDS_16 uint4
 typedef uchar element;
