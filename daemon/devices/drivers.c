@@ -10,7 +10,6 @@
 #include <sys/stat.h>
 
 #define DEFAULT_VENDOR_FOLDER "/etc/OpenCL/vendors"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 /* Where dlopen() would find it, short of reading the linker's cache. */
 static char *library_resolve(const char *library) {
@@ -87,8 +86,7 @@ static int icd_read(const char *file, char line[PATH_MAX], const char **ret_libr
         line[0] = '\0';
     fclose(stream);
 
-    if (strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
-        line += strlen(BYTE_ORDER_MARK);
+    line += text_skip_bom(line) - line;
     line += strspn(line, " \t");
     for (size_t n = strlen(line); n > 0 && isspace((unsigned char)line[n - 1]); n--)
         line[n - 1] = '\0';

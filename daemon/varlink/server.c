@@ -33,7 +33,7 @@ typedef struct Client {
     int polled_events;
     Framer input;
     size_t buffered_bytes;
-    bool input_ended, refused;
+    bool input_ended, refused, woken;
 } Client;
 
 static void client_account(Client *client) {
@@ -147,7 +147,10 @@ static int client_watch(Client *client, int events) {
 
 /* A socket is writable unless its client has stopped reading, and then nothing is urgent. */
 static void client_wake(Call *call) {
-    client_watch((Client *)call, UV_WRITABLE);
+    Client *client = (Client *)call;
+
+    client->woken = true;
+    client_watch(client, UV_WRITABLE);
 }
 
 /* Does one turn's work. Returns the events to wait for, or a negative number to close. */
@@ -162,10 +165,11 @@ static int client_step(Client *client, bool readable) {
     client_write(client);
     if (call->broken)
         return -1;
+    client->woken = false;
     if (call->state == CALL_HELD && call->output.size == 0 && call->holder.drained)
         call->holder.drained(call->holder.data);
 
-    if (call->output.size > 0)
+    if (call->output.size > 0 || (client->woken && !client_hung_up(client)))
         return UV_WRITABLE;
     if (call->state == CALL_DONE && !starved)
         return UV_WRITABLE; /* more calls may be buffered: come back after the other clients */

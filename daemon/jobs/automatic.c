@@ -1,0 +1,159 @@
+#include "daemon/jobs/automatic.h"
+
+#include "daemon/answers/answers.h"
+#include "daemon/answers/listings.h"
+#include "daemon/jobs/record.h"
+#include "daemon/log.h"
+
+#include <string.h>
+
+/* Shares of the queue, which leave room for explicit jobs. */
+#define MAX_WALKED_JOBS 128
+#define MAX_QUERIED_JOBS 64
+#define MAX_QUERIED_JOBS_PER_USER 32
+
+/* A window that is being resized asks about one size after another. Only the latest few stay in
+ * the queue, and each waits a moment in case it is replaced. */
+#define MAX_SIZES_QUEUED 4
+#define SETTLE_MS 1000
+
+/* So that no user can keep a device busy, or fill the disk, by asking. */
+#define ALLOWANCE_PROBLEMS 64
+#define ALLOWANCE_REFILL_MS 60000
+
+static bool is_enabled(const Automatic *automatic) {
+    const Scheduler *scheduler = automatic->scheduler;
+
+    return scheduler->config->policy == POLICY_AUTO && store_check_writable(scheduler->store) == 0;
+}
+
+static bool is_forbidden(const Job *job, const void *context) {
+    const Config *config = context;
+
+    return device_is_ignored(config, &job->device) ||
+           (job_is_automatic(job) && config->policy == POLICY_MANUAL) ||
+           (job->work.origin == ORIGIN_CATALOGUE && !job->running); /* the walk brings it back */
+}
+
+void automatic_restart(Automatic *automatic) {
+    Scheduler *scheduler = automatic->scheduler;
+
+    queue_cancel(&scheduler->queue, is_forbidden, scheduler->config,
+                 "the config now leaves this device alone");
+    automatic->walk =
+        (Walk){.stale_only = true, .catalogue = true, .end = list_problems_end(scheduler->store)};
+    automatic->walking = is_enabled(automatic);
+    automatic->n_remembered = 0;
+    scheduler_wake(scheduler);
+}
+
+static Work automatic_work(const Config *config, Origin origin) {
+    return (Work){.origin = origin, .effort = config->effort, .budget_ms = config->time_budget_ms};
+}
+
+void automatic_refill(Automatic *automatic) {
+    Scheduler *scheduler = automatic->scheduler;
+
+    while (automatic->walking && scheduler->queue.count < MAX_WALKED_JOBS) {
+        Work work = automatic_work(scheduler->config, ORIGIN_STALE);
+        const Device *device;
+
+        int r = walk_next(&automatic->walk, scheduler->store, &scheduler->inventory->survey,
+                          scheduler->config, &device, &work.problem);
+        automatic->walking = r > 0;
+        if (automatic->walk.entry > 0)
+            work.origin = ORIGIN_CATALOGUE;
+        if (r > 0 && (r = problem_pin_source(scheduler->store, &work.problem)) == 0)
+            r = queue_add(&scheduler->queue, device, &work, NULL, NULL);
+        if (r < 0)
+            log_line("cannot queue a problem: %s", failure());
+    }
+}
+
+static uint64_t hash_text(uint64_t hash, const char *text) {
+    return hash_bytes(hash, text, strlen(text) + 1);
+}
+
+/* Covers everything but the extents. */
+static uint64_t family_key(const Device *device, const Problem *problem) {
+    const unsigned format[] = {problem->format.type, problem->format.channels,
+                               problem->format.shape.rank};
+    uint64_t hash = hash_text(hash_text(HASH_START, device->model), device->driver);
+
+    hash = hash_text(hash_text(hash, problem->pattern), problem->source_hash);
+    hash = hash_bytes(hash, &problem->accept, sizeof problem->accept);
+    return hash_bytes(hash, format, sizeof format);
+}
+
+static uint64_t problem_key(const Device *device, const Problem *problem) {
+    const Shape *shape = &problem->format.shape;
+
+    return hash_bytes(family_key(device, problem), shape->extent, sizeof shape->extent);
+}
+
+static uint64_t *find_remembered(Automatic *automatic, uint64_t key) {
+    for (size_t i = 0; i < MIN(automatic->n_remembered, REMEMBERED_QUERIES); i++)
+        if (automatic->remembered[i] == key)
+            return &automatic->remembered[i];
+    return NULL;
+}
+
+static bool spend_allowance(Automatic *automatic, uid_t uid, uint64_t now_ms) {
+    uint64_t *whole_ms = &automatic->allowance_whole_ms[uid % ALLOWANCES];
+
+    if (*whole_ms >= now_ms + ALLOWANCE_PROBLEMS * ALLOWANCE_REFILL_MS)
+        return false;
+    *whole_ms = MAX(*whole_ms, now_ms) + ALLOWANCE_REFILL_MS;
+    return true;
+}
+
+/* Whether one more queried problem may be queued, if need be in place of an earlier size. */
+static bool make_room(Automatic *automatic, uint64_t family, uid_t uid, uint64_t now_ms) {
+    Queue *queue = &automatic->scheduler->queue;
+    unsigned queried = 0, own = 0, sizes = 0;
+    Job *job, *oldest = NULL;
+
+    TAILQ_FOREACH(job, &queue->jobs, link) {
+        if (job->work.origin != ORIGIN_QUERY || job->running)
+            continue;
+        queried++;
+        if (job->work.uid != uid)
+            continue;
+        own++;
+        if (family_key(&job->device, &job->work.problem) == family && sizes++ == 0)
+            oldest = job;
+    }
+    if (sizes < MAX_SIZES_QUEUED)
+        return queried < MAX_QUERIED_JOBS && own < MAX_QUERIED_JOBS_PER_USER &&
+               spend_allowance(automatic, uid, now_ms);
+
+    uint64_t *remembered =
+        find_remembered(automatic, problem_key(&oldest->device, &oldest->work.problem));
+    if (remembered)
+        *remembered = 0;
+    queue_finish(queue, oldest, -ECANCELED, NULL);
+    return true;
+}
+
+void automatic_note_query(Automatic *automatic, const Device *device, const Problem *problem,
+                          uid_t uid) {
+    Scheduler *scheduler = automatic->scheduler;
+    Work work = automatic_work(scheduler->config, ORIGIN_QUERY);
+    uint64_t now_ms = uv_now(scheduler->later.loop);
+    Job *job;
+
+    work.uid = uid;
+    work.problem = *problem;
+    if (!is_enabled(automatic) || device_is_ignored(scheduler->config, device) ||
+        problem_pin_source(scheduler->store, &work.problem) < 0)
+        return;
+
+    uint64_t key = problem_key(device, &work.problem);
+    if (find_remembered(automatic, key) || problem_is_tuned(scheduler->store, problem, device) ||
+        !make_room(automatic, family_key(device, &work.problem), uid, now_ms) ||
+        queue_add(&scheduler->queue, device, &work, NULL, &job) < 0)
+        return;
+    automatic->remembered[automatic->n_remembered++ % REMEMBERED_QUERIES] = key;
+    if (job->work.origin == ORIGIN_QUERY)
+        job->not_before_ms = MAX(job->not_before_ms, now_ms + SETTLE_MS);
+}

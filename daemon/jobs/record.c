@@ -1,0 +1,95 @@
+#include "daemon/jobs/record.h"
+
+#include "daemon/answers/answers.h"
+#include "daemon/log.h"
+
+#include <string.h>
+
+int problem_pin_source(Store *store, Problem *problem) {
+    const Workload *workload;
+
+    TRY(store_find_workload(store, problem->pattern, problem->source_hash, &workload));
+    memcpy(problem->source_hash, workload->hash, HASH_TEXT_SIZE);
+    return 0;
+}
+
+static void set_if_positive(json_t *object, const char *key, uint64_t value) {
+    if (value > 0)
+        json_object_set_new(object, key, json_integer((json_int_t)value));
+}
+
+static bool array_holds(const json_t *array, const json_t *wanted) {
+    for (size_t i = 0; i < json_array_size(array); i++)
+        if (json_equal(json_array_get(array, i), wanted))
+            return true;
+    return false;
+}
+
+static int request_add_tuning(json_t *request, const Job *job, Store *store) {
+    const Work *work = &job->work;
+    json_t *crash;
+    size_t i;
+
+    int r = problem_fill_request(store, &work->problem, &job->device, request);
+    if (r == -ENOENT && work->workload) {
+        json_object_set_new(request, "problem", problem_to_json(&work->problem));
+        r = 0;
+    }
+    TRY(r);
+    /* As it was submitted, since compilers' messages should name the caller's file. */
+    if (work->workload)
+        json_object_set(request, "workload", work->workload);
+
+    if (!json_object_get(request, "avoid"))
+        json_object_set_new(request, "avoid", json_array());
+    json_t *avoid = json_object_get(request, "avoid");
+    json_array_foreach(job->crashes, i, crash)
+        if (!array_holds(avoid, crash))
+            json_array_append(avoid, crash);
+
+    json_object_set_new(request, "effort", json_string(effort_names.names[work->effort]));
+    set_if_positive(request, "budgetMs", work->budget_ms);
+    if (work->layouts)
+        json_object_set(request, "layouts", work->layouts);
+    if (work->every_layout)
+        json_object_set_new(request, "everyLayout", json_true());
+    return 0;
+}
+
+int job_make_request(const Job *job, Store *store, const Config *config, unsigned index,
+                     json_t **ret) {
+    bool probe = job->work.origin == ORIGIN_PROBE;
+    json_auto_t *request =
+        json_pack("{s:s,s:i,s:s,s:s}", "do", probe ? "probe" : "tune", "device", (int)index,
+                  "model", job->device.model, "driver", job->device.driver);
+
+    if (!request)
+        return fail_memory();
+    set_if_positive(request, "memoryBudgetBytes", config->memory_budget_bytes);
+    if (!probe)
+        TRY(request_add_tuning(request, job, store));
+    *ret = TAKE(request);
+    return 0;
+}
+
+int job_record_outcome(const Job *job, Store *store, json_t *outcome) {
+    char hash[HASH_TEXT_SIZE];
+
+    if (job->work.origin == ORIGIN_PROBE)
+        return store_put_probe(store, outcome);
+    /* Only now, so that a source that does not work never displaces one that does. */
+    if (job->work.workload)
+        TRY(store_put_workload(store, job->work.workload, hash));
+    return store_put_result(store, outcome);
+}
+
+void job_record_crash(Job *job, Store *store, json_t *recipe, const char *cause) {
+    json_t *candidate = json_pack("{s:O,s:s,s:s+}", "recipe", recipe, "outcome", "failed", "reason",
+                                  "the worker ", cause);
+
+    if (store_put_crash(store, &job->device, &job->work.problem, candidate) < 0)
+        log_line("cannot record a failed candidate: %s", failure());
+    if (!job->crashes)
+        job->crashes = json_array();
+    json_array_append_new(job->crashes, candidate);
+}

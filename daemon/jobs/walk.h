@@ -1,0 +1,20 @@
+/* A walk over the problems of the machine's devices, each once for a set of twins: first those in
+ * the store, then those of the catalogue that have never been measured. */
+#pragma once
+
+#include "daemon/devices/select.h"
+#include "daemon/store/store.h"
+
+typedef struct {
+    DeviceRef ref; /* borrowed */
+    bool stale_only, catalogue;
+    int64_t end; /* list_problems_end() at the start */
+
+    /* The position, which starts as zeroes. */
+    size_t device, entry;
+    int64_t cursor;
+} Walk;
+
+/* Returns 1 with a problem and its device, and 0 at the end. */
+int walk_next(Walk *walk, Store *store, const Survey *survey, const Config *config,
+              const Device **ret_device, Problem *ret_problem);
