@@ -1,0 +1,180 @@
+#include "client/tunectl/answer.h"
+
+#include "client/tunectl/describe.h"
+#include "client/tunectl/reply.h"
+#include "client/tunectl/request.h"
+#include "client/tunectl/table.h"
+#include "client/tunectl/verbs.h"
+
+static const Names sources = {"source", 4,
+                              (const char *const[]){"measured", "estimated", "stale", "default"}};
+
+static void fact_add(Table *table, const char *label, Style style, Phrase value) {
+    table_add(table, DIM, label);
+    table_add(table, style, value.text);
+}
+
+static Phrase conversion_describe(const json_t *timing) {
+    double ns = number_at(timing, "conversionNs");
+    Phrase words = phrase("%s from and to packed data", phrase_time(ns).text);
+
+    if (ns == 0)
+        return phrase("none");
+    if (child_at(timing, "breakEvenPasses"))
+        phrase_add(&words, ", ", "repaid after %s",
+                   phrase_count(number_at(timing, "breakEvenPasses"), "pass").text);
+    else
+        phrase_add(&words, ", ", "never repaid");
+    return words;
+}
+
+static Phrase pass_describe(const json_t *timing, const char *key) {
+    return phrase("%s, %s GB/s", phrase_time(number_at(timing, key)).text,
+                  phrase_figure(timing_gb_per_second(timing, key)).text);
+}
+
+void answer_print_timing(const json_t *answer) {
+    CLEANUP(table_free) Table *table = table_new("|");
+    const json_t *timing = child_at(answer, "timing");
+
+    if (!timing)
+        return;
+    Phrase time = pass_describe(timing, "timeNs");
+    if (number_at(timing, "ceilingNs") > 0)
+        phrase_add(&time, ", ", "%s of the ceiling", describe_ceiling_share(timing).text);
+    fact_add(table, "Time", BOLD, time);
+    fact_add(table, "Plain", PLAIN, pass_describe(timing, "plainNs"));
+    fact_add(table, "Gain", flag_at(timing, "tie") ? PLAIN : GOOD, describe_gain(timing));
+    fact_add(table, "Conversion", PLAIN, conversion_describe(timing));
+    putchar('\n');
+    table_print(table);
+}
+
+static void arrays_print(const json_t *answer) {
+    CLEANUP(table_free)
+    Table *table = table_new("ARRAY|FORMAT|STORAGE|ORDER|STRIDES (B)|>CHANNEL (B)|>SIZE");
+
+    EACH (array, child_at(answer, "arrays")) {
+        const json_t *layout = child_at(array, "layout");
+        json_t *recipe =
+            json_array_get(child_at(child_at(answer, "recipe"), "arrays"), array_index);
+        json_auto_t *alone = json_pack("{s:[O*]}", "arrays", recipe);
+        Phrase storage = describe_axis(alone, AXIS_STORAGE);
+
+        if (number_at(recipe, "foldTexels") > 0)
+            phrase_add(&storage, ", ", "fold %.0f", number_at(recipe, "foldTexels"));
+        table_add(table, BOLD, text_at(array, "name"));
+        table_add(table, PLAIN, describe_problem(array).text);
+        table_add(table, PLAIN, storage.text);
+        table_add(table, PLAIN, text_at(layout, "order"));
+        table_add(table, PLAIN, phrase_join(child_at(layout, "strideBytes"), ", ").text);
+        table_add(table, PLAIN, phrase("%.0f", number_at(layout, "channelStrideBytes")).text);
+        table_add(table, PLAIN, phrase_bytes(number_at(layout, "sizeBytes")).text);
+    }
+    putchar('\n');
+    table_print(table);
+}
+
+void answer_print_layouts(const json_t *answer) {
+    CLEANUP(table_free) Table *table = table_new("KERNEL|VECTOR WIDTH|WORK-GROUP|LOCAL TILE");
+    const json_t *recipe = child_at(answer, "recipe");
+
+    arrays_print(answer);
+    putchar('\n');
+    EACH (kernel, child_at(answer, "kernels")) {
+        json_t *own = json_array_get(child_at(recipe, "kernels"), kernel_index);
+        json_auto_t *alone = json_pack("{s:[O*]}", "kernels", own);
+
+        table_add(table, BOLD, text_at(kernel, "name"));
+        table_add(table, PLAIN, describe_axis(alone, AXIS_WIDTH).text);
+        table_add(table, PLAIN, describe_axis(alone, AXIS_GROUP).text);
+        table_add(table, PLAIN, child_at(own, "tile") ? describe_axis(alone, AXIS_TILE).text : "");
+    }
+    table_print(table);
+    if (json_array_size(child_at(answer, "kernels")) == 0)
+        print_line(PLAIN, "  Transfer: %s", describe_axis(recipe, AXIS_TRANSFER).text);
+}
+
+static void answer_print(const json_t *request, const json_t *answer) {
+    CLEANUP(table_free) Table *table = table_new("|");
+    const json_t *stages = child_at(answer, "stages");
+
+    print_line(BOLD, "%s on %s", describe_problem(child_at(request, "problem")).text,
+               child_at(answer, "deviceName") ? text_at(answer, "deviceName")
+                                              : "an unknown device");
+    fact_add(table, "Source    ", text_is(answer, "source", "measured") ? GOOD : WARN,
+             phrase("%s", text_at(answer, "source")));
+    if (child_at(answer, "note"))
+        fact_add(table, "Note", PLAIN, phrase("%s", text_at(answer, "note")));
+    table_print(table);
+    if (!stages) {
+        answer_print_layouts(answer);
+        answer_print_timing(answer);
+    }
+    EACH (stage, stages) {
+        const json_t *asked = json_array_get(child_at(request, "pipeline"), stage_index);
+
+        putchar('\n');
+        print_line(BOLD, "Stage %s, weight %.0f", text_at(stage, "pattern"),
+                   number_at(asked, "weight"));
+        answer_print_layouts(stage);
+        answer_print_timing(stage);
+    }
+}
+
+/* 0 for measured, and more for each weaker source. */
+static int reply_rank(const json_t *reply) {
+    const json_t *answer = child_at(reply, "answer") ? child_at(reply, "answer") : reply;
+    int rank = names_find(&sources, text_at(answer, "source"));
+
+    return rank < 0 ? INT_MAX : rank;
+}
+
+int answer_fetch(const Daemons *daemons, const char *method, json_t *request, json_t **ret) {
+    json_t *best = NULL;
+    int result = 0;
+
+    for (unsigned i = 0; i < daemons->count && (!best || reply_rank(best) > 0); i++) {
+        json_auto_t *reply = NULL;
+
+        result = daemon_call(daemons->each[i], method, request, &reply);
+        if (result == 0 && (!best || reply_rank(reply) < reply_rank(best))) {
+            json_decref(best);
+            best = TAKE(reply);
+        }
+    }
+    *ret = best;
+    return best ? 0 : result;
+}
+
+static int answer_output(const Arguments *arguments, const json_t *request, const json_t *answer) {
+    if (!answer)
+        return fail(EIO, "the daemon sent no answer");
+    if (arguments->option[OPTION_JSON])
+        print_json(answer);
+    else
+        answer_print(request, answer);
+    return 0;
+}
+
+int verb_query(const Arguments *arguments) {
+    CLEANUP(daemons) Daemons daemons = {0};
+    json_auto_t *request = NULL, *answer = NULL;
+
+    TRY(request_new_problem(arguments, &request, NULL));
+    TRY(daemons_reach(arguments, REACH_BOTH, &daemons));
+    TRY(answer_fetch(&daemons, "Query", request, &answer));
+    return answer_output(arguments, request, answer);
+}
+
+int verb_tune(const Arguments *arguments) {
+    CLEANUP(daemons) Daemons daemons = {0};
+    json_auto_t *request = NULL, *workload = NULL, *answers = NULL;
+
+    TRY(request_new_problem(arguments, &request, &workload));
+    if (workload)
+        json_object_set_new(request, "workloads", json_pack("[O]", workload));
+    TRY(daemons_reach(arguments, REACH_TUNING, &daemons));
+    TRY(daemon_follow(daemons.each[0], "Tune", request, "answer", &answers));
+    return answer_output(arguments, request, json_array_get(answers, 0));
+}

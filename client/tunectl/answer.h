@@ -1,0 +1,12 @@
+/* An answer for people: the parts that query, tune and explain share. */
+#pragma once
+
+#include "client/tunectl/daemons.h"
+
+/* Each takes an Answer or a StageAnswer. */
+void answer_print_timing(const json_t *answer);
+void answer_print_layouts(const json_t *answer);
+
+/* Calls Query or GetResult on each daemon until one has measured the problem, and keeps the most
+ * trustworthy reply. */
+int answer_fetch(const Daemons *daemons, const char *method, json_t *request, json_t **ret);

@@ -1,0 +1,135 @@
+#include "client/tunectl/table.h"
+#include "client/tunectl/verbs.h"
+
+#include <locale.h>
+#include <string.h>
+
+typedef struct {
+    const char *name;
+    VerbFunction *run;
+    unsigned takes, least_operands, most_operands;
+    const char *usage, *summary, *details, *example;
+} Verb;
+
+#define PROBLEM_DETAILS \
+    "The patterns are map (default), channel, stencil, transpose, column, row, gather, reduce, " \
+    "tile, chain and transfer. The default device is the first GPU, else the first device."
+#define PIPELINE_DETAILS \
+    " With --pattern a:2,b:1 the answer is the one layout that is best for two passes of a to " \
+    "each of b."
+
+static const Verb verbs[] = {
+    {"devices", verb_devices, 0, 0, 0, "", "List the OpenCL devices",
+     "Drivers that give no device are named with the reason.", "devices"},
+    {"show", verb_show, TAKES(PATTERN) | TAKES(STALE), 0, 0, "", "List the winners on every device",
+     "PITCH is the padding of each row, VEC the pixels per work-item, and CEIL the share of "
+     "the device's own copy rate. GAIN, with its 95% interval, is against plain: a tight, "
+     "interleaved buffer at one pixel per work-item.",
+     "show --pattern stencil"},
+    {"query", verb_query, TAKES_PROBLEM | TAKES(PASSES), 0, 0, "--shape WxH",
+     "Print the best known layout, without measuring", PROBLEM_DETAILS PIPELINE_DETAILS,
+     "query --pattern stencil --type u8 --channels 3 --shape 1920x1080"},
+    {"tune", verb_tune, TAKES_PROBLEM | TAKES(PASSES) | TAKES_EFFORT, 0, 0, "--shape WxH",
+     "Measure a problem now and print its best layout", PROBLEM_DETAILS PIPELINE_DETAILS,
+     "tune --kernel sobel.cl --pattern my_edges --type u8 --channels 3 --shape 1920x1080"},
+};
+
+int verb_output(const Arguments *arguments, const json_t *outcome, void (*print)(const json_t *)) {
+    (arguments->option[OPTION_JSON] ? print_json : print)(outcome);
+    return 0;
+}
+
+static void options_print(unsigned takes) {
+    CLEANUP(table_free) Table *table = table_new("|");
+
+    for (unsigned i = 0; i < OPTION_COUNT; i++) {
+        const OptionRow *row = &option_rows[i];
+        Phrase spelling = phrase("--%s", row->name);
+
+        if (!((takes | TAKES_ALWAYS) & 1U << i))
+            continue;
+        phrase_add(&spelling, " ", "%s", row->value ? row->value : "");
+        table_add(table, BOLD, spelling.text);
+        table_add(table, PLAIN, row->help);
+    }
+    puts("\nOptions:");
+    table_print(table);
+}
+
+static int help_print(void) {
+    CLEANUP(table_free) Table *table = table_new("|");
+
+    for (size_t i = 0; i < COUNT_OF(verbs); i++) {
+        table_add(table, BOLD, verbs[i].name);
+        table_add(table, PLAIN, verbs[i].summary);
+    }
+    puts("Usage: tunectl VERB [OPTION...]\n\n"
+         "Find the fastest memory layout for an array on each OpenCL device.\n\nVerbs:");
+    table_print(table);
+    options_print(0);
+    puts("\nExample:\n  tunectl tune --pattern stencil --type u8 --channels 3 --shape 1920x1080\n\n"
+         "`tunectl VERB --help` describes one verb.");
+    return 0;
+}
+
+static int verb_help_print(const Verb *verb) {
+    printf("Usage: tunectl %s %s%s[OPTION...]\n\n", verb->name, verb->usage,
+           *verb->usage ? " " : "");
+    print_line(PLAIN, "%s. %s", verb->summary, verb->details);
+    options_print(verb->takes);
+    printf("\nExample:\n  tunectl %s\n", verb->example);
+    return 0;
+}
+
+static int verb_find(const char *name, const Verb **ret) {
+    for (size_t i = 0; i < COUNT_OF(verbs); i++)
+        if (strcmp(verbs[i].name, name) == 0) {
+            *ret = &verbs[i];
+            return 0;
+        }
+    return fail(EINVAL, "unknown verb \"%s\"; see tunectl --help", name);
+}
+
+static int run(char **words, Arguments *arguments) {
+    const Verb *verb;
+
+    TRY(arguments_parse(words, arguments));
+    if (arguments->option[OPTION_VERSION]) {
+        puts("tunectl " VERSION);
+        return 0;
+    }
+    if (arguments->verb && strcmp(arguments->verb, "help") == 0) {
+        arguments->verb = arguments->operands[0];
+        arguments->option[OPTION_HELP] = "";
+    }
+    if (!arguments->verb)
+        return arguments->option[OPTION_HELP]
+                   ? help_print()
+                   : fail(EINVAL, "name a verb, such as devices, tune or show; see tunectl --help");
+    TRY(verb_find(arguments->verb, &verb));
+    if (arguments->option[OPTION_HELP])
+        return verb_help_print(verb);
+    TRY(arguments_allow(arguments, verb->takes, verb->name));
+    if (arguments->n_operands > verb->most_operands)
+        return fail(EINVAL, "unexpected argument \"%s\"; see tunectl %s --help",
+                    arguments->operands[verb->most_operands], verb->name);
+    if (arguments->n_operands < verb->least_operands)
+        return fail(EINVAL, "an argument is missing: tunectl %s %s", verb->name, verb->usage);
+    return verb->run(arguments);
+}
+
+int main(int argc, char **argv) {
+    Arguments arguments;
+
+    /* Names are UTF-8 on the wire, whatever the user's locale. */
+    setlocale(LC_CTYPE, "C.UTF-8");
+    int result = run(argv + (argc > 0), &arguments);
+    if (result >= 0 && (fflush(stdout) != 0 || ferror(stdout)))
+        result = fail(EIO, "cannot write the output: %s", strerror(errno));
+    if (result >= 0)
+        return result;
+    print_notice("%s", failure());
+    if (result == -EINVAL || (result == -ENODEV && arguments.option[OPTION_DEVICE]))
+        return EXIT_WRONG_CALL;
+    return result == -EBUSY ? EXIT_BUSY : EXIT_FAILURE;
+}

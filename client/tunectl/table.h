@@ -1,0 +1,17 @@
+/* Aligned columns that fit the page: the widest ones wrap, and empty ones are left out. */
+#pragma once
+
+#include "client/tunectl/terminal.h"
+
+typedef struct Table Table;
+
+/* Headings are separated by '|'. One that starts with '>' aligns its column right. */
+Table *table_new(const char *headings);
+void table_free(Table *table);
+DEFINE_CLEANUP(Table *, table_free)
+
+/* Fills the next cell, row by row. */
+void table_add(Table *table, Style style, const char *text);
+
+/* Prints nothing if there is no row. */
+void table_print(const Table *table);
