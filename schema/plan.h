@@ -30,6 +30,9 @@ int plan_plain(const Workload *workload, const Format *format, const Device *dev
  */
 int plan_default(const Workload *workload, const Problem *problem, const Device *device, Plan *ret);
 
+/* Has each array of one channel report an order that the caller accepts. */
+void plan_echo_orders(Plan *plan, const Constraints *accept);
+
 /* `recipe` exactly as it is, if it has a meaning, is accepted and fits. */
 int plan_take(const Workload *workload, const Problem *problem, const Device *device,
               const Recipe *recipe, Plan *ret);
@@ -37,6 +40,10 @@ int plan_take(const Workload *workload, const Problem *problem, const Device *de
 /* `recipe`, measured elsewhere, at this problem: as it is, or else with less padding. */
 int plan_adapt(const Workload *workload, const Problem *problem, const Device *device,
                const Recipe *recipe, Plan *ret);
+
+/* `recipe` with the first input, and the arrays tied to it, in another stage's `layout`. */
+int plan_graft(const Workload *workload, const Problem *problem, const Device *device,
+               const Recipe *recipe, const ArrayRecipe *layout, Plan *ret);
 
 /* Varlink type Answer, but for `source` and what was measured. */
 json_t *plan_to_json(const Plan *plan);

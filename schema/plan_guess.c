@@ -124,7 +124,7 @@ static bool lessen_padding(Recipe *recipe) {
     return lessened;
 }
 
-static void echo_orders(Plan *plan, const Constraints *accept) {
+void plan_echo_orders(Plan *plan, const Constraints *accept) {
     for (unsigned i = 0; i < plan->recipe.n_arrays; i++) {
         Layout *layout = &plan->layouts[i];
 
@@ -141,7 +141,7 @@ int plan_take(const Workload *workload, const Problem *problem, const Device *de
     TRY(plan_accepted(&plan, &problem->accept));
     if (device)
         TRY(plan_fits(&plan, &device->limits));
-    echo_orders(&plan, &problem->accept);
+    plan_echo_orders(&plan, &problem->accept);
     *ret = plan;
     return 0;
 }
@@ -193,6 +193,29 @@ static Order guess_order(Order wanted, Storage storage, unsigned channels, unsig
     return (Order)__builtin_ctz(possible & accepted ? possible & accepted : possible);
 }
 
+static Handoff simplest_handoff(const WorkloadArray *array, Storage storage) {
+    if (!array->in_place || storage == STORAGE_BUFFER)
+        return HANDOFF_DIRECT;
+    return storage == STORAGE_IMAGE ? HANDOFF_READ_WRITE : HANDOFF_VIEW;
+}
+
+int plan_graft(const Workload *workload, const Problem *problem, const Device *device,
+               const Recipe *recipe, const ArrayRecipe *layout, Plan *ret) {
+    Format formats[MAX_ARRAYS];
+    Recipe grafted = *recipe;
+
+    TRY(workload_formats(workload, &problem->format, formats));
+    for (unsigned i = 0; i < workload->n_arrays; i++) {
+        if (workload->arrays[i].layout_of != workload->arrays[workload->first_input].layout_of)
+            continue;
+        grafted.arrays[i] = *layout;
+        grafted.arrays[i].handoff = simplest_handoff(&workload->arrays[i], layout->storage);
+        grafted.arrays[i].order = guess_order(layout->order, layout->storage, formats[i].channels,
+                                              problem->accept.orders);
+    }
+    return plan_take(workload, problem, device, &grafted, ret);
+}
+
 static Recipe default_recipe(const Workload *workload, const Problem *problem,
                              const Format *formats, const Device *device, ArrayRecipe wanted) {
     Recipe recipe = plain_recipe(workload, formats, device);
@@ -210,8 +233,7 @@ static Recipe default_recipe(const Workload *workload, const Problem *problem,
             array->align_bytes = BYTES_PER_ITEM;
         if (array_is_folded(&formats[i], wanted.storage))
             array->fold_texels = USUAL_FOLD_TEXELS;
-        if (workload->arrays[i].in_place && wanted.storage != STORAGE_BUFFER)
-            array->handoff = wanted.storage == STORAGE_IMAGE ? HANDOFF_READ_WRITE : HANDOFF_VIEW;
+        array->handoff = simplest_handoff(&workload->arrays[i], wanted.storage);
     }
     for (unsigned i = 0; i < workload->n_kernels; i++) {
         const Kernel *kernel = &workload->kernels[i];

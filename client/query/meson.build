@@ -1,0 +1,1 @@
+client_sources += files('answer.c', 'layout.c', 'problem.c', 'query.c', 'stand_in.c')
