@@ -1,0 +1,2 @@
+subdir('store')
+subdir('answers')

@@ -1,0 +1,6 @@
+crafted = static_library('crafted', 'crafted.c', dependencies: [answers, cmocka])
+
+foreach name : ['answers', 'files', 'records']
+  test('store-' + name,
+    executable('test-' + name, name + '.c', link_with: crafted, dependencies: [answers, cmocka]))
+endforeach
