@@ -3,6 +3,10 @@
 
 #include "schema/problem.h"
 
+#define SYSTEM_CONFIG "/etc/layouttune/config.json"
+#define SYSTEM_DROP_INS "/etc/layouttune/results.d"
+#define SYSTEM_DATABASE "/var/lib/layouttune/results.db"
+
 typedef enum { POLICY_AUTO, POLICY_MANUAL, POLICY_COUNT } Policy;
 typedef enum { EFFORT_QUICK, EFFORT_NORMAL, EFFORT_EXHAUSTIVE, EFFORT_COUNT } Effort;
 

@@ -11,34 +11,6 @@ typedef struct {
     const char *section, *entry; /* the keys that lead to the object being read, or NULL */
 } Reader;
 
-/* The line of the innermost of these nested keys that the text has; jansson keeps no positions. */
-static unsigned line_of_keys(const char *text, const char *const *keys) {
-    const char *found = text;
-    unsigned depth = 0, matched = 0;
-
-    for (const char *at = text; *at && keys[matched]; at++) {
-        if (*at == '{' || *at == '[')
-            depth++;
-        if ((*at == '}' || *at == ']') && --depth <= matched)
-            break;
-        if (*at == ',' && depth == matched)
-            break;
-        if (*at != '"')
-            continue;
-        const char *start = ++at;
-        while (*at != '"')
-            at += *at == '\\' ? 2 : 1;
-        if (depth != matched + 1 || at[1 + strspn(at + 1, " \t\n")] != ':')
-            continue;
-        if (strlen(keys[matched]) == (size_t)(at - start) &&
-            memcmp(start, keys[matched], (size_t)(at - start)) == 0) {
-            found = start;
-            matched++;
-        }
-    }
-    return line_of(text, found);
-}
-
 static const char *skip_blanks(const char *at) {
     return at + strspn(at, " ");
 }
@@ -303,5 +275,7 @@ int manifest_read(Workload *workload, const char *file) {
         return result;
     const char *keys[] = {reader.section, reader.entry, field_at_fault(), NULL};
     return fail(ENOEXEC, "%s:%u: %s", file,
-                line_of_keys(workload->manifest, reader.section ? keys : keys + 2), failure());
+                line_of(workload->manifest,
+                        locate_keys(workload->manifest, reader.section ? keys : keys + 2)),
+                failure());
 }

@@ -1,8 +1,10 @@
 schema_sources = files(
   'base.c',
   'device.c',
+  'drivers.c',
   'fields.c',
   'layout.c',
+  'locate.c',
   'manifest.c',
   'options.c',
   'plan.c',

@@ -10,14 +10,6 @@
 #define RELATIVE_TOLERANCE_OF_SUMS 1e-3
 #define ABSOLUTE_TOLERANCE 1e-6
 
-unsigned line_of(const char *text, const char *position) {
-    unsigned line = 1;
-
-    for (; text < position; text++)
-        line += *text == '\n';
-    return line;
-}
-
 static int array_index(const Workload *workload, const char *name) {
     for (unsigned i = 0; i < workload->n_arrays; i++)
         if (strcmp(workload->arrays[i].name, name) == 0)

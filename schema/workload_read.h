@@ -1,6 +1,7 @@
 /* The two readers behind workload_parse(). Their errors start with "file:line: ". */
 #pragma once
 
+#include "schema/locate.h"
 #include "schema/workload.h"
 
 /* Fills in the kernels, arrays and scalars that workload->source declares. */
@@ -18,5 +19,3 @@ int workload_add_array(Workload *workload, const char *name);
 /* Makes two arrays, and those tied to either, share a recipe. */
 void workload_tie_arrays(Workload *workload, unsigned a, unsigned b);
 
-/* The line, from 1, on which `position` lies. */
-unsigned line_of(const char *text, const char *position);

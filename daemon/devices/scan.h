@@ -1,8 +1,8 @@
 /* One look at the machine: a worker for each driver, all at once, under a deadline. */
 #pragma once
 
-#include "daemon/devices/drivers.h"
 #include "schema/device.h"
+#include "schema/drivers.h"
 
 #include <uv.h>
 

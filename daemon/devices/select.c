@@ -17,7 +17,8 @@ bool device_ref_is_empty(const DeviceRef *ref) {
 }
 
 bool device_ref_matches(const DeviceRef *ref, const Device *device) {
-    return (!ref->id || strcasecmp(ref->id, device->id) == 0 || strcasestr(device->name, ref->id)) &&
+    return (!ref->id || strcasecmp(ref->id, device->id) == 0 ||
+            strcasestr(device->name, ref->id)) &&
            (!ref->model || strcmp(ref->model, device->model) == 0) &&
            (!ref->driver || strcmp(ref->driver, device->driver) == 0);
 }
@@ -30,7 +31,7 @@ bool device_is_ignored(const Config *config, const Device *device) {
     const json_t *entry;
     size_t i;
 
-    json_array_foreach(config->ignored_devices, i, entry)
+    json_array_foreach (config->ignored_devices, i, entry)
         if (device_ref_matches(&(DeviceRef){.id = json_string_value(entry)}, device))
             return true;
     return false;

@@ -113,7 +113,7 @@ static bool make_room(Automatic *automatic, uint64_t family, uid_t uid, uint64_t
     unsigned queried = 0, own = 0, sizes = 0;
     Job *job, *oldest = NULL;
 
-    TAILQ_FOREACH(job, &queue->jobs, link) {
+    TAILQ_FOREACH (job, &queue->jobs, link) {
         if (job->work.origin != ORIGIN_QUERY || job->running)
             continue;
         queried++;

@@ -39,7 +39,8 @@ static Shape standard_shape(const Workload *workload, const Device *device) {
 static Shape shape_for_ranks(Shape shape, unsigned ranks) {
     while (shape.rank <= MAX_RANK && !(ranks & (1U << shape.rank)))
         shape.rank++;
-    return shape.rank <= MAX_RANK ? shape : (Shape){1, {shape.extent[0] * shape.extent[1], 1, 1, 1}};
+    return shape.rank <= MAX_RANK ? shape
+                                  : (Shape){1, {shape.extent[0] * shape.extent[1], 1, 1, 1}};
 }
 
 static bool fits(const Workload *workload, const Format *format, const Limits *limits,

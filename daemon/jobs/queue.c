@@ -14,7 +14,7 @@ void queue_init(Queue *queue, void (*changed)(void *data), void *data) {
 static void queue_insert(Queue *queue, Job *job) {
     Job *later;
 
-    TAILQ_FOREACH(later, &queue->jobs, link)
+    TAILQ_FOREACH (later, &queue->jobs, link)
         if (later->work.origin > job->work.origin) {
             TAILQ_INSERT_BEFORE(later, job, link);
             return;
@@ -57,7 +57,7 @@ static unsigned job_count_waiters(const Job *job) {
     const Waiter *waiter;
     unsigned count = 0;
 
-    LIST_FOREACH(waiter, &job->waiters, link)
+    LIST_FOREACH (waiter, &job->waiters, link)
         count++;
     return count;
 }
@@ -65,12 +65,14 @@ static unsigned job_count_waiters(const Job *job) {
 int queue_add(Queue *queue, const Device *device, const Work *work, Waiter *waiter, Job **ret) {
     Job *job;
 
-    TAILQ_FOREACH(job, &queue->jobs, link)
+    TAILQ_FOREACH (job, &queue->jobs, link)
         if (job_covers(job, device, work))
             break;
     if (job ? waiter && job_count_waiters(job) >= MAX_JOBS : queue->count >= MAX_JOBS)
-        return fail(E2BIG, "the queue is limited to %d problems; wait, or cancel some (see "
-                           "`tunectl status`)", MAX_JOBS);
+        return fail(E2BIG,
+                    "the queue is limited to %d problems; wait, or cancel some (see "
+                    "`tunectl status`)",
+                    MAX_JOBS);
     if (!job) {
         job = calloc(1, sizeof *job);
         if (!job)
@@ -158,7 +160,7 @@ unsigned queue_cancel(Queue *queue, bool (*matches)(const Job *job, const void *
 Job *queue_find(const Queue *queue, uint64_t id) {
     Job *job;
 
-    TAILQ_FOREACH(job, &queue->jobs, link)
+    TAILQ_FOREACH (job, &queue->jobs, link)
         if (job->id == id)
             break;
     return job;
@@ -183,7 +185,7 @@ json_t *queue_to_json(const Queue *queue) {
     size_t running = 0;
     const Job *job;
 
-    TAILQ_FOREACH(job, &queue->jobs, link)
+    TAILQ_FOREACH (job, &queue->jobs, link)
         json_array_insert_new(list, job->running ? running++ : json_array_size(list),
                               job_to_json(job));
     return list;

@@ -43,7 +43,7 @@ static int request_add_tuning(json_t *request, const Job *job, Store *store) {
     if (!json_object_get(request, "avoid"))
         json_object_set_new(request, "avoid", json_array());
     json_t *avoid = json_object_get(request, "avoid");
-    json_array_foreach(job->crashes, i, crash)
+    json_array_foreach (job->crashes, i, crash)
         if (!array_holds(avoid, crash))
             json_array_append(avoid, crash);
 

@@ -42,7 +42,7 @@ static void job_report_progress(Job *job, const json_t *progress) {
 
     field_string(progress, "step", OPTIONAL, &step);
     field_unsigned(progress, "permille", OPTIONAL, 0, 1000, &job->permille);
-    LIST_FOREACH(waiter, &job->waiters, link)
+    LIST_FOREACH (waiter, &job->waiters, link)
         waiter->progress(waiter, step);
 }
 
@@ -98,7 +98,7 @@ static void scheduler_put_off(Scheduler *scheduler, Job *busy) {
 
     job_log(busy, failure());
     job_fail_waiters(busy, -EBUSY);
-    TAILQ_FOREACH(job, &scheduler->queue.jobs, link)
+    TAILQ_FOREACH (job, &scheduler->queue.jobs, link)
         if (strcmp(job->device.id, busy->device.id) == 0 && LIST_EMPTY(&job->waiters)) {
             job->deferrals++;
             job->not_before_ms = uv_now(scheduler->later.loop) + delay_ms;
@@ -141,7 +141,8 @@ static void runner_settle_crash(Runner *runner, Job *job) {
         if (json_array_size(job->crashes) < MAX_CRASHES)
             return;
         failure_set("the worker %s, and %d candidates have now ended one; tune again to go on "
-                    "without them", runner->cause, MAX_CRASHES);
+                    "without them",
+                    runner->cause, MAX_CRASHES);
     } else
         failure_set("the worker %s; check the kernel and the driver, and see the daemon's log",
                     runner->cause);
@@ -184,12 +185,13 @@ static bool scheduler_claim(Scheduler *scheduler, const Device *device, Runner *
     Runner *runner;
 
     *ret = NULL;
-    LIST_FOREACH(runner, &scheduler->runners, link) {
+    LIST_FOREACH (runner, &scheduler->runners, link) {
         if (!share_hardware(&runner->device, device))
             continue;
         if (runner->job_id != 0 || runner->leaving)
             return false;
-        if (strcmp(runner->device.id, device->id) != 0 || !device_is_twin(&runner->device, device)) {
+        if (strcmp(runner->device.id, device->id) != 0 ||
+            !device_is_twin(&runner->device, device)) {
             runner_dismiss(runner);
             return false;
         }
@@ -284,7 +286,7 @@ static void scheduler_run(uv_idle_t *soon) {
         scheduler_start_jobs(scheduler);
     /* If the queue has just changed, an idle worker may yet get a job in the next round. */
     if (!uv_is_active((uv_handle_t *)soon))
-        LIST_FOREACH(runner, &scheduler->runners, link)
+        LIST_FOREACH (runner, &scheduler->runners, link)
             if (runner->job_id == 0)
                 runner_dismiss(runner);
 }

@@ -1,4 +1,5 @@
-/* Runs the queue: one job at a time on each device, in a worker that lives only while it has work. */
+/* Runs the queue: one job at a time on each device, in a worker that lives only while it has work.
+ */
 #pragma once
 
 #include "daemon/devices/inventory.h"

@@ -34,7 +34,8 @@ int call_select_device(Daemon *daemon, Call *call, const json_t *parameters, con
         return call_wait(call);
     TRY(r);
     if (device_is_ignored(&daemon->config, *ret))
-        return fail(EPERM, "the config leaves %s alone; take it out of \"ignoreDevices\" to tune it",
+        return fail(EPERM,
+                    "the config leaves %s alone; take it out of \"ignoreDevices\" to tune it",
                     (*ret)->name);
     TRY(store_check_writable(daemon->store));
     return 1;

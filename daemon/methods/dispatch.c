@@ -55,10 +55,10 @@ static int reply_no_interface(Call *call, const char *name, size_t length) {
 
 int method_get_info(Daemon *daemon, Call *call, json_t *parameters) {
     (void)daemon, (void)parameters;
-    return call_reply(call, json_pack("{s:s,s:s,s:s,s:s,s:[s,s]}", "vendor", "layouttune",
-                                      "product", "layouttuned", "version", VERSION, "url",
-                                      "man:layouttuned(8)", "interfaces", SERVICE_INTERFACE,
-                                      INTERFACE));
+    return call_reply(call,
+                      json_pack("{s:s,s:s,s:s,s:s,s:[s,s]}", "vendor", "layouttune", "product",
+                                "layouttuned", "version", VERSION, "url", "man:layouttuned(8)",
+                                "interfaces", SERVICE_INTERFACE, INTERFACE));
 }
 
 int method_get_interface_description(Daemon *daemon, Call *call, json_t *parameters) {
@@ -89,8 +89,9 @@ static const Entry *entry_find(const char *name) {
 
 static int entry_call(const Entry *entry, Daemon *daemon, Call *call, json_t *parameters) {
     if ((entry->flags & PRIVILEGED) && !peer_may_tune(call->fd))
-        return fail(EPERM, "only root, the daemon's user and the group " TUNING_GROUP " may call %s; "
-                           "join the group, or use a daemon of your own (tunectl --user)",
+        return fail(EPERM,
+                    "only root, the daemon's user and the group " TUNING_GROUP " may call %s; "
+                    "join the group, or use a daemon of your own (tunectl --user)",
                     strrchr(entry->name, '.') + 1);
     if ((entry->flags & STREAMS) && !call->more)
         return call_service_error(call, "ExpectedMore", json_object());

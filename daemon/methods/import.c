@@ -30,8 +30,8 @@ static void on_committed(uv_work_t *work, int status) {
     (void)status;
     import_free(commit->import);
     if (commit->call && commit->r < 0)
-        call_fail(commit->call, commit->sentence ? fail(-commit->r, "%s", commit->sentence)
-                                                 : fail_memory());
+        call_fail(commit->call,
+                  commit->sentence ? fail(-commit->r, "%s", commit->sentence) : fail_memory());
     else if (commit->call)
         call_reply(commit->call, TAKE(commit->reply));
     daemon_set_importing(commit->daemon, false);

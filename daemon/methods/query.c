@@ -24,8 +24,21 @@ static Device device_without_limits(void) {
     const uint64_t any = UINT32_MAX;
 
     return (Device){.kind = DEVICE_OTHER,
-                    .limits = {MAX_ARRAY_BYTES, MAX_ARRAY_BYTES, any, any, {any, any, any}, any, any,
-                               any, 1, ~0U, ~0U, ~0U, true, true, 300}};
+                    .limits = {MAX_ARRAY_BYTES,
+                               MAX_ARRAY_BYTES,
+                               any,
+                               any,
+                               {any, any, any},
+                               any,
+                               any,
+                               any,
+                               1,
+                               ~0U,
+                               ~0U,
+                               ~0U,
+                               true,
+                               true,
+                               300}};
 }
 
 /* The caller's model and driver are not in the survey, or there is no survey yet. */

@@ -144,9 +144,10 @@ static int retuning_read(Retuning *retuning, json_t *parameters, uint64_t *ret_b
     TRY_PARAMETER(field_u64(parameters, "budgetMs", OPTIONAL, 1, MAX_DURATION_MS, ret_budget_ms));
 
     /* The call's budget is for the whole walk, and the config's for each problem. */
-    retuning->work =
-        (Work){.origin = ORIGIN_RETUNE, .effort = config->effort, .budget_ms = config->time_budget_ms};
-    TRY_PARAMETER(field_enum(parameters, "effort", OPTIONAL, &effort_names, &retuning->work.effort));
+    retuning->work = (Work){
+        .origin = ORIGIN_RETUNE, .effort = config->effort, .budget_ms = config->time_budget_ms};
+    TRY_PARAMETER(
+        field_enum(parameters, "effort", OPTIONAL, &effort_names, &retuning->work.effort));
     return 0;
 }
 

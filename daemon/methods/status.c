@@ -8,13 +8,13 @@ int method_get_status(Daemon *daemon, Call *call, json_t *parameters) {
     const char *error = store_error(daemon->store);
 
     (void)parameters;
-    return call_reply(
-        call, json_pack("{s:s,s:s,s:o,s:o*,s:I,s:b,s:o}", "version", VERSION, "policy",
-                        policy_names.names[daemon->config.policy], "database",
-                        text_to_json(daemon->settings->database), "storeError",
-                        error ? text_to_json(error) : NULL, "results",
-                        (json_int_t)store_count_results(daemon->store), "mayTune",
-                        peer_may_tune(call->fd), "jobs", queue_to_json(&daemon->scheduler.queue)));
+    return call_reply(call, json_pack("{s:s,s:s,s:o,s:o*,s:I,s:b,s:o}", "version", VERSION,
+                                      "policy", policy_names.names[daemon->config.policy],
+                                      "database", text_to_json(daemon->settings->database),
+                                      "storeError", error ? text_to_json(error) : NULL, "results",
+                                      (json_int_t)store_count_results(daemon->store), "mayTune",
+                                      peer_may_tune(call->fd), "jobs",
+                                      queue_to_json(&daemon->scheduler.queue)));
 }
 
 static bool has_id(const Job *job, const void *id) {

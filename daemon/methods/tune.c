@@ -30,7 +30,8 @@ static int work_from_parameters(const Config *config, const json_t *parameters, 
     work->effort = config->effort;
     work->budget_ms = config->time_budget_ms;
     TRY_PARAMETER(field_enum(parameters, "effort", OPTIONAL, &effort_names, &work->effort));
-    TRY_PARAMETER(field_u64(parameters, "budgetMs", OPTIONAL, 1, MAX_DURATION_MS, &work->budget_ms));
+    TRY_PARAMETER(
+        field_u64(parameters, "budgetMs", OPTIONAL, 1, MAX_DURATION_MS, &work->budget_ms));
     return 0;
 }
 
@@ -43,7 +44,8 @@ static int workload_from_parameter(const json_t *json, Workload **ret) {
     TRY_PARAMETER(field_string(json, "sourceFile", OPTIONAL, &text.source_file));
     TRY_PARAMETER(field_string(json, "manifestFile", OPTIONAL, &text.manifest_file));
     if (workload_builtin(text.name))
-        return fail(EINVAL, "\"%s\" is a built-in pattern; give the kernel another name", text.name);
+        return fail(EINVAL, "\"%s\" is a built-in pattern; give the kernel another name",
+                    text.name);
     return workload_parse(&text, ret);
 }
 
@@ -71,8 +73,10 @@ static int tuning_take_workload(Tuning *tuning, json_t *text) {
         used = true;
     }
     if (!used)
-        return fail(EINVAL, "the workload \"%s\" (source %s) is not one that the problem or the "
-                            "pipeline names; set the pattern to it", workload->name, workload->hash);
+        return fail(EINVAL,
+                    "the workload \"%s\" (source %s) is not one that the problem or the "
+                    "pipeline names; set the pattern to it",
+                    workload->name, workload->hash);
     return 0;
 }
 
@@ -84,7 +88,7 @@ static int tuning_read(Tuning *tuning, const json_t *parameters) {
     TRY_PARAMETER(field_array(parameters, "workloads", OPTIONAL, &texts));
     TRY(work_from_parameters(&tuning->daemon->config, parameters, &tuning->work));
     TRY(question_from_json(parameters, &tuning->question));
-    json_array_foreach(texts, n, text)
+    json_array_foreach (texts, n, text)
         TRY(tuning_take_workload(tuning, text));
 
     for (unsigned i = 0; i < tuning->question.n_stages; i++) {
@@ -97,6 +101,20 @@ static int tuning_read(Tuning *tuning, const json_t *parameters) {
                                 &workload));
         TRY(stage_bind(problem, workload));
     }
+    return 0;
+}
+
+/* A source that displaces none is stored at once: its results may have been imported already. */
+static int tuning_store_new_names(const Tuning *tuning) {
+    Store *store = tuning->daemon->store;
+    char hash[HASH_TEXT_SIZE];
+    const Workload *known;
+
+    for (unsigned i = 0; i < tuning->question.n_stages; i++)
+        if (tuning->workloads[i] &&
+            store_find_workload(store, tuning->question.stages[i].problem.pattern, "", &known) ==
+                -ENOENT)
+            TRY(store_put_workload(store, tuning->workloads[i], hash));
     return 0;
 }
 
@@ -118,7 +136,8 @@ static int tuning_advance(Tuning *tuning) {
         work.workload = tuning->workloads[stage];
         work.every_layout = question->n_stages > 1;
         if (tuning->step >= question->n_stages) {
-            work.layouts = layouts = pipeline_layouts_to_time(store, question, stage, &tuning->device);
+            work.layouts = layouts =
+                pipeline_layouts_to_time(store, question, stage, &tuning->device);
             if (!layouts)
                 continue;
         } else if (work.origin == ORIGIN_BACKGROUND &&
@@ -197,6 +216,8 @@ int method_tune(Daemon *daemon, Call *call, json_t *parameters) {
     tuning->device = *device;
     tuning->work.origin = background ? ORIGIN_BACKGROUND : ORIGIN_TUNE;
     tuning->progress.total = tuning_steps(tuning);
+    if (background)
+        TRY(tuning_store_new_names(tuning));
     TRY(tuning_advance(tuning));
     if (tuning->call)
         return call_hold(call, (CallHolder){.abandoned = on_abandoned, .data = TAKE(tuning)});

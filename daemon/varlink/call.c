@@ -35,7 +35,8 @@ int call_reply_bytes(Call *call, const char *reply, size_t size) {
 }
 
 int call_service_error(Call *call, const char *name, json_t *parameters) {
-    return finish(call, json_pack("{s:s+,s:o}", "error", "org.varlink.service.", name, "parameters", parameters));
+    return finish(call, json_pack("{s:s+,s:o}", "error", "org.varlink.service.", name, "parameters",
+                                  parameters));
 }
 
 void call_fail(Call *call, int code) {
@@ -45,8 +46,8 @@ void call_fail(Call *call, int code) {
         json_object_set_new(parameters, "parameter", text_to_json(field_at_fault()));
         call_service_error(call, "InvalidParameter", parameters);
     } else
-        finish(call, json_pack("{s:s,s:o}", "error", wire_error_name(code), "parameters",
-                               parameters));
+        finish(call,
+               json_pack("{s:s,s:o}", "error", wire_error_name(code), "parameters", parameters));
 }
 
 void call_stream(Call *call, json_t *parameters) {

@@ -30,9 +30,9 @@ typedef struct Call {
     int fd;
     uid_t uid;
     Buffer output;
-    bool broken; /* output was lost, so the connection must close */
+    bool broken;                     /* output was lost, so the connection must close */
     void (*wake)(struct Call *call); /* has the event loop visit the connection soon */
-    void *session; /* the handler's, released when the connection closes */
+    void *session;                   /* the handler's, released when the connection closes */
     void (*session_free)(void *session);
 } Call;
 

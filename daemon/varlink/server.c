@@ -184,19 +184,21 @@ static int client_step(Client *client, bool readable) {
 /* The user who holds the most loses their largest connection. */
 static void server_shed(Server *server) {
     User *user, *greediest = LIST_FIRST(&server->users);
-    LIST_FOREACH(user, &server->users, link)
+    LIST_FOREACH (user, &server->users, link)
         if (user->buffered_bytes > greediest->buffered_bytes)
             greediest = user;
 
     Client *client, *largest = LIST_FIRST(&greediest->clients);
-    LIST_FOREACH(client, &greediest->clients, link)
+    LIST_FOREACH (client, &greediest->clients, link)
         if (client->buffered_bytes > largest->buffered_bytes)
             largest = client;
 
     if (largest->call.state != CALL_HELD) {
         largest->call.oneway = false;
-        call_fail(&largest->call, fail(E2BIG, "unfinished messages and unread replies are limited "
-                                              "to %u MiB in all", MAX_BUFFERED >> 20));
+        call_fail(&largest->call, fail(E2BIG,
+                                       "unfinished messages and unread replies are limited "
+                                       "to %u MiB in all",
+                                       MAX_BUFFERED >> 20));
         client_write(largest);
     }
     client_close(largest);
@@ -225,7 +227,7 @@ static void on_client_event(uv_poll_t *poll, int status, int events) {
 static User *server_user(Server *server, uid_t uid) {
     User *user;
 
-    LIST_FOREACH(user, &server->users, link)
+    LIST_FOREACH (user, &server->users, link)
         if (user->uid == uid)
             return user;
     user = calloc(1, sizeof *user);
@@ -265,7 +267,8 @@ static void on_connection(uv_poll_t *listening, int status, int events) {
         close(fd);
         return;
     }
-    *client = (Client){.server = server, .user = user, .call = {.fd = fd, .uid = peer.uid, .wake = client_wake}};
+    *client = (Client){
+        .server = server, .user = user, .call = {.fd = fd, .uid = peer.uid, .wake = client_wake}};
     LIST_INSERT_HEAD(&user->clients, client, link);
     user->connections++;
     server->connections++;
@@ -318,8 +321,8 @@ void server_retry_waiting(Server *server) {
     User *user;
     Client *client;
 
-    LIST_FOREACH(user, &server->users, link)
-        LIST_FOREACH(client, &user->clients, link)
+    LIST_FOREACH (user, &server->users, link)
+        LIST_FOREACH (client, &user->clients, link)
             if (client->call.state == CALL_WAITING) {
                 client->call.state = CALL_DONE;
                 client_wake(&client->call);

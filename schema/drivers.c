@@ -1,4 +1,4 @@
-#include "daemon/devices/drivers.h"
+#include "schema/drivers.h"
 
 #include "schema/fields.h"
 
@@ -190,11 +190,11 @@ json_t *drivers_to_json(const DriverList *drivers) {
     for (size_t i = 0; i < drivers->count; i++) {
         const Driver *driver = &drivers->items[i];
 
-        json_array_append_new(
-            list, json_pack("{s:o,s:o*,s:i,s:o*}", "library", text_to_json(driver->library), "file",
-                            driver->file ? text_to_json(driver->file) : NULL, "devices",
-                            (int)driver->n_devices, "error",
-                            driver->error ? text_to_json(driver->error) : NULL));
+        json_array_append_new(list, json_pack("{s:o,s:o*,s:i,s:o*}", "library",
+                                              text_to_json(driver->library), "file",
+                                              driver->file ? text_to_json(driver->file) : NULL,
+                                              "devices", (int)driver->n_devices, "error",
+                                              driver->error ? text_to_json(driver->error) : NULL));
     }
     return list;
 }
