@@ -31,6 +31,7 @@ def empty_caches(folder: Path) -> dict[str, str]:
 
 
 def memory_mb(daemon: Daemon, field: str = "VmRSS") -> float:
+    assert daemon.process
     status = Path(f"/proc/{daemon.process.pid}/status").read_text()
     return int(re.findall(rf"{field}:\s*(\d+)", status)[0]) * 1024 / 1e6
 

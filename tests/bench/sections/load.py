@@ -22,7 +22,9 @@ CONNECTIONS_PER_USER = 200
 PATIENCE_SECONDS = 600
 
 
-def ask(user: int, path: Path, queries: list[bytes], rounds: int, connected: Barrier, answered: Any) -> None:
+def ask(
+    user: int, path: Path, queries: list[bytes], rounds: int, connected: Barrier, answered: Any
+) -> None:
     """Every connection has one query in flight at a time."""
     os.setgroups([])
     os.setgid(user)

@@ -5,6 +5,7 @@ that a call ran on the device, and puts both sides on the event clock.
 """
 
 import ctypes
+import importlib
 import os
 from collections.abc import Callable
 from statistics import geometric_mean
@@ -18,7 +19,7 @@ from rig.session import Session
 from rig.timing import Contender, race
 
 # OpenCV rounds a rotation's positions more coarsely, which moves a few to the next pixel.
-ROTATION_MISMATCH = 0.02
+ROTATION_MISMATCH = 0.01
 
 
 def load_opencv(session: Session) -> tuple[Any, ctypes.CDLL]:
@@ -28,7 +29,7 @@ def load_opencv(session: Session) -> tuple[Any, ctypes.CDLL]:
     os.environ["OPENCV_OPENCL_DEVICE"] = f":{kind}:{session.device['name']}"
     os.environ["OPENCV_OPENCL_CACHE_ENABLE"] = "0"
     try:
-        import cv2
+        cv2 = importlib.import_module("cv2")
     except ImportError as error:
         raise BenchError(f"{error}; install opencv-python-headless") from error
     if not cv2.ocl.useOpenCL() or session.device["name"] not in cv2.ocl.Device_getDefault().name():
@@ -40,7 +41,7 @@ def load_opencv(session: Session) -> tuple[Any, ctypes.CDLL]:
 
 
 def rotation(width: int, height: int) -> np.ndarray:
-    """The pattern gather's positions. It rounds down, where OpenCV rounds to the nearest."""
+    """The positions of rotate.cl. It rounds down, where OpenCV rounds to the nearest."""
     turn = np.array([[56756, -32768], [32768, 56756]]) / 65536
     centre = np.array([width // 2, height // 2])
     return np.column_stack([turn, centre - turn @ centre - 0.5 + 2**-12])
@@ -54,7 +55,7 @@ def operations(cv2: Any, shape: tuple[int, ...]) -> dict[str, Callable]:
         "swap": lambda a, dst: cv2.cvtColor(a, cv2.COLOR_RGB2BGR, dst),
         "channel": lambda a, dst: cv2.extractChannel(a, 0, dst),
         "transpose": lambda a, dst: cv2.transpose(a, dst),
-        "gather": lambda a, dst: cv2.warpAffine(a, turn, shape, dst, flags, cv2.BORDER_REPLICATE),
+        "rotate": lambda a, dst: cv2.warpAffine(a, turn, shape, dst, flags, cv2.BORDER_CONSTANT),
     }
 
 
@@ -76,7 +77,7 @@ def measure(session: Session, report: Report, problem: Problem, cv2: Any, tap: A
 
         theirs_ns, ours_ns = race(Contender("OpenCV", enqueue), ours)
         differing = np.mean(arguments[-1].get().reshape(expected.shape) != expected)
-    if differing > (ROTATION_MISMATCH if problem.pattern == "gather" else 0):
+    if differing > (ROTATION_MISMATCH if problem.pattern == "rotate" else 0):
         raise BenchError(f"{problem}: {differing:.2%} of OpenCV's elements differ from ours")
     note = f"{against(theirs_ns, ours_ns)}; {describe(recipe)}"
     return report.figure(f"{problem}: OpenCV / winner", theirs_ns / ours_ns, "x", note=note)
@@ -85,7 +86,8 @@ def measure(session: Session, report: Report, problem: Problem, cv2: Any, tap: A
 def run(session: Session, report: Report) -> None:
     cv2, tap = load_opencv(session)
     shape = session.by_device((7680, 4320), (3840, 2160))
-    problems = [Problem(name, "u8", 3, shape, KERNELS / f"{name}.cl") for name in ("add", "swap")]
-    problems += [Problem(name, "u8", 3, shape) for name in ("channel", "transpose", "gather")]
+    own = ("add", "swap", "rotate")
+    problems = [Problem(name, "u8", 3, shape, KERNELS / f"{name}.cl") for name in own]
+    problems += [Problem(name, "u8", 3, shape) for name in ("channel", "transpose")]
     mean = geometric_mean([measure(session, report, session.sized(p), cv2, tap) for p in problems])
     report.figure("geometric mean", mean, "x", at_least=session.by_device(1.7, None))

@@ -36,7 +36,9 @@ def fill(daemon: Daemon, export: list[dict], problems: list[Problem]) -> None:
     """Imports one real result under each problem's shape."""
     result = next(record["result"] for record in export if "result" in record)
     result = {key: value for key, value in result.items() if key not in ("candidates", "options")}
-    records = [{"result": {**result, "problem": {**result["problem"], "shape": p.shape}}} for p in problems]
+    records = [
+        {"result": {**result, "problem": {**result["problem"], "shape": p.shape}}} for p in problems
+    ]
     with daemon.connect() as client:
         client.call("Import", records=export[:1])
         for start in range(0, len(records), RECORDS_PER_CALL):
