@@ -283,7 +283,7 @@ static int read_line(FILE *file, char line[MAX_LINE_BYTES], size_t *ret_size) {
 }
 
 static int parse_line(const char *line, size_t size, json_t **ret) {
-    size_t skip = strncmp(line, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    size_t skip = (size_t)(text_skip_bom(line) - line);
     json_error_t error;
 
     if (strncmp(line, "\xff\xfe", 2) == 0 || strncmp(line, "\xfe\xff", 2) == 0)

@@ -17,6 +17,7 @@ typedef struct {
     Verdict *verdicts;
     Entry *entries[MAX_STAGES];
     int counts[MAX_STAGES];
+    double dearest_conversion_ns; /* stands in for one that no stage has timed */
 } Table;
 
 static void table_clear_at_exit(Table *table) {
@@ -43,6 +44,12 @@ static bool layouts_alike(const Layout *a, const Layout *b) {
            a->recipe.packed_texels == b->recipe.packed_texels && layout_same_strides(a, b);
 }
 
+/* A neighbour's time, at this problem's size. */
+static double scaled(const Verdict *verdict, uint64_t ns) {
+    return (double)ns * (double)shape_pixels(&verdict->subject.problem.format.shape) /
+           (double)shape_pixels(&verdict->evidence.row.key.problem.format.shape);
+}
+
 static int table_fill_stage(Table *table, unsigned stage) {
     const Verdict *verdict = &table->verdicts[stage];
     CLEANUP(free) ResultOption *options = NULL;
@@ -58,6 +65,9 @@ static int table_fill_stage(Table *table, unsigned stage) {
         if (evidence_plan(&verdict->subject, &verdict->evidence, &options[i].recipe, &plan) <
             verdict->evidence.as_timed)
             continue;
+        if (options[i].conversion_ns != NO_CONVERSION)
+            table->dearest_conversion_ns =
+                MAX(table->dearest_conversion_ns, scaled(verdict, options[i].conversion_ns));
         int place = table->counts[stage]++;
         for (; place > 0 && entries[place - 1].option.time_ns > options[i].time_ns; place--)
             entries[place] = entries[place - 1];
@@ -93,24 +103,14 @@ static const ResultOption *find_option(const Table *table, unsigned stage,
 static bool graft(const Verdict *verdict, const ArrayRecipe *layout, Plan *ret) {
     const Subject *subject = &verdict->subject;
     const Workload *workload = subject->workload;
-    Recipe bases[2] = {verdict->evidence.plan.recipe, verdict->evidence.plan.recipe};
+    Plan plain;
 
-    if (plan_plain(workload, &subject->problem.format, subject->device, ret) >= 0)
-        bases[1] = ret->recipe;
-    for (Recipe *recipe = bases; recipe < bases + COUNT_OF(bases); recipe++) {
-        for (unsigned i = 0; i < workload->n_arrays; i++) {
-            unsigned channels = verdict->evidence.plan.layouts[i].format.channels;
-
-            if (workload->arrays[i].layout_of != workload->arrays[workload->first_input].layout_of)
-                continue;
-            recipe->arrays[i] = *layout;
-            if (!order_has_meaning(layout->order, layout->storage, channels))
-                recipe->arrays[i].order = ORDER_INTERLEAVED;
-        }
-        if (plan_take(workload, &subject->problem, subject->device, recipe, ret) >= 0)
-            return true;
-    }
-    return false;
+    if (plan_graft(workload, &subject->problem, subject->device, &verdict->evidence.plan.recipe,
+                   layout, ret) >= 0)
+        return true;
+    return plan_plain(workload, &subject->problem.format, subject->device, &plain) >= 0 &&
+           plan_graft(workload, &subject->problem, subject->device, &plain.recipe, layout, ret) >=
+               0;
 }
 
 typedef struct {
@@ -118,12 +118,6 @@ typedef struct {
     unsigned untimed; /* stages; these count before any time does */
     double total_ns;
 } Score;
-
-/* A neighbour's time, at this problem's size. */
-static double scaled(const Verdict *verdict, uint64_t ns) {
-    return (double)ns * (double)shape_pixels(&verdict->subject.problem.format.shape) /
-           (double)shape_pixels(&verdict->evidence.row.key.problem.format.shape);
-}
 
 static void consider(const Table *table, ArrayRecipe layout, Score *best) {
     const Question *question = table->question;
@@ -144,6 +138,8 @@ static void consider(const Table *table, ArrayRecipe layout, Score *best) {
         if (isinf(conversion_ns) && option->conversion_ns != NO_CONVERSION)
             conversion_ns = scaled(verdict, option->conversion_ns);
     }
+    if (isinf(conversion_ns) && table->dearest_conversion_ns > 0)
+        conversion_ns = table->dearest_conversion_ns;
     /* The data is converted once, however many stages read it. */
     if (question->passes)
         score.total_ns = conversion_ns + (double)question->passes * score.total_ns;

@@ -239,7 +239,7 @@ TEST(a_pipeline_is_an_estimate_until_every_stage_is_timed) {
     json_t *stencil = result_with("'pattern': 'stencil'", PADDED, 2);
     put(stencil);
     assert_text(to_time(1), "0.order", "planar");
-    add_option(stencil, PLANAR, 8, 3500, 9000);
+    add_option(stencil, PLANAR, 8, 3500, -1);
     put(stencil);
     assert_null(to_time(1));
     assert_non_null(to_time(0));
