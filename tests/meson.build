@@ -1,6 +1,6 @@
 cmocka = dependency('cmocka')
 
 # Each folder adds its own tests. The rest are pytest's, which tests/run starts.
-foreach folder : ['support', 'schema', 'client', 'arrays', 'kernels', 'tuner', 'store', 'faults', 'bench']
+foreach folder : ['support', 'schema', 'client', 'arrays', 'kernels', 'tuner', 'store', 'faults', 'fuzz', 'bench']
   subdir(folder)
 endforeach

@@ -1,0 +1,43 @@
+/* Kernel source, and after a line of "---" its manifest. */
+#include "tests/fuzz/plan.h"
+
+#define SEPARATOR "\n---\n"
+
+static const Format formats[] = {
+    {TYPE_F32, 1, {1, {1000003, 1, 1, 1}}},
+    {TYPE_U8, 3, {2, {1999, 17, 1, 1}}},
+    {TYPE_F64, 19, {3, {1, 2, 3, 1}}},
+    {TYPE_U8, 1, {4, {2048, 2048, 2048, 2048}}},
+};
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    CLEANUP(free) char *source = strndup((const char *)data, size);
+    CLEANUP(workload_free) Workload *workload = NULL;
+    CLEANUP(workload_free) Workload *again = NULL;
+    WorkloadText text = {"fuzzed", source, "fuzzed.cl", NULL, "fuzzed.json"};
+    char *separator = strstr(source, SEPARATOR);
+
+    if (separator) {
+        *separator = 0;
+        text.manifest = separator + strlen(SEPARATOR);
+    }
+    if (!ACCEPTS(workload_parse(&text, &workload)))
+        return 0;
+
+    /* The store keeps the cleaned text, which must mean the same. */
+    text.source = workload->source;
+    text.manifest = workload->manifest;
+    REQUIRE(workload_parse(&text, &again) == 0 && strcmp(again->hash, workload->hash) == 0);
+
+    for (unsigned i = 0; i < workload->n_kernels; i++)
+        REQUIRE(workload->kernels[i].begin < workload->kernels[i].end &&
+                workload->kernels[i].end <= strlen(workload->source));
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        Problem problem = {.pattern = "fuzzed", .format = formats[i], .accept = CONSTRAINTS_ANY};
+        Plan plan;
+
+        if (ACCEPTS(plan_default(workload, &problem, NULL, &plan)))
+            plan_exercise(&plan);
+    }
+    return 0;
+}
