@@ -8,3 +8,5 @@ foreach name : ['first', 'second']
     include_directories: root,
     dependencies: [jansson, threads])
 endforeach
+
+executable('application', 'application.c', dependencies: liblayouttune, include_directories: root)
