@@ -9,11 +9,6 @@
 static const Names sources = {"source", 4,
                               (const char *const[]){"measured", "estimated", "stale", "default"}};
 
-static void fact_add(Table *table, const char *label, Style style, Phrase value) {
-    table_add(table, DIM, label);
-    table_add(table, style, value.text);
-}
-
 static Phrase conversion_describe(const json_t *timing) {
     double ns = number_at(timing, "conversionNs");
     Phrase words = phrase("%s from and to packed data", phrase_time(ns).text);
@@ -37,16 +32,14 @@ void answer_print_timing(const json_t *answer) {
     CLEANUP(table_free) Table *table = table_new("|");
     const json_t *timing = child_at(answer, "timing");
 
-    if (!timing)
-        return;
     Phrase time = pass_describe(timing, "timeNs");
     if (number_at(timing, "ceilingNs") > 0)
         phrase_add(&time, ", ", "%s of the ceiling", describe_ceiling_share(timing).text);
-    fact_add(table, "Time", BOLD, time);
-    fact_add(table, "Plain", PLAIN, pass_describe(timing, "plainNs"));
-    fact_add(table, "Gain", flag_at(timing, "tie") ? PLAIN : GOOD, describe_gain(timing));
-    fact_add(table, "Conversion", PLAIN, conversion_describe(timing));
-    putchar('\n');
+    table_add_fact(table, "Time", BOLD, time.text);
+    table_add_fact(table, "Plain", PLAIN, pass_describe(timing, "plainNs").text);
+    table_add_fact(table, "Gain", flag_at(timing, "tie") ? PLAIN : GOOD,
+                   describe_gain(timing).text);
+    table_add_fact(table, "Conversion", PLAIN, conversion_describe(timing).text);
     table_print(table);
 }
 
@@ -71,7 +64,6 @@ static void arrays_print(const json_t *answer) {
         table_add(table, PLAIN, phrase("%.0f", number_at(layout, "channelStrideBytes")).text);
         table_add(table, PLAIN, phrase_bytes(number_at(layout, "sizeBytes")).text);
     }
-    putchar('\n');
     table_print(table);
 }
 
@@ -95,30 +87,37 @@ void answer_print_layouts(const json_t *answer) {
         print_line(PLAIN, "  Transfer: %s", describe_axis(recipe, AXIS_TRANSFER).text);
 }
 
-static void answer_print(const json_t *request, const json_t *answer) {
-    CLEANUP(table_free) Table *table = table_new("|");
-    const json_t *stages = child_at(answer, "stages");
+void answer_print_heading(const json_t *problem, const json_t *answer) {
+    Phrase source = phrase("%s", text_at(answer, "source"));
 
-    print_line(BOLD, "%s on %s", describe_problem(child_at(request, "problem")).text,
+    if (child_at(answer, "note"))
+        phrase_add(&source, " ", "(%s)", text_at(answer, "note"));
+    print_line(BOLD, "%s on %s", describe_problem(problem).text,
                child_at(answer, "deviceName") ? text_at(answer, "deviceName")
                                               : "an unknown device");
-    fact_add(table, "Source    ", text_is(answer, "source", "measured") ? GOOD : WARN,
-             phrase("%s", text_at(answer, "source")));
-    if (child_at(answer, "note"))
-        fact_add(table, "Note", PLAIN, phrase("%s", text_at(answer, "note")));
-    table_print(table);
-    if (!stages) {
-        answer_print_layouts(answer);
-        answer_print_timing(answer);
+    print_line(text_is(answer, "source", "measured") ? GOOD : WARN, "  Source: %s", source.text);
+}
+
+static void stage_print(const json_t *stage) {
+    putchar('\n');
+    answer_print_layouts(stage);
+    if (child_at(stage, "timing")) {
+        putchar('\n');
+        answer_print_timing(stage);
     }
-    EACH (stage, stages) {
+}
+
+static void answer_print(const json_t *request, const json_t *answer) {
+    answer_print_heading(child_at(request, "problem"), answer);
+    if (!child_at(answer, "stages"))
+        stage_print(answer);
+    EACH (stage, child_at(answer, "stages")) {
         const json_t *asked = json_array_get(child_at(request, "pipeline"), stage_index);
 
-        putchar('\n');
-        print_line(BOLD, "Stage %s, weight %.0f", text_at(stage, "pattern"),
-                   number_at(asked, "weight"));
-        answer_print_layouts(stage);
-        answer_print_timing(stage);
+        print_heading(
+            phrase("Stage %s, weight %.0f", text_at(stage, "pattern"), number_at(asked, "weight"))
+                .text);
+        stage_print(stage);
     }
 }
 
@@ -145,6 +144,17 @@ int answer_fetch(const Daemons *daemons, const char *method, json_t *request, js
     }
     *ret = best;
     return best ? 0 : result;
+}
+
+int answer_fetch_result(const Arguments *arguments, Reach reach, json_t **ret) {
+    CLEANUP(daemons) Daemons daemons = {0};
+    json_auto_t *request = NULL;
+
+    TRY(request_new_problem(arguments, &request, NULL));
+    if (child_at(request, "pipeline"))
+        return fail(EINVAL, "--pattern: %s takes one pattern, not a pipeline", arguments->verb);
+    TRY(daemons_reach(arguments, reach, &daemons));
+    return answer_fetch(&daemons, "GetResult", request, ret);
 }
 
 static int answer_output(const Arguments *arguments, const json_t *request, const json_t *answer) {

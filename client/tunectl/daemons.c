@@ -1,5 +1,6 @@
 #include "client/tunectl/daemons.h"
 
+#include "client/tunectl/private.h"
 #include "client/tunectl/progress.h"
 #include "client/tunectl/reply.h"
 #include "client/tunectl/terminal.h"
@@ -98,7 +99,7 @@ int daemons_reach(const Arguments *arguments, Reach reach, Daemons *ret) {
 
         if (reached == 0 || user_service_installed() || system_service_installed())
             return reached;
-        TRY(private_daemon_start(&ret->private, &ret->each[0]));
+        TRY(private_daemon_connect(&ret->each[0]));
         ret->titles[ret->count++] = "a private daemon";
         return 0;
     }
@@ -115,8 +116,6 @@ int daemons_reach(const Arguments *arguments, Reach reach, Daemons *ret) {
 void daemons_at_exit(Daemons *daemons) {
     for (unsigned i = 0; i < daemons->count; i++)
         connection_close(daemons->each[i]);
-    if (daemons->private)
-        private_daemon_stop(daemons->private);
 }
 
 int daemon_call(Connection *daemon, const char *method, json_t *parameters, json_t **ret) {

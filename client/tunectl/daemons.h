@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/tunectl/arguments.h"
-#include "client/tunectl/private.h"
+#include "schema/wire.h"
 
 /* LAYOUTTUNE_SOCKET overrides all of these, and --user leaves out the system's daemon. */
 typedef enum {
@@ -15,7 +15,6 @@ typedef struct {
     unsigned count; /* above 1 only for REACH_BOTH */
     Connection *each[2];
     const char *titles[2]; /* "the system's daemon" */
-    PrivateDaemon *private;
 } Daemons;
 
 /* Declare it as `CLEANUP(daemons) Daemons daemons = {0};`. */

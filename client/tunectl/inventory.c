@@ -69,9 +69,10 @@ static int results_compare(const void *a, const void *b) {
     return strverscmp(first, second);
 }
 
-static bool model_present(const json_t *inventory, const json_t *result) {
+bool inventory_has(const json_t *inventory, const char *key, const json_t *item,
+                   const char *item_key) {
     EACH (device, child_at(inventory, "devices"))
-        if (same_at(device, result, "model"))
+        if (json_equal(child_at(device, key), child_at(item, item_key)))
             return true;
     return false;
 }
@@ -92,7 +93,7 @@ int inventory_add_results(const Daemons *daemons, json_t *filters, json_t *inven
             Phrase full = phrase("%s %s", key, text_at(child_at(result, "problem"), "sourceHash"));
             const json_t *rival = json_object_get(chosen, full.text);
 
-            if (!model_present(inventory, result) ||
+            if (!inventory_has(inventory, "model", result, "model") ||
                 (rival && (!flag_at(rival, "stale") || flag_at(result, "stale"))))
                 continue;
             json_object_set(chosen, full.text, result);
@@ -104,5 +105,26 @@ int inventory_add_results(const Daemons *daemons, json_t *filters, json_t *inven
     json_object_foreach (chosen, key, winner)
         json_array_append(results, winner);
     array_sort(results, results_compare);
+    return 0;
+}
+
+static int probes_compare(const void *a, const void *b) {
+    double first = number_at(*(json_t *const *)a, "probedAtUnixSeconds");
+    double second = number_at(*(json_t *const *)b, "probedAtUnixSeconds");
+
+    return (first < second) - (first > second);
+}
+
+int inventory_add_probes(const Daemons *daemons, json_t *inventory) {
+    json_auto_t *all = json_array();
+    json_t *probes = json_array();
+
+    json_object_set_new(inventory, "probes", probes);
+    for (unsigned i = 0; i < daemons->count; i++)
+        TRY(daemon_list(daemons->each[i], "ListProbes", NULL, "probes", all));
+    array_sort(all, probes_compare);
+    EACH (probe, all)
+        if (inventory_has(inventory, "model", probe, "model"))
+            append_unless_present(probes, probe, "model");
     return 0;
 }

@@ -15,6 +15,13 @@ int inventory_devices(const Arguments *arguments, const Daemons *daemons, const 
  */
 int inventory_add_results(const Daemons *daemons, json_t *filters, json_t *inventory);
 
+/* Adds `probes`: the latest for each model. */
+int inventory_add_probes(const Daemons *daemons, json_t *inventory);
+
+/* Whether any of its devices has the same value under `key` as `item` has under `item_key`. */
+bool inventory_has(const json_t *inventory, const char *key, const json_t *item,
+                   const char *item_key);
+
 /* How many of the devices have this one's model, or 0 if an earlier one has it too. */
 unsigned inventory_model_count(const json_t *devices, size_t index);
 

@@ -1,3 +1,4 @@
+#include "client/tunectl/private.h"
 #include "client/tunectl/table.h"
 #include "client/tunectl/verbs.h"
 
@@ -32,6 +33,47 @@ static const Verb verbs[] = {
     {"tune", verb_tune, TAKES_PROBLEM | TAKES(PASSES) | TAKES_EFFORT, 0, 0, "--shape WxH",
      "Measure a problem now and print its best layout", PROBLEM_DETAILS PIPELINE_DETAILS,
      "tune --kernel sobel.cl --pattern my_edges --type u8 --channels 3 --shape 1920x1080"},
+    {"explain", verb_explain, TAKES_PROBLEM | TAKES(ALL), 0, 0, "--shape WxH",
+     "Show why a layout won",
+     "Ranks the fastest of the stored candidates, says what each choice contributed and why any "
+     "was left out, and ends with the strides and build options.",
+     "explain --pattern stencil --type u8 --channels 3 --shape 1920x1080"},
+    {"probe", verb_probe, TAKES(STORED), 0, 0, "", "Measure and draw a device's bandwidth curves",
+     "They are against start offset, stride, vector width, pitch and working-set size.",
+     "probe --device nvidia"},
+    {"report", verb_report, TAKES(PATTERN) | TAKES(STALE), 0, 0, "",
+     "Write an HTML page of all results", "The page goes to standard output and uses no network.",
+     "report > layouts.html"},
+    {"retune", verb_retune,
+     TAKES(STALE) | TAKES(CATALOGUE) | TAKES(DRY_RUN) | TAKES_EFFORT | TAKES(THRESHOLD), 0, 0, "",
+     "Rescan and measure stored problems again",
+     "Ends by listing changed winners and slow-downs. Problems that the budget does not reach keep "
+     "their results.",
+     "retune --stale --budget 10m"},
+    {"rescan", verb_rescan, 0, 0, 0, "", "Look for new devices and drivers",
+     "Results of a driver that has changed become stale.", "rescan"},
+    {"status", verb_status, 0, 0, 0, "", "Show the daemon and its queue",
+     "The job numbers are those that cancel takes.", "status --user"},
+    {"cancel", verb_cancel, TAKES(ALL), 0, 1, "[JOB]", "Cancel tuning jobs",
+     "Name a job, a device, or --all. Finished problems keep their results.", "cancel 12"},
+    {"workloads", verb_workloads, TAKES(PATTERN) | TAKES(REMOVE), 0, 0, "",
+     "List patterns and your own kernels, or remove one",
+     "A name can have several sources; NAME@HASH removes only that one.",
+     "workloads --remove my_edges"},
+    {"export", verb_export, TAKES_PROBLEM | TAKES(FORMAT), 0, 0, "", "Write results as JSON Lines",
+     "They go to standard output. With --format t4 and --shape it writes that problem's candidates "
+     "in the T4 autotuning format.",
+     "export --device h100 > h100.jsonl"},
+    {"import", verb_import, TAKES(WITH_SOURCE), 1, 1, "FILE", "Merge an export",
+     "A bad file changes nothing, and neither does a second import. The file - is standard input.",
+     "import h100.jsonl"},
+    {"diff", verb_diff, TAKES(THRESHOLD) | TAKES(PATTERN), 2, 2, "A.jsonl B.jsonl",
+     "Compare the winners of two exports",
+     "Exits with status 3 if a problem is slower in B by more than the threshold.",
+     "diff before.jsonl after.jsonl --threshold 5"},
+    {"doctor", verb_doctor, TAKES(TIMEOUT), 0, 0, "",
+     "Check loader, drivers, permissions, socket and database",
+     "Names a remedy for each fault, and exits with status 1 if there is any.", "doctor"},
 };
 
 int verb_output(const Arguments *arguments, const json_t *outcome, void (*print)(const json_t *)) {
@@ -126,9 +168,11 @@ int main(int argc, char **argv) {
     int result = run(argv + (argc > 0), &arguments);
     if (result >= 0 && (fflush(stdout) != 0 || ferror(stdout)))
         result = fail(EIO, "cannot write the output: %s", strerror(errno));
+    if (result < 0)
+        print_notice("%s", failure());
+    private_daemon_stop();
     if (result >= 0)
         return result;
-    print_notice("%s", failure());
     if (result == -EINVAL || (result == -ENODEV && arguments.option[OPTION_DEVICE]))
         return EXIT_WRONG_CALL;
     return result == -EBUSY ? EXIT_BUSY : EXIT_FAILURE;

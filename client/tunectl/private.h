@@ -4,10 +4,8 @@
 
 #include "schema/wire.h"
 
-typedef struct PrivateDaemon PrivateDaemon;
+int private_daemon_connect(Connection **ret);
 
-int private_daemon_start(PrivateDaemon **ret, Connection **ret_connection);
-
-/* The command that started it first waits for those that share it. */
-void private_daemon_stop(PrivateDaemon *daemon);
-DEFINE_CLEANUP(PrivateDaemon *, private_daemon_stop)
+/* The last thing that a command does: it gives up stdout, and waits for any that share its daemon.
+ * Does nothing if this command started none. */
+void private_daemon_stop(void);

@@ -34,6 +34,13 @@ static inline bool same_at(const json_t *a, const json_t *b, const char *key) {
     return json_equal(json_object_get(a, key), json_object_get(b, key));
 }
 
+/* Appends to the array `groups[key]`, which it makes if need be. */
+static inline void group_append(json_t *groups, const char *key, json_t *item) {
+    if (!json_object_get(groups, key))
+        json_object_set_new_nocheck(groups, key, json_array());
+    json_array_append(json_object_get(groups, key), item);
+}
+
 /* Declares `item` and runs over an array, which may be NULL. */
 #define EACH(item, array) \
     for (size_t item##_index = 0; item##_index < json_array_size(array); item##_index++) \

@@ -44,6 +44,11 @@ void table_add(Table *table, Style style, const char *text) {
     table->cells[table->n_cells++] = (Cell){text_escape(text, ""), style};
 }
 
+void table_add_fact(Table *table, const char *label, Style style, const char *text) {
+    table_add(table, DIM, label);
+    table_add(table, style, text);
+}
+
 static void widths_choose(const Table *table, unsigned widths[MAX_COLUMNS]) {
     /* Backwards, so that a heading counts only once its column is known to hold something. */
     for (size_t i = table->n_cells; i-- > 0;) {

@@ -13,5 +13,8 @@ DEFINE_CLEANUP(Table *, table_free)
 /* Fills the next cell, row by row. */
 void table_add(Table *table, Style style, const char *text);
 
+/* A row of a table whose headings are "|". */
+void table_add_fact(Table *table, const char *label, Style style, const char *text);
+
 /* Prints nothing if there is no row. */
 void table_print(const Table *table);

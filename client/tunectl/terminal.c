@@ -116,6 +116,11 @@ void print_line(Style style, const char *format, ...) {
     }
 }
 
+void print_heading(const char *text) {
+    putchar('\n');
+    print_line(BOLD, "%s", text);
+}
+
 void print_verbatim(const char *format, ...) {
     va_list arguments;
 

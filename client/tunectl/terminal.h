@@ -26,6 +26,9 @@ bool terminal_is_smart(FILE *stream);
 /* A line on stdout, wrapped to the page under its own indentation. */
 __attribute__((format(printf, 2, 3))) void print_line(Style style, const char *format, ...);
 
+/* A bold line after an empty one. */
+void print_heading(const char *text);
+
 /* A line on stdout that is never wrapped, so that it can be copied. */
 __attribute__((format(printf, 1, 2))) void print_verbatim(const char *format, ...);
 

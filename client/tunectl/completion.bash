@@ -1,0 +1,51 @@
+# Bash completion for tunectl. Verbs and options come from its --help, and no daemon is asked.
+# shellcheck shell=bash
+
+_tunectl_offer() {
+    mapfile -t COMPREPLY < <(compgen "$@")
+}
+
+_tunectl() {
+    local program=${1/#\~/$HOME} word=$2 option=$3 verb='' verbs each choices
+
+    # Bash splits --type=u8 into three words.
+    [[ $option == = ]] && option=${COMP_WORDS[COMP_CWORD - 2]}
+    [[ $word == = ]] && word=
+
+    case $option in
+    --pattern) choices='map channel stencil transpose column row gather reduce tile chain transfer' ;;
+    --type) choices='u8 u16 u32 f16 f32 f64' ;;
+    --storage) choices='buffer image image_buffer image_from_buffer' ;;
+    --order) choices='interleaved padded planar' ;;
+    --vector-width) choices='1 2 4 8 16' ;;
+    --effort) choices='quick normal exhaustive' ;;
+    --format) choices='jsonl t4' ;;
+    --shape | --channels | --max-padding | --passes | --budget | --threshold | --timeout | \
+        --remove | --device) return ;;
+    --kernel | --manifest)
+        compopt -o default 2>/dev/null
+        return
+        ;;
+    *) choices='' ;;
+    esac
+    if [[ $choices ]]; then
+        each=${word##*,}
+        _tunectl_offer -P "${word%"$each"}" -W "$choices" -- "$each"
+        return
+    fi
+
+    verbs=$("$program" --help | sed -n '/^Verbs:/,/^$/s/^  \([a-z]\+\) .*/\1/p')
+    for each in "${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
+        [[ -z $verb && $'\n'$verbs$'\n' == *$'\n'"$each"$'\n'* ]] && verb=$each
+    done
+    if [[ $word != -* && -z $verb ]]; then
+        _tunectl_offer -W "$verbs" -- "$word"
+    elif [[ $word != -* && $verb =~ ^(import|diff)$ ]]; then
+        compopt -o default 2>/dev/null
+    else
+        choices=$("$program" ${verb:+"$verb"} --help | sed -n 's/^  \(--[a-z-]\+\).*/\1/p')
+        _tunectl_offer -W "$choices" -- "$word"
+    fi
+}
+
+complete -F _tunectl tunectl

@@ -1,0 +1,200 @@
+#include "client/tunectl/answer.h"
+#include "client/tunectl/describe.h"
+#include "client/tunectl/inventory.h"
+#include "client/tunectl/reply.h"
+#include "client/tunectl/table.h"
+#include "client/tunectl/verbs.h"
+
+#include <math.h>
+
+#define RANKS_SHOWN 15
+#define BAR_COLUMNS 16
+
+static int candidates_compare(const void *a, const void *b) {
+    double first = number_at(*(json_t *const *)a, "timeNs");
+    double second = number_at(*(json_t *const *)b, "timeNs");
+
+    return (first > second) - (first < second);
+}
+
+static json_t *ranking_new(const json_t *result) {
+    json_t *ranking = json_array();
+
+    EACH (candidate, child_at(result, "candidates"))
+        if (text_is(candidate, "outcome", "timed") && number_at(candidate, "timeNs") > 0)
+            json_array_append(ranking, candidate);
+    array_sort(ranking, candidates_compare);
+    return ranking;
+}
+
+/* The fastest candidate that has this value on the axis, or with `equal` false any other value. */
+static const json_t *ranking_find(const json_t *ranking, Axis axis, const char *value, bool equal) {
+    EACH (candidate, ranking)
+        if ((strcmp(describe_axis(child_at(candidate, "recipe"), axis).text, value) == 0) == equal)
+            return candidate;
+    return NULL;
+}
+
+static bool candidate_is(const json_t *candidate, const json_t *result, const char *recipe_key) {
+    return json_equal(child_at(candidate, "recipe"), child_at(result, recipe_key));
+}
+
+/* An axis is worth what is lost by keeping plain's value on it and choosing the rest freely. Where
+ * the winner has plain's value, it is set against the best other one. */
+static json_t *axes_new(const json_t *result, const json_t *ranking) {
+    json_t *axes = json_array();
+
+    for (Axis axis = 0; axis < AXIS_COUNT; axis++) {
+        Phrase won = describe_axis(child_at(result, "recipe"), axis);
+        Phrase plain = describe_axis(child_at(result, "plainRecipe"), axis);
+        bool departs = strcmp(won.text, plain.text) != 0;
+        const json_t *own = ranking_find(ranking, axis, won.text, true);
+        const json_t *rival = ranking_find(ranking, axis, plain.text, departs);
+
+        if (!own || !rival)
+            continue;
+        json_array_append_new(
+            axes, json_pack("{s:s, s:s, s:s, s:s, s:O, s:O}", "axis", axis_names[axis].key,
+                            "winner", won.text, "plain", plain.text, "against",
+                            describe_axis(child_at(rival, "recipe"), axis).text, "winnerNs",
+                            child_at(own, "timeNs"), "againstNs", child_at(rival, "timeNs")));
+    }
+    return axes;
+}
+
+static Phrase interval_describe(const json_t *candidate) {
+    double half = (number_at(candidate, "highNs") - number_at(candidate, "lowNs")) / 2;
+
+    if (!child_at(candidate, "highNs") || json_array_size(child_at(candidate, "samplesNs")) == 1)
+        return phrase("-");
+    return phrase("±%.0f%%", 100 * half / number_at(candidate, "timeNs"));
+}
+
+static void ranking_print(const json_t *result, const json_t *ranking, bool all) {
+    CLEANUP(table_free)
+    Table *table =
+        table_new(">RANK|STORAGE|ORDER|PITCH|VEC|GROUP|TILE|TRANSFER|>MEM|>TIME|>95%|SPEED");
+    const json_t *fastest = json_array_get(ranking, 0);
+    bool varies[AXIS_COUNT];
+    size_t hidden = 0;
+
+    for (Axis axis = 0; axis < AXIS_COUNT; axis++)
+        varies[axis] = ranking_find(ranking, axis,
+                                    describe_axis(child_at(fastest, "recipe"), axis).text, false);
+    EACH (candidate, ranking) {
+        bool won = candidate_is(candidate, result, "recipe");
+        bool plain = candidate_is(candidate, result, "plainRecipe");
+        Style style = won ? GOOD : plain ? BOLD : PLAIN;
+        double ns = number_at(candidate, "timeNs"),
+               padding = number_at(candidate, "paddingPercent");
+
+        if (!all && !won && !plain && candidate_index >= RANKS_SHOWN) {
+            hidden++;
+            continue;
+        }
+        table_add(table, style,
+                  phrase("%s%zu",
+                         won     ? "won "
+                         : plain ? "plain "
+                                 : "",
+                         candidate_index + 1)
+                      .text);
+        for (Axis axis = 0; axis < AXIS_COUNT; axis++)
+            table_add(table, style,
+                      varies[axis] ? describe_axis(child_at(candidate, "recipe"), axis).text : "");
+        table_add(table, style, phrase("+%.0f%%", padding).text);
+        table_add(table, style, phrase_time(ns).text);
+        table_add(table, DIM, interval_describe(candidate).text);
+        table_add(table, won ? GOOD : ACCENT,
+                  phrase_bar(number_at(fastest, "timeNs") / ns, BAR_COLUMNS).text);
+    }
+    print_heading("Candidates, as timed during the search");
+    table_print(table);
+    if (hidden)
+        print_line(DIM, "  --all lists the other %zu.", hidden);
+    if (fastest && !candidate_is(fastest, result, "recipe"))
+        print_line(
+            DIM,
+            "  The first is not clearly faster: a tie goes to the standing or the simpler layout.");
+}
+
+static void axes_print(const json_t *axes) {
+    CLEANUP(table_free) Table *table = table_new("AXIS|WINNER|AGAINST|>ITS BEST|>WORTH");
+
+    EACH (axis, axes) {
+        double worth = number_at(axis, "againstNs") / number_at(axis, "winnerNs");
+        bool plain = !strcmp(text_at(axis, "against"), text_at(axis, "plain"));
+
+        for (Axis i = 0; i < AXIS_COUNT; i++)
+            if (text_is(axis, "axis", axis_names[i].key))
+                table_add(table, PLAIN, axis_names[i].title);
+        table_add(table, PLAIN, text_at(axis, "winner"));
+        table_add(table, PLAIN,
+                  phrase("%s (%s)", text_at(axis, "against"), plain ? "plain" : "next best").text);
+        table_add(table, PLAIN, phrase_time(number_at(axis, "againstNs")).text);
+        table_add(table, BOLD, phrase("%sx", phrase_figure(worth).text).text);
+    }
+    if (json_array_size(axes))
+        print_heading("What each axis contributed");
+    table_print(table);
+}
+
+static void excluded_print(const json_t *result) {
+    json_auto_t *groups = json_object();
+    const char *why;
+    json_t *group;
+
+    EACH (candidate, child_at(result, "candidates"))
+        if (!text_is(candidate, "outcome", "timed"))
+            group_append(
+                groups,
+                phrase("%s: %s", text_at(candidate, "outcome"), text_at(candidate, "reason")).text,
+                candidate);
+    if (json_object_size(groups))
+        print_heading("Left out");
+    json_object_foreach (groups, why, group) {
+        print_line(text_is(json_array_get(group, 0), "outcome", "skipped") ? PLAIN : BAD, "  %s",
+                   why);
+        EACH (candidate, group)
+            print_line(
+                DIM, "    %s",
+                describe_recipe(child_at(candidate, "recipe"), child_at(result, "problem")).text);
+    }
+}
+
+static void explanation_print(const json_t *reply, const json_t *ranking, bool all) {
+    const json_t *result = child_at(reply, "result"), *answer = child_at(reply, "answer");
+    const json_t *problem = child_at(result, "problem");
+
+    answer_print_heading(problem, answer);
+    print_line(PLAIN, "  Tuned %s ago in %s, effort %s, driver %s",
+               phrase_age(number_at(result, "tunedAtUnixSeconds")).text,
+               phrase_time(number_at(result, "tuningMs") * 1e6).text, text_at(result, "effort"),
+               text_at(result, "driverVersion"));
+    print_heading(
+        phrase("Winner: %s", describe_recipe(child_at(result, "recipe"), problem).text).text);
+    answer_print_timing(result);
+    ranking_print(result, ranking, all);
+    axes_print(child_at(reply, "axes"));
+    excluded_print(result);
+    print_heading("To apply it by hand");
+    answer_print_layouts(answer);
+    EACH (kernel, child_at(answer, "kernels")) {
+        print_heading(phrase("Build options for %s", text_at(kernel, "name")).text);
+        print_verbatim("%s", text_at(kernel, "buildOptions"));
+    }
+}
+
+int verb_explain(const Arguments *arguments) {
+    json_auto_t *reply = NULL;
+
+    TRY(answer_fetch_result(arguments, REACH_BOTH, &reply));
+
+    json_auto_t *ranking = ranking_new(child_at(reply, "result"));
+    json_object_set_new(reply, "axes", axes_new(child_at(reply, "result"), ranking));
+    if (arguments->option[OPTION_JSON])
+        print_json(reply);
+    else
+        explanation_print(reply, ranking, arguments->option[OPTION_ALL]);
+    return 0;
+}
