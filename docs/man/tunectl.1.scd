@@ -1,0 +1,191 @@
+tunectl(1)
+
+# NAME
+
+tunectl - find the fastest memory layout for an array on each OpenCL device
+
+# SYNOPSIS
+
+*tunectl* _verb_ [_option_...]
+
+# DESCRIPTION
+
+*tunectl* asks *layouttuned*(8) to measure layouts and shows what it found. A
+layout is a storage, a channel order and a row pitch, with a vector width and a
+work-group for each kernel. Gains are against _plain_: a tight, interleaved
+buffer at one pixel per work-item, with its own best work-group. The _ceiling_
+is the device's rate when it copies as many bytes.
+
+# VERBS
+
+*devices*
+	List the devices, and each driver that gives none.
+
+*show* [*--pattern* _name_] [*--stale*]
+	List the winners on every device.
+
+*query* _problem_ [*--passes* _n_]
+	Print the best known layout at once. Its source is *measured*, *estimated*
+	from the nearest measured problem, *stale* from an earlier driver or kernel
+	source, or the *default* rule of thumb. With *--passes* the answer minimises
+	the time of _n_ passes plus the conversion from and to packed data.
+
+*tune* _problem_ [*--passes* _n_] [*--effort* _level_] [*--budget* _time_]
+	Measure now, store the result and print the answer. _level_ is *quick*,
+	*normal* or *exhaustive*. _time_ is a number with *ms*, *s*, *m* or *h*; a
+	bare number is seconds.
+
+*explain* _problem_ [*--all*]
+	Rank the stored candidates, say what each axis contributed and why any
+	candidate was left out, and print the strides and build options.
+
+*probe* [*--stored*]
+	Measure, store and draw bandwidth against start offset, stride, vector
+	width, pitch and working-set size. *--stored* only draws.
+
+*report* [*--pattern* _name_] [*--stale*]
+	Write one self-contained HTML page to standard output.
+
+*retune* [*--stale*] [*--catalogue*] [*--dry-run*] [*--effort* _level_] [*--budget* _time_] [*--threshold* _percent_]
+	Rescan and measure the stored problems again, or only the stale ones.
+	*--catalogue* adds the standard problems. The budget covers the whole run.
+	Ends with the winners that changed and the problems that got slower by more
+	than _percent_ (default 10).
+
+*rescan*
+	Look for new devices and drivers.
+
+*status*
+	Show the daemon's policy, database and queue.
+
+*cancel* _job_ | *--all* | *--device* _device_
+	Cancel jobs. Finished problems keep their results.
+
+*workloads* [*--pattern* _name_] [*--remove* _name_[@_hash_]]
+	List the built-in patterns and submitted kernels, or delete a submitted one
+	with its results. Workloads belong to no device.
+
+*export* [*--pattern* _name_]
+	Write results, curves and kernel source to standard output as JSON Lines.
+
+*export --format t4* _problem_
+	Write one problem's candidates in the T4 autotuning results format.
+
+*import* _file_ [*--with-source*]
+	Merge an export; *-* is standard input. A bad file changes nothing. Kernel
+	source runs as native code on a CPU device, so it is stored only with
+	*--with-source*.
+
+*diff* _a_ _b_ [*--threshold* _percent_] [*--pattern* _name_]
+	Compare the latest result of each problem in two exports. It uses no daemon,
+	so *--device* is part of a name.
+
+*doctor* [*--timeout* _time_]
+	Check loader, drivers, device permissions, socket and database, and compare
+	your view of the devices with the daemon's. A driver that has not loaded
+	after _time_ (default 15s) counts as hung.
+
+# PROBLEM
+
+*--shape* _extents_
+	Required. One to four extents, fastest axis first, such as *1920x1080*.
+
+*--pattern* _name_
+	*map* (default), *channel*, *stencil*, *transpose*, *column*, *row*,
+	*gather*, *reduce*, *tile*, *chain*, *transfer*, or a submitted workload.
+	For *query* and *tune*, a list such as *stencil:2,map:1* is a pipeline: the
+	answer is the one layout with the least weighted time.
+
+*--type* _type_
+	*u8*, *u16*, *u32*, *f16*, *f32* (default) or *f64*. OpenCL's and NumPy's
+	names work too.
+
+*--channels* _n_
+	1 (default) to 32.
+
+*--storage* _list_
+	Accept only these of *buffer*, *image*, *image_buffer*, *image_from_buffer*.
+
+*--order* _list_
+	Accept only these of *interleaved*, *padded*, *planar*.
+
+*--vector-width* _list_
+	Accept only these of 1, 2, 4, 8, 16.
+
+*--max-padding* _percent_
+	Cap the memory overhead; 0 means tight.
+
+*--kernel* _file.cl_
+	Your own kernel, named by *--pattern* or else after its file. In a pipeline
+	it is the first stage that is not built in. *tune* submits it; the other
+	verbs ask about exactly this source.
+
+*--manifest* _file_
+	The kernel's manifest. The default is _file.json_ beside it, if that exists.
+
+# OPTIONS OF EVERY VERB
+
+*--device* _device_
+	A device's id, or part of its name. Verbs about one problem, and *probe*,
+	default to the first GPU, else the first device. The others cover them all.
+
+*--user*
+	Use your own daemon, never the system's.
+
+*--json*
+	Print one JSON object.
+
+*-h*, *--help*, *--version*
+	Print help with an example, or the version.
+
+# WHICH DAEMON
+
+Verbs that read results ask your own daemon and then the system's. *tune*,
+*probe* and *workloads --remove* go to the system's daemon if you are root or in
+group *layouttune*, and otherwise to your own. *retune*, *rescan*, *status*,
+*cancel*, *import* and *export* go to the system's where it is installed.
+
+Where no service is installed, *tunectl* runs a private daemon on your own
+database for the length of the command, and says so. An installed service that
+is stopped is an error.
+
+# ENVIRONMENT
+
+*LAYOUTTUNE_SOCKET*
+	The only socket to try.
+
+*XDG_STATE_HOME*
+	Your own database is _layouttune/results.db_ in this folder.
+
+*NO_COLOR*
+	Turns colour off.
+
+# EXIT STATUS
+
+*0*
+	Success.
+
+*1*
+	Failure.
+
+*2*
+	A wrong call: an unknown option or device, or a malformed problem.
+
+*3*
+	*diff* found a slow-down past the threshold.
+
+*75*
+	Something else is using the device. Earlier results are kept.
+
+# EXAMPLES
+
+```
+tunectl tune --pattern stencil --type u8 --channels 3 --shape 1920x1080
+tunectl tune --kernel sobel.cl --type u8 --channels 3 --shape 1920x1080
+tunectl retune --stale --budget 10m
+tunectl report > layouts.html
+```
+
+# SEE ALSO
+
+*layouttuned*(8), *layouttune-config*(5), *layouttune*(3)
