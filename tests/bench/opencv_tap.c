@@ -2,6 +2,7 @@
  * It finds every other call in the real loader, on which this library depends. */
 #include <CL/cl.h>
 #include <dlfcn.h>
+#include <string.h>
 
 #define REAL(function) ((__typeof__(function) *)dlsym(RTLD_NEXT, #function))
 
@@ -29,7 +30,15 @@ cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device,
 cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint rank,
                               const size_t *offset, const size_t *global, const size_t *local,
                               cl_uint n_waits, const cl_event *waits, cl_event *ret_event) {
+    char name[256] = "";
     cl_event event;
+
+    /* warpAffine first converts its 2x3 matrix, which is no work on the picture. */
+    clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL);
+    if (strcmp(name, "convertTo") == 0)
+        return REAL(clEnqueueNDRangeKernel)(queue, kernel, rank, offset, global, local, n_waits,
+                                            waits, ret_event);
+
     cl_int status = REAL(clEnqueueNDRangeKernel)(queue, kernel, rank, offset, global, local,
                                                  n_waits, waits, &event);
     if (status != CL_SUCCESS)

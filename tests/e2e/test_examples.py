@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 from harness import BUILD, REPO, merged
 
+LIBRARY = BUILD / "client/liblayouttune.so"
 SOBEL = BUILD / "client/examples/sobel"
 
 
@@ -93,7 +94,10 @@ def test_sobel_names_what_is_wrong(sobel, picture, arguments, status, words):
 
 
 def test_examples_match_their_ordinary_versions(env):
-    command = [sys.executable, REPO / "tests/bench/verify.py", BUILD / "client/liblayouttune.so"]
-    done = subprocess.run(command, env=with_sanitizer(env), capture_output=True, text=True)
+    # Python can load a sanitized library only after the sanitizer, and leaks by design.
+    if asan := re.search(r"/\S*/libasan\S*", subprocess.check_output(["ldd", LIBRARY], text=True)):
+        env |= {"LD_PRELOAD": asan[0], "ASAN_OPTIONS": "detect_leaks=0"}
+    command = [sys.executable, REPO / "tests/bench/verify.py", LIBRARY]
+    done = subprocess.run(command, env=env, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     assert done.stdout.split() == ["gaussian", "nv12", "resize", "median", "lattice"]

@@ -40,14 +40,14 @@ OMEGA = 0.8
 
 def launches(name: str, arrays: Sequence[Array]) -> list[tuple[str, list, Sequence[int]]]:
     """Each kernel's name, arguments and work-items."""
-    memory, size, last = [array.memory for array in arrays], arrays[0].shape, arrays[-1].shape
+    memory, size, domain = [array.memory for array in arrays], arrays[0].shape, arrays[1].shape
     if name == "gaussian":
         return [("across", [*memory[:2], *size], size), ("down", [*memory[1:], *size], size)]
     scalars: dict[str, list] = {
-        "resize": [*last, RESIZE_STEP, RESIZE_STEP],
+        "resize": [*domain, RESIZE_STEP, RESIZE_STEP],
         "lattice": [c_float(OMEGA)],
     }
-    return [(name, [*memory, *size, *scalars.get(name, [])], last)]
+    return [(name, [*memory, *size, *scalars.get(name, [])], domain)]
 
 
 def ordinary(setup: Setup, groups: Sequence, planar: bool = False) -> Contender:

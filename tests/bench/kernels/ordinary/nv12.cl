@@ -1,6 +1,6 @@
 /* RGB to NV12 (BT.601, studio range) at an even size. A work-item takes 2x2 pixels. */
-kernel void nv12(global const uchar *restrict src, global uchar *restrict luma,
-                 global uchar2 *restrict chroma, int width, int height) {
+kernel void nv12(global const uchar *restrict src, global uchar2 *restrict chroma,
+                 global uchar *restrict luma, int width, int height) {
     int x = get_global_id(0), y = get_global_id(1);
     if (x >= width / 2 || y >= height / 2)
         return;
