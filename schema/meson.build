@@ -25,3 +25,5 @@ schema = declare_dependency(
     include_directories: root, dependencies: [jansson, math, threads], pic: true),
   include_directories: root,
   dependencies: [jansson, math, threads])
+
+install_data('manifest.schema.json')

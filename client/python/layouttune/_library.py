@@ -1,0 +1,153 @@
+"""Calls into liblayouttune."""
+
+import ctypes
+import functools
+import json
+import operator
+import weakref
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+SONAME = "liblayouttune.so.1"
+
+Json = str | Mapping[str, Any]
+
+_TYPES = {
+    "v": None,
+    "i": ctypes.c_int,
+    "u": ctypes.c_uint,
+    "q": ctypes.c_int64,
+    "Q": ctypes.c_uint64,
+    "z": ctypes.c_size_t,
+    "d": ctypes.c_double,
+    "s": ctypes.c_char_p,
+    "p": ctypes.c_void_p,
+}
+_RANGES = {"u": range(2**32), "q": range(-(2**63), 2**63), "Q": range(2**64)}
+
+# The result's letter and then the parameters', as in layouttune.h. Only a status is an "i".
+_SIGNATURES = {
+    "error": "s",
+    "version": "s",
+    "problem_new": "isuuupp",
+    "problem_free": "vp",
+    "problem_set_source": "ipss",
+    "problem_set_storages": "ipu",
+    "problem_set_orders": "ipu",
+    "problem_set_vector_widths": "ipu",
+    "problem_set_max_padding": "ipu",
+    "problem_set_passes": "ipQ",
+    "problem_set_effort": "ipuu",
+    "problem_add_stage": "ipsss",
+    "problem_set_weight": "ipuu",
+    "query": "ippp",
+    "submit": "ippp",
+    "tune": "ippp",
+    "answer_new": "ippsp",
+    "answer_free": "vp",
+    "answer_source": "up",
+    "answer_note": "sp",
+    "answer_recipe": "sp",
+    "answer_build_options": "sp",
+    "answer_vector_width": "up",
+    "answer_work_group": "zpu",
+    "answer_stage": "ppu",
+    "answer_array_name": "spu",
+    "answer_layout": "pps",
+    "answer_time_ns": "Qp",
+    "answer_plain_ns": "Qp",
+    "answer_conversion_ns": "Qp",
+    "answer_break_even_passes": "Qp",
+    "layout_type": "up",
+    "layout_channels": "up",
+    "layout_rank": "up",
+    "layout_extent": "Qpu",
+    "layout_storage": "up",
+    "layout_order": "up",
+    "layout_stride_bytes": "Qpu",
+    "layout_channel_stride_bytes": "Qp",
+    "layout_size_bytes": "Qp",
+    "array_new": "ippsp",
+    "array_new_custom": "ipuuupsp",
+    "array_free": "vp",
+    "array_layout": "pp",
+    "array_memory": "pp",
+    "array_upload_region": "ippppp",
+    "array_download_region": "ippppp",
+    "array_fill": "ipppp",
+    "array_copy": "ipp",
+    "array_copy_region": "ippppp",
+    "kernel_build": "ippsp",
+    "kernel_free": "vp",
+    "kernel_set_integer": "ipsq",
+    "kernel_set_real": "ipsd",
+    "kernel_launch": "ippup",
+    "kernel_launch_one": "ipspup",
+}
+
+
+class Error(OSError):
+    """A call that the library refused. `errno` is its code and `strerror` its sentence."""
+
+
+@functools.cache
+def _load() -> dict[str, Any]:
+    try:
+        library = ctypes.CDLL(SONAME)
+    except OSError as error:
+        remedy = "install layouttune's library, or add its folder to LD_LIBRARY_PATH"
+        raise OSError(f"{error}; {remedy}") from None
+    functions = {name: getattr(library, f"ltune_{name}") for name in _SIGNATURES}
+    for name, signature in _SIGNATURES.items():
+        functions[name].restype = _TYPES[signature[0]]
+        functions[name].argtypes = [_TYPES[letter] for letter in signature[1:]]
+    return functions
+
+
+def _argument(letter: str, value: Any) -> Any:
+    """Refuses what ctypes would silently cut short."""
+    if letter in _RANGES:
+        allowed = _RANGES[letter]
+        if operator.index(value) not in allowed:
+            raise ValueError(f"{value} must be from {allowed[0]} to {allowed[-1]}")
+        return operator.index(value)
+    if letter != "s" or value is None:
+        return value
+    if not isinstance(value, str):
+        raise TypeError(f"expected text, not {type(value).__name__}")
+    if "\0" in value:
+        raise ValueError("the text holds a NUL character; was a UTF-16 file read as UTF-8?")
+    return value.encode()
+
+
+def call(name: str, *arguments: Any) -> Any:
+    """Calls ltune_NAME, and raises Error if it fails."""
+    signature = _SIGNATURES[name]
+    result = _load()[name](*map(_argument, signature[1:], arguments))
+    if signature[0] == "i" and result < 0:
+        raise Error(-result, call("error"))
+    return result.decode(errors="replace") if isinstance(result, bytes) else result
+
+
+class Handle:
+    """What a call returns through its last parameter. It is freed with its last reference."""
+
+    def __init__(self, name: str, *arguments: Any, free: str) -> None:
+        self._as_parameter_ = ctypes.c_void_p()
+        call(name, *arguments, ctypes.byref(self._as_parameter_))
+        # At exit the driver may be gone already.
+        weakref.finalize(self, call, free, self._as_parameter_).atexit = False
+
+
+def axes(values: Iterable[int]) -> Any:
+    """A C array in the library's order, fastest axis first."""
+    checked = [_argument("Q", value) for value in values]
+    return (ctypes.c_uint64 * len(checked))(*reversed(checked))
+
+
+def json_text(value: Json | None) -> str | None:
+    return json.dumps(dict(value)) if isinstance(value, Mapping) else value
+
+
+def library_version() -> str:
+    return str(call("version"))

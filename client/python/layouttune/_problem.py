@@ -1,0 +1,86 @@
+import operator
+from collections.abc import Iterable, Sequence
+
+from numpy.typing import DTypeLike
+
+from ._library import Handle, Json, axes, call, json_text
+from ._pixel import Shape, split_shape
+
+# In the order of their bits.
+STORAGES = ("buffer", "image", "image_buffer", "image_from_buffer")
+ORDERS = ("interleaved", "padded", "planar")
+_WIDTHS = (1, 2, 4, 8, 16)
+_EFFORTS = ("quick", "normal", "exhaustive")
+
+
+def _index(what: str, choices: Sequence[object], value: object) -> int:
+    if value not in choices:
+        raise ValueError(f"unknown {what} {value!r}; use one of {', '.join(map(str, choices))}")
+    return choices.index(value)
+
+
+def _bits(what: str, choices: Sequence[object], values: object) -> int:
+    several = values if isinstance(values, Iterable) and not isinstance(values, str) else [values]
+    return sum({1 << _index(what, choices, value) for value in several})
+
+
+class Problem:
+    """A workload, the array that it runs over, and the layouts that the caller accepts.
+
+    `pattern` names a built-in pattern, a workload that the daemon knows, or your own `source`.
+    With `channels_last` the last axis of `shape` holds a pixel's channels, as in (1080, 1920, 3).
+    """
+
+    def __init__(
+        self,
+        pattern: str,
+        shape: Shape,
+        dtype: DTypeLike,
+        *,
+        channels_last: bool = False,
+        source: str | None = None,
+        manifest: Json | None = None,
+        storages: str | Iterable[str] | None = None,
+        orders: str | Iterable[str] | None = None,
+        vector_widths: int | Iterable[int] | None = None,
+        max_padding_percent: int | None = None,
+        passes: int = 0,
+        effort: str | None = None,
+        budget_ms: int = 0,
+        weight: int = 1,
+    ) -> None:
+        extents, self._pixel = split_shape(shape, dtype, channels_last)
+        described = (self._pixel.element_type, self._pixel.channels, len(extents), axes(extents))
+        self._handle = handle = Handle("problem_new", pattern, *described, free="problem_free")
+        self._stages = [(pattern, source is not None)]
+        if source is not None or manifest is not None:
+            call("problem_set_source", handle, source, json_text(manifest))
+        if storages is not None:
+            call("problem_set_storages", handle, _bits("storage", STORAGES, storages))
+        if orders is not None:
+            call("problem_set_orders", handle, _bits("order", ORDERS, orders))
+        if vector_widths is not None:
+            call("problem_set_vector_widths", handle, _bits("width", _WIDTHS, vector_widths))
+        if max_padding_percent is not None:
+            call("problem_set_max_padding", handle, max_padding_percent)
+        if effort is not None or budget_ms:
+            level = _index("effort", _EFFORTS, effort or "normal")
+            call("problem_set_effort", handle, level, budget_ms)
+        call("problem_set_passes", handle, passes)
+        call("problem_set_weight", handle, 0, weight)
+
+    def add_stage(
+        self,
+        pattern: str,
+        *,
+        source: str | None = None,
+        manifest: Json | None = None,
+        weight: int = 1,
+    ) -> "Problem":
+        """Makes a pipeline: one more workload that reads the same array. Returns the problem."""
+        if operator.index(weight) not in range(1, 2**32):
+            raise ValueError(f"a stage's weight is a whole number from 1, not {weight!r}")
+        call("problem_add_stage", self._handle, pattern, source, json_text(manifest))
+        self._stages.append((pattern, source is not None))
+        call("problem_set_weight", self._handle, len(self._stages) - 1, weight)
+        return self

@@ -1,0 +1,67 @@
+"""The Python package as a user gets it: installed from a wheel, over the shared library."""
+
+import shutil
+import subprocess
+import sys
+
+import pytest
+from harness import BUILD, REPO, TIMEOUT, merged
+
+PACKAGE = REPO / "client/python"
+LIBRARY = BUILD / "client/liblayouttune.so.1"
+
+
+def python(*arguments, env=None):
+    command = [sys.executable, *map(str, arguments)]
+    return subprocess.run(command, env=env, capture_output=True, text=True, timeout=3 * TIMEOUT)
+
+
+def output(done):
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    """pip builds the wheel beside its source, so it gets a copy."""
+    folder = tmp_path_factory.mktemp("python")
+    source = shutil.copytree(PACKAGE, folder / "source")
+    offline = ("--no-index", "--no-deps", "--no-build-isolation", "--no-cache-dir")
+    output(python("-m", "pip", "install", *offline, "--target", folder / "site", source))
+    return folder / "site"
+
+
+@pytest.fixture
+def with_package(installed):
+    """A library built with ASan needs its runtime loaded first. Python itself leaks."""
+    needed = subprocess.run(["ldd", LIBRARY], capture_output=True, text=True, check=True).stdout
+    asan = [line.split()[2] for line in needed.splitlines() if "libasan" in line]
+    return {
+        "PYTHONPATH": installed,
+        "LD_LIBRARY_PATH": LIBRARY.parent,
+        "LD_PRELOAD": f"{asan[0]} libstdc++.so.6" if asan else None,
+        "ASAN_OPTIONS": "detect_leaks=0",
+        "PYTHONDONTWRITEBYTECODE": "1",
+    }
+
+
+def test_cases(faults, daemon, with_package):
+    env = merged(daemon.env, {**with_package, "OPENCL_LAYERS": None})
+    cases = REPO / "tests/e2e/python_cases.py"
+    assert " passed" in output(
+        python("-m", "pytest", "-q", "--noconftest", "-p", "no:cacheprovider", cases, env=env)
+    )
+
+
+def test_stencil_example_needs_no_daemon(env, folder, with_package):
+    env = merged(env, {**with_package, "LAYOUTTUNE_SOCKET": folder / "absent"})
+    printed = output(python(PACKAGE / "examples/stencil.py", env=env))
+    assert printed.startswith("<Answer default: interleaved buffer")
+    assert float(printed.split()[-1]) == pytest.approx(0.5, abs=0.01)
+
+
+def test_wheel_is_typed_and_has_the_librarys_version(env, installed, with_package):
+    script = "import layouttune; print(layouttune.library_version())"
+    version = output(python("-c", script, env=merged(env, with_package))).strip()
+    assert (installed / f"layouttune-{version}.dist-info").is_dir()
+    assert (installed / "layouttune/py.typed").exists()
