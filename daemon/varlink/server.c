@@ -11,7 +11,11 @@
 #define SPARE_FDS 128            /* for workers, the store and refusals */
 #define MAX_REFUSED 32           /* kept open so that their clients can read why */
 #define MAX_BUFFERED (16U << 20) /* half messages and unread replies, over all connections */
-#define READ_BYTES 16384         /* at a time, so that one client cannot keep the loop */
+
+/* So that neither one client nor a rush of new ones keeps the event loop from the rest. */
+#define READ_BYTES 16384
+#define TURN_NS 1000000
+#define ACCEPTS_PER_TURN 32
 
 /* epoll reports a hang-up whatever is asked for, and nothing sends priority data. */
 #define ONLY_HANG_UP UV_PRIORITIZED
@@ -160,8 +164,11 @@ static int client_step(Client *client, bool readable) {
 
     if (readable)
         client_read(client);
-    while (client_ready(client) && !starved)
+    for (uint64_t end_ns = now_ns() + TURN_NS; client_ready(client) && !starved;) {
         starved = !client_serve_one(client);
+        if (client->input.bytes.size > 0 && now_ns() > end_ns)
+            break;
+    }
     client_write(client);
     if (call->broken)
         return -1;
@@ -250,15 +257,10 @@ static int client_admit(const Client *client, unsigned allowance) {
     return 0;
 }
 
-static void on_connection(uv_poll_t *listening, int status, int events) {
-    Server *server = listening->data;
+static void server_add_client(Server *server, int fd) {
     struct ucred peer;
     User *user = NULL;
 
-    (void)status, (void)events;
-    int fd = accept4(server->fd, NULL, NULL, SOCK_CLOEXEC);
-    if (fd < 0)
-        return;
     Client *client = malloc(sizeof *client);
     if (client && getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) == 0)
         user = server_user(server, peer.uid);
@@ -283,6 +285,19 @@ static void on_connection(uv_poll_t *listening, int status, int events) {
     }
     /* The call has usually arrived already, so it is answered before anything is polled. */
     client_run(client, true);
+}
+
+static void on_connection(uv_poll_t *listening, int status, int events) {
+    Server *server = listening->data;
+
+    (void)status, (void)events;
+    for (int i = 0; i < ACCEPTS_PER_TURN; i++) {
+        int fd = accept4(server->fd, NULL, NULL, SOCK_CLOEXEC);
+
+        if (fd < 0)
+            break;
+        server_add_client(server, fd);
+    }
 }
 
 static unsigned raise_connection_limit(void) {
