@@ -9,7 +9,7 @@ header_parts = files(
   'layouttune/pixels.cl',
   'layouttune/walks.cl',
 )
-kernel_files = files('copy.cl', 'layouttune.cl', 'patterns/index') + header_parts
+kernel_files = files('copy.cl', 'layouttune.cl', 'probe.cl', 'patterns/index') + header_parts
 foreach pattern : fs.read('patterns/index').split()
   foreach file : ['patterns' / pattern + '.cl', 'patterns' / pattern + '.json']
     if fs.exists(file)
