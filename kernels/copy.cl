@@ -80,19 +80,29 @@ COPY_KERNEL(uint unused, uint also_unused) {
 /* How a side is reached: in aligned words if it is in one of the orders, else element by element. */
 enum { INTERLEAVED, PADDED, PLANAR };
 
-/* A work-item's PIXELS pixels of CHANNELS ELEMENTs, in each order. */
+/* A work-item's PIXELS pixels of CHANNELS ELEMENTs, in each order. Memory sees words. Registers
+ * hold UNITs, which on a GPU pack small elements, or its compiler would split the words. */
 #define RUN(Word, elements) \
     union { \
-        ELEMENT element[elements]; \
+        UNIT unit[(elements) * sizeof(ELEMENT) / sizeof(UNIT)]; \
         Word word[(elements) * sizeof(ELEMENT) / sizeof(Word)]; \
     }
-typedef RUN(INTERLEAVED_WORD, PIXELS *CHANNELS) Interleaved;
+typedef RUN(INTERLEAVED_WORD, (PIXELS * CHANNELS)) Interleaved;
 typedef RUN(uint4, PIXELS * 4) Padded;
 typedef RUN(PLANE_WORD, PIXELS) Plane;
 
-#define EACH_CHANNEL UNROLLED for (int c = 0; c < CHANNELS; c++)
-#define EACH_ELEMENT EACH_CHANNEL UNROLLED for (int p = 0; p < PIXELS; p++)
-#define EACH_WORD(run) UNROLLED for (uint w = 0; w < sizeof(run) / sizeof(run).word[0]; w++)
+#define PER_UNIT (sizeof(UNIT) / sizeof(ELEMENT))
+#ifdef __ENDIAN_LITTLE__
+#define SHIFT(i) ((i) % PER_UNIT * sizeof(ELEMENT) * 8)
+#else
+#define SHIFT(i) (~(i) % PER_UNIT * sizeof(ELEMENT) * 8)
+#endif
+#define GET(run, i) ((ELEMENT)((run).unit[(i) / PER_UNIT] >> SHIFT(i)))
+#define PUT(run, i, value) ((run).unit[(i) / PER_UNIT] |= (UNIT)(value) << SHIFT(i))
+
+#define EACH_CHANNEL UNROLLED for (uint c = 0; c < CHANNELS; c++)
+#define EACH_ELEMENT EACH_CHANNEL UNROLLED for (uint p = 0; p < PIXELS; p++)
+#define EACH_WORD(run) UNROLLED for (uint w = 0; w < sizeof(run) / sizeof((run).word[0]); w++)
 #define LOAD(Word, run, at) EACH_WORD(run)(run).word[w] = ((global const Word *)(at))[w]
 #define STORE(Word, run, at) EACH_WORD(run)((global Word *)(at))[w] = (run).word[w]
 #define INLINE static inline __attribute__((always_inline))
@@ -103,14 +113,13 @@ INLINE void load_pixels(Plane *planes, global const uchar *from, ulong4 stride, 
     } else if (access == INTERLEAVED) {
         Interleaved run;
         LOAD(INTERLEAVED_WORD, run, from);
-        EACH_ELEMENT planes[c].element[p] = run.element[p * CHANNELS + c];
+        EACH_ELEMENT PUT(planes[c], p, GET(run, p * CHANNELS + c));
     } else if (CHANNELS == 3 && access == PADDED) {
         Padded run;
         LOAD(uint4, run, from);
-        EACH_ELEMENT planes[c].element[p] = run.element[p * 4 + c];
+        EACH_ELEMENT PUT(planes[c], p, GET(run, p * 4 + c));
     } else {
-        EACH_ELEMENT planes[c].element[p] =
-            *(global const ELEMENT *)(from + p * stride.x + c * stride.w);
+        EACH_ELEMENT PUT(planes[c], p, *(global const ELEMENT *)(from + p * stride.x + c * stride.w));
     }
 }
 
@@ -118,22 +127,29 @@ INLINE void store_pixels(const Plane *planes, global uchar *to, ulong4 stride, u
     if (access == PLANAR) {
         EACH_CHANNEL STORE(PLANE_WORD, planes[c], to + c * stride.w);
     } else if (access == INTERLEAVED) {
-        Interleaved run;
-        EACH_ELEMENT run.element[p * CHANNELS + c] = planes[c].element[p];
+        Interleaved run = {{0}};
+        EACH_ELEMENT PUT(run, p * CHANNELS + c, GET(planes[c], p));
         STORE(INTERLEAVED_WORD, run, to);
     } else if (CHANNELS == 3 && access == PADDED) {
         Padded run = {{0}};
-        EACH_ELEMENT run.element[p * 4 + c] = planes[c].element[p];
+        EACH_ELEMENT PUT(run, p * 4 + c, GET(planes[c], p));
         STORE(uint4, run, to);
     } else {
         EACH_ELEMENT {
-            *(global ELEMENT *)(to + p * stride.x + c * stride.w) = planes[c].element[p];
+            *(global ELEMENT *)(to + p * stride.x + c * stride.w) = GET(planes[c], p);
         }
     }
 }
 
-/* Every pair of orders in one kernel: a branch that all work-items take alike costs far less than
- * a compile for each pair. */
+#define MOVE(to_access, from_access) \
+    do { \
+        Plane planes[CHANNELS] = {{{0}}}; \
+        load_pixels(planes, from, from_stride, from_access); \
+        store_pixels(planes, to, to_stride, to_access); \
+    } while (0)
+
+/* Every pair of orders is in this one kernel: a branch that all work-items take alike costs far
+ * less than a compile for each pair. The common pairs get code with no branch inside. */
 COPY_KERNEL(uint to_access, uint from_access) {
     uint x = get_global_id(0) * PIXELS;
 
@@ -141,17 +157,23 @@ COPY_KERNEL(uint to_access, uint from_access) {
         return;
     to += position(to_offset, to_stride, x);
     from += position(from_offset, from_stride, x);
-    if (x + PIXELS <= width) {
-        Plane planes[CHANNELS];
-        load_pixels(planes, from, from_stride, from_access);
-        store_pixels(planes, to, to_stride, to_access);
-        return;
+    if (x + PIXELS > width) {
+        for (; x < width; x++, to += to_stride.x, from += from_stride.x)
+            EACH_CHANNEL {
+                *(global ELEMENT *)(to + c * to_stride.w) =
+                    *(global const ELEMENT *)(from + c * from_stride.w);
+            }
+    } else if (to_access == PLANAR && from_access == INTERLEAVED) {
+        MOVE(PLANAR, INTERLEAVED);
+    } else if (to_access == INTERLEAVED && from_access == PLANAR) {
+        MOVE(INTERLEAVED, PLANAR);
+    } else if (CHANNELS == 3 && to_access == PADDED && from_access == INTERLEAVED) {
+        MOVE(PADDED, INTERLEAVED);
+    } else if (CHANNELS == 3 && to_access == INTERLEAVED && from_access == PADDED) {
+        MOVE(INTERLEAVED, PADDED);
+    } else {
+        MOVE(to_access, from_access);
     }
-    for (; x < width; x++, to += to_stride.x, from += from_stride.x)
-        EACH_CHANNEL {
-            *(global ELEMENT *)(to + c * to_stride.w) =
-                *(global const ELEMENT *)(from + c * from_stride.w);
-        }
 }
 
 #endif

@@ -24,7 +24,7 @@ typedef struct {
 } Method;
 
 static const char *raw_type(unsigned bytes) {
-    static const char *const names[] = {"uchar", "ushort", "uint", "uint2", "uint4"};
+    static const char *const names[] = {"uchar", "ushort", "uint", "ulong", "uint4"};
 
     return names[__builtin_ctz(bytes)];
 }
@@ -64,6 +64,7 @@ static unsigned plane_bytes(const Device *device, unsigned channels) {
 static Method method_for_pixels(const Device *device, const Move *move) {
     unsigned element = move->element_bytes, channels = (unsigned)move->extent[CHANNEL_AXIS];
     unsigned plane = MAX(plane_bytes(device, channels), element), pixels = plane / element;
+    unsigned unit = device->kind == DEVICE_CPU ? element : MAX(element, 4);
     Method method = {
         .item_width = pixels,
         .last_arguments = {access_of(move, &move->to, pixels),
@@ -71,9 +72,9 @@ static Method method_for_pixels(const Device *device, const Move *move) {
     };
 
     snprintf(method.options, sizeof method.options,
-             "-DCOPY_PIXELS -DELEMENT=%s -DCHANNELS=%u -DPIXELS=%u -DPLANE_WORD=%s "
+             "-DCOPY_PIXELS -DELEMENT=%s -DUNIT=%s -DCHANNELS=%u -DPIXELS=%u -DPLANE_WORD=%s "
              "-DINTERLEAVED_WORD=%s",
-             raw_type(element), channels, pixels, raw_type(plane),
+             raw_type(element), raw_type(unit), channels, pixels, raw_type(plane),
              raw_type(word_bytes(plane * channels)));
     return method;
 }
