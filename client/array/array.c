@@ -2,7 +2,7 @@
 #include "client/array/array.h"
 
 #include "client/array/movers.h"
-#include "client/query/answer.h"
+#include "schema/plan.h"
 
 #include <inttypes.h>
 
@@ -90,21 +90,6 @@ int array_new(cl_command_queue queue, const Layout *layout, cl_mem backing, ltun
                     failure(), layout->size_bytes, limits->memory_bytes);
     TRY(result);
     *ret = TAKE(array);
-    return 0;
-}
-
-int ltune_array_new(cl_command_queue queue, const ltune_answer *answer, const char *name,
-                    ltune_array **ret_array) {
-    if (!queue || !answer || !ret_array)
-        return fail(EINVAL, "an array needs a queue, an answer and ret_array, but one is NULL");
-
-    const Plan *plan = answer_plan(answer);
-    int index = name ? workload_find_array(plan->workload, name) : (int)plan->workload->first_input;
-
-    TRY(index);
-    TRY(array_new(queue, &plan->layouts[index], NULL, ret_array));
-    (*ret_array)->transfer = plan->recipe.transfer;
-    (*ret_array)->pinned = plan->recipe.pinned;
     return 0;
 }
 

@@ -2,6 +2,7 @@ client_sources += files(
   'array.c',
   'copy.c',
   'enqueue.c',
+  'from_answer.c',
   'host.c',
   'move.c',
   'movers.c',
