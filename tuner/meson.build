@@ -1,7 +1,9 @@
 worker_sources = files(
   'channel.c',
   'main.c',
+  'probe.c',
   'session.c',
+  'transfer.c',
 )
 
 worker = executable('layouttune-worker', worker_sources,
