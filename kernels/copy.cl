@@ -80,6 +80,13 @@ COPY_KERNEL(uint unused, uint also_unused) {
 /* How a side is reached: in aligned words if it is in one of the orders, else element by element. */
 enum { INTERLEAVED, PADDED, PLANAR };
 
+typedef UNIT UNIT1;
+#define PASTE(a, b) a##b
+#define VECTOR(a, b) PASTE(a, b)
+typedef uchar uchar1; typedef ushort ushort1; typedef uint uint1; typedef ulong ulong1;
+#define PLANE_WORD VECTOR(UNIT, PLANE_UNITS)
+#define INTERLEAVED_WORD VECTOR(UNIT, INTERLEAVED_UNITS)
+#define PADDED_WORD VECTOR(UNIT, PADDED_UNITS)
 /* A work-item's PIXELS pixels of CHANNELS ELEMENTs, in each order. Memory sees words. Registers
  * hold UNITs, which on a GPU pack small elements, or its compiler would split the words. */
 #define RUN(Word, elements) \
@@ -88,7 +95,7 @@ enum { INTERLEAVED, PADDED, PLANAR };
         Word word[(elements) * sizeof(ELEMENT) / sizeof(Word)]; \
     }
 typedef RUN(INTERLEAVED_WORD, (PIXELS * CHANNELS)) Interleaved;
-typedef RUN(uint4, PIXELS * 4) Padded;
+typedef RUN(PADDED_WORD, PIXELS * 4) Padded;
 typedef RUN(PLANE_WORD, PIXELS) Plane;
 
 #define PER_UNIT (sizeof(UNIT) / sizeof(ELEMENT))
@@ -116,7 +123,7 @@ INLINE void load_pixels(Plane *planes, global const uchar *from, ulong4 stride, 
         EACH_ELEMENT PUT(planes[c], p, GET(run, p * CHANNELS + c));
     } else if (CHANNELS == 3 && access == PADDED) {
         Padded run;
-        LOAD(uint4, run, from);
+        LOAD(PADDED_WORD, run, from);
         EACH_ELEMENT PUT(planes[c], p, GET(run, p * 4 + c));
     } else {
         EACH_ELEMENT PUT(planes[c], p, *(global const ELEMENT *)(from + p * stride.x + c * stride.w));
@@ -133,7 +140,7 @@ INLINE void store_pixels(const Plane *planes, global uchar *to, ulong4 stride, u
     } else if (CHANNELS == 3 && access == PADDED) {
         Padded run = {{0}};
         EACH_ELEMENT PUT(run, p * 4 + c, GET(planes[c], p));
-        STORE(uint4, run, to);
+        STORE(PADDED_WORD, run, to);
     } else {
         EACH_ELEMENT {
             *(global ELEMENT *)(to + p * stride.x + c * stride.w) = GET(planes[c], p);

@@ -24,7 +24,7 @@ typedef struct {
 } Method;
 
 static const char *raw_type(unsigned bytes) {
-    static const char *const names[] = {"uchar", "ushort", "uint", "ulong", "uint4"};
+    static const char *const names[] = {"uchar", "ushort", "uint", "ulong"};
 
     return names[__builtin_ctz(bytes)];
 }
@@ -72,10 +72,10 @@ static Method method_for_pixels(const Device *device, const Move *move) {
     };
 
     snprintf(method.options, sizeof method.options,
-             "-DCOPY_PIXELS -DELEMENT=%s -DUNIT=%s -DCHANNELS=%u -DPIXELS=%u -DPLANE_WORD=%s "
-             "-DINTERLEAVED_WORD=%s",
-             raw_type(element), raw_type(unit), channels, pixels, raw_type(plane),
-             raw_type(word_bytes(plane * channels)));
+             "-DCOPY_PIXELS -DELEMENT=%s -DUNIT=%s -DCHANNELS=%u -DPIXELS=%u -DPLANE_UNITS=%u "
+             "-DINTERLEAVED_UNITS=%u -DPADDED_UNITS=%u",
+             raw_type(element), raw_type(unit), channels, pixels, plane / unit,
+             word_bytes(plane * channels) / unit, WORD_BYTES / unit);
     return method;
 }
 

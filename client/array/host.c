@@ -200,8 +200,19 @@ static int enqueue_piece(const Job *job, const Route *route) {
     return opencl_check(clFlush(job->array->queue), "starting a transfer");
 }
 
+/* Not clFinish, which on some drivers overlooks commands that were flushed before. */
+static cl_int queue_wait(cl_command_queue queue) {
+    CLEANUP(clReleaseEvent) cl_event marker = NULL;
+    cl_int status = clEnqueueMarkerWithWaitList(queue, 0, NULL, &marker);
+
+    if (status == CL_SUCCESS)
+        return clWaitForEvents(1, &marker);
+    clFinish(queue);
+    return status;
+}
+
 static int job_wait(const Job *job) {
-    return opencl_check(clFinish(job->array->queue), "waiting for a transfer");
+    return opencl_check(queue_wait(job->array->queue), "waiting for a transfer");
 }
 
 static int upload_pieces(const Job *job) {
@@ -276,7 +287,7 @@ static int transfer(Job *job, const uint64_t *origin, const uint64_t *extent,
     }
     result = job_run(job);
     if (result < 0)
-        clFinish(array->queue); /* earlier commands may still hold the caller's memory */
+        queue_wait(array->queue); /* earlier commands may still hold the caller's memory */
     movers_return_scratch(array->movers, job->host_scratch);
     movers_return_scratch(array->movers, job->device_scratch);
     return result;
