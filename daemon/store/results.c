@@ -52,6 +52,7 @@ static int read_row(Query *query, Row *ret) {
     problem->format = (Format){type, sqlite3_column_int(query, 6), read_shape(query, 7)};
     problem->accept = (Constraints){sqlite3_column_int(query, 12), sqlite3_column_int(query, 13),
                                     sqlite3_column_int(query, 14), sqlite3_column_int64(query, 15)};
+    TRY(problem_check(problem));
     return 1;
 }
 

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define DAMAGE_REMEDY "restart the daemon, which sets it aside"
 #define WRITE_REMEDY "check the disk's free space and the permissions of the file and its folder"
 
 static void keep_failure(char **slot) {
@@ -246,7 +247,7 @@ int store_detach(Store *store) {
 
 const char *store_error(const Store *store) {
     if (store->reader->damaged)
-        return "the database is damaged: restart the daemon, which sets it aside";
+        return "the database is damaged: " DAMAGE_REMEDY;
     return store->write_error ? store->write_error : store->damage;
 }
 
@@ -258,13 +259,28 @@ uint64_t store_changes(const Store *store) {
     return store->changes;
 }
 
+static int write_locked(Database *writer, int (*work)(Database *, void *), void *context) {
+    int moved = 0;
+
+    /* SQLite would go on writing to a file that no later start can find. */
+    sqlite3_file_control(writer->handle, "main", SQLITE_FCNTL_HAS_MOVED, &moved);
+    if (moved)
+        return fail(EROFS, "cannot write %s: it was moved or deleted; restart the daemon",
+                    writer->name);
+    int status = database_transact(writer, work, context);
+    if (status != -EROFS)
+        return status;
+    return fail(EROFS, "cannot write %s; %s", failure(),
+                writer->damaged ? DAMAGE_REMEDY : WRITE_REMEDY);
+}
+
 int store_write_quietly(Store *store, int (*work)(Database *, void *), void *context) {
     TRY(store_check_writable(store));
     pthread_mutex_lock(&store->write_lock);
-    int status = database_transact(store->writer, work, context);
+    int status = write_locked(store->writer, work, context);
     store->changes++;
     pthread_mutex_unlock(&store->write_lock);
-    return status == -EROFS ? fail(EROFS, "cannot write %s; " WRITE_REMEDY, failure()) : status;
+    return status;
 }
 
 int store_write(Store *store, int (*work)(Database *, void *), void *context) {

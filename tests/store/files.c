@@ -83,6 +83,11 @@ TEST(a_damaged_file_is_set_aside_each_time) {
     }
 }
 
+TEST(nothing_is_acknowledged_into_a_deleted_file) {
+    unlink(path);
+    assert_fails(store_put_result(store, result_with("", "", 4)), EROFS, "deleted");
+}
+
 /* Root ignores permissions, so it acts as nobody meanwhile. */
 static void reopen_read_only(void) {
     store_close(TAKE(store));
@@ -190,6 +195,7 @@ int main(void) {
         CRAFTED_TEST(a_newer_file_is_refused_untouched),
         CRAFTED_TEST(a_second_opener_is_refused_under_any_name),
         CRAFTED_TEST(a_damaged_file_is_set_aside_each_time),
+        CRAFTED_TEST(nothing_is_acknowledged_into_a_deleted_file),
         CRAFTED_TEST(a_read_only_file_is_served),
         CRAFTED_TEST(what_a_killed_writer_acknowledged_is_read_from_its_log),
         CRAFTED_TEST(drop_ins_are_served_beside_a_read_only_file),

@@ -1,0 +1,58 @@
+"""Made-up export records, the quick way to give a daemon answers."""
+
+import json
+
+HEADER = {"header": {"format": "layouttune", "version": 1}}
+END = {"end": {}}
+PICTURE = {"pattern": "map", "elementType": "u8", "channels": 3, "shape": [256, 64]}
+
+
+def recipe(order, width):
+    array = {"storage": "buffer", "order": order}
+    return {"arrays": [array, array], "kernels": [{"vectorWidth": width, "workGroup": [8, 1, 1]}]}
+
+
+def maker(daemon):
+    """Returns a function that makes a result record for the daemon's first device."""
+    device = daemon.call("ListDevices")["devices"][0]
+    hashes = {w["name"]: w["sourceHash"] for w in daemon.call("ListWorkloads")["workloads"]}
+    untrue_layout = daemon.query({**PICTURE, "shape": [1, 1]})["layout"]
+
+    def make(order="planar", problem=PICTURE, **fields):
+        times = {"timeNs": 1000, "plainNs": 4000, "conversionNs": 9000, "ceilingNs": 900}
+        gain = {"gainLowPermille": 3800, "gainHighPermille": 4200, "tie": False}
+        result = {
+            "model": device["model"],
+            "driver": device["driver"],
+            "deviceName": device["name"],
+            "driverVersion": device["driverVersion"],
+            "problem": {"sourceHash": hashes.get(problem["pattern"]), **problem},
+            "recipe": recipe(order, 4),
+            "plainRecipe": recipe("interleaved", 1),
+            "layout": untrue_layout,
+            "timing": {**times, **gain, "trafficBytes": 98304},
+            "effort": "quick",
+            "tuningMs": 5,
+            "tunedAtUnixSeconds": 100,
+        }
+        return {"result": {**result, **fields}}
+
+    return make
+
+
+def load(daemon, *records, **options):
+    return daemon.call("Import", records=[HEADER, *records, END], commit=True, **options)
+
+
+def pages(daemon, method, key, **parameters):
+    """Everything that a method with pages lists."""
+    page = daemon.call(method, **parameters)
+    items = page[key]
+    while "next" in page:
+        page = daemon.call(method, after=page["next"], **parameters)
+        items += page[key]
+    return items
+
+
+def lines(*records):
+    return "".join(json.dumps(record) + "\n" for record in records)
