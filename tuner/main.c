@@ -1,15 +1,43 @@
 /* layouttune-worker: does the daemon's OpenCL work, for one driver. */
 #include "tuner/channel.h"
-#include "tuner/session.h"
+#include "tuner/probe.h"
+#include "tuner/tune.h"
 
 #include <dlfcn.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <unistd.h>
 
 typedef struct {
     const char *driver; /* NULL: whatever the environment names */
+    Session *session;   /* of the latest device that was asked for */
+    Gauge *gauge;
 } Worker;
+
+static void worker_release(Worker *worker) {
+    gauge_free(TAKE(worker->gauge));
+    session_close(TAKE(worker->session));
+}
+
+/* Takes hold of the request's device, which must still be what the daemon believes. */
+static int worker_hold(Worker *worker, const json_t *request) {
+    const char *model, *driver;
+    unsigned index;
+
+    TRY(field_unsigned(request, "device", REQUIRED, 0, UINT16_MAX, &index));
+    TRY(field_string(request, "model", REQUIRED, &model));
+    TRY(field_string(request, "driver", REQUIRED, &driver));
+    if (worker->session && worker->session->index != index)
+        worker_release(worker);
+    if (!worker->session)
+        TRY(session_open(index, &worker->session));
+
+    const Device *device = &worker->session->device;
+    if (strcmp(model, device->model) != 0 || strcmp(driver, device->driver) != 0)
+        return fail(ENODEV, "the device or its driver has changed; run `tunectl rescan`");
+    return 0;
+}
 
 static int do_list(Worker *worker, const json_t *request, json_t **ret) {
     json_t *devices;
@@ -24,10 +52,39 @@ static int do_list(Worker *worker, const json_t *request, json_t **ret) {
     return 0;
 }
 
+static int do_tune(Worker *worker, const json_t *request, json_t **ret) {
+    uint64_t started_ns = now_ns();
+
+    TRY(worker_hold(worker, request));
+    if (!worker->gauge)
+        TRY(gauge_new(worker->session, &worker->gauge));
+    return tune_run(worker->gauge, &worker->session->device, request, started_ns, ret);
+}
+
+static void report_probe(void *userdata, const char *step, unsigned permille) {
+    (void)userdata;
+    channel_progress(step, permille);
+}
+
+static int do_probe(Worker *worker, const json_t *request, json_t **ret) {
+    uint64_t budget_bytes = 0;
+    json_t *curves;
+
+    TRY(field_u64(request, "memoryBudgetBytes", OPTIONAL, 0, INT64_MAX, &budget_bytes));
+    TRY(worker_hold(worker, request));
+    const Session *session = worker->session;
+    TRY(probe_run(session->queue, &session->device, budget_bytes, report_probe, NULL, &curves));
+    json_auto_t *probe = origin_to_json(&session->device, "probedAtUnixSeconds");
+    if (json_object_set_new(probe, "curves", curves) < 0)
+        return fail_memory();
+    *ret = TAKE(probe);
+    return 0;
+}
+
 static const struct {
     const char *name;
     int (*run)(Worker *worker, const json_t *request, json_t **ret);
-} verbs[] = {{"list", do_list}};
+} verbs[] = {{"list", do_list}, {"tune", do_tune}, {"probe", do_probe}};
 
 static int request_serve(Worker *worker, const char *line, json_t **ret) {
     json_error_t error;
@@ -51,6 +108,11 @@ static void worker_serve(Worker *worker) {
         json_t *done = NULL;
         int r = request_serve(worker, line, &done);
 
+        /* Ending here has the daemon blame the candidate and start a fresh worker. */
+        if (r == -DEVICE_LOST) {
+            fprintf(stderr, "layouttune-worker: the device no longer responds: %s\n", failure());
+            _exit(EXIT_FAILURE);
+        }
         if (r < 0)
             channel_error(r);
         else
@@ -78,5 +140,6 @@ int main(int argc, char **argv) {
         return EXIT_FAILURE;
     }
     worker_serve(&worker);
+    worker_release(&worker);
     return EXIT_SUCCESS;
 }

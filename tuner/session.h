@@ -5,6 +5,7 @@
 
 typedef struct {
     unsigned index;
+    cl_device_id id;
     Device device;
     cl_context context;
     cl_command_queue queue; /* it profiles */

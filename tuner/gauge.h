@@ -1,0 +1,16 @@
+/* The Meter of a real device. */
+#pragma once
+
+#include "tuner/meter.h"
+#include "tuner/request.h"
+#include "tuner/session.h"
+
+/* It keeps compiled kernels and buffers from one tune to the next. */
+typedef struct Gauge Gauge;
+
+int gauge_new(const Session *session, Gauge **ret);
+void gauge_free(Gauge *gauge);
+
+/* The meter serves this request until gauge_end(), which must follow even a failure. */
+int gauge_begin(Gauge *gauge, const Request *request, Meter *ret);
+void gauge_end(Gauge *gauge);

@@ -1,0 +1,10 @@
+/* One tune, from the daemon's request to the Varlink type Result. */
+#pragma once
+
+#include "tuner/gauge.h"
+
+int tune_run(Gauge *gauge, const Device *device, const json_t *request, uint64_t started_ns,
+             json_t **ret_result);
+
+/* The fields that say whose measurement it is, and when it was made. */
+json_t *origin_to_json(const Device *device, const char *time_key);
