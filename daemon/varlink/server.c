@@ -1,6 +1,7 @@
 #include "daemon/varlink/server.h"
 
 #include "daemon/log.h"
+#include "schema/wire.h"
 
 #include <poll.h>
 #include <sys/resource.h>
@@ -157,7 +158,24 @@ static void client_wake(Call *call) {
     client_watch(client, UV_WRITABLE);
 }
 
-/* Does one turn's work. Returns the events to wait for, or a negative number to close. */
+/* The events to wait for, or a negative number to close. */
+static int client_next_events(const Client *client, bool starved) {
+    const Call *call = &client->call;
+    /* Reading ahead lets a client send a whole batch of calls before it reads any reply. */
+    bool has_room = !client->input_ended && client->input.bytes.size <= MAX_MESSAGE_BYTES;
+    int reading = has_room ? UV_READABLE : 0;
+
+    if (call->output.size > 0 || (call->state == CALL_DONE && !starved))
+        return reading | UV_WRITABLE;
+    if (call->state == CALL_DONE)
+        return client->input_ended ? -1 : UV_READABLE;
+    /* A client that has only shut down its writing side still wants the reply. */
+    if (client_hung_up(client))
+        return call->oneway ? 0 : -1;
+    return reading | (client->woken ? UV_WRITABLE : ONLY_HANG_UP);
+}
+
+/* Does one turn's work, and returns client_next_events(). */
 static int client_step(Client *client, bool readable) {
     Call *call = &client->call;
     bool starved = false;
@@ -176,16 +194,7 @@ static int client_step(Client *client, bool readable) {
     if (call->state == CALL_HELD && call->output.size == 0 && call->holder.drained)
         call->holder.drained(call->holder.data);
 
-    if (call->output.size > 0 || (client->woken && !client_hung_up(client)))
-        return UV_WRITABLE;
-    if (call->state == CALL_DONE && !starved)
-        return UV_WRITABLE; /* more calls may be buffered: come back after the other clients */
-    if (call->state == CALL_DONE)
-        return client->input_ended ? -1 : UV_READABLE;
-    /* A client that has only shut down its writing side still wants the reply. */
-    if (!client_hung_up(client))
-        return ONLY_HANG_UP;
-    return call->oneway ? 0 : -1;
+    return client_next_events(client, starved);
 }
 
 /* The user who holds the most loses their largest connection. */
