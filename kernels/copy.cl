@@ -80,23 +80,19 @@ COPY_KERNEL(uint unused, uint also_unused) {
 /* How a side is reached: in aligned words if it is in one of the orders, else element by element. */
 enum { INTERLEAVED, PADDED, PLANAR };
 
-typedef UNIT UNIT1;
-#define PASTE(a, b) a##b
-#define VECTOR(a, b) PASTE(a, b)
-typedef uchar uchar1; typedef ushort ushort1; typedef uint uint1; typedef ulong ulong1;
-#define PLANE_WORD VECTOR(UNIT, PLANE_UNITS)
-#define INTERLEAVED_WORD VECTOR(UNIT, INTERLEAVED_UNITS)
-#define PADDED_WORD VECTOR(UNIT, PADDED_UNITS)
-/* A work-item's PIXELS pixels of CHANNELS ELEMENTs, in each order. Memory sees words. Registers
- * hold UNITs, which on a GPU pack small elements, or its compiler would split the words. */
-#define RUN(Word, elements) \
+/* Memory is reached in words, which are vectors of UNITs. On a CPU a unit is an element, so that
+ * reordering becomes vector shuffles. On a GPU it packs small elements, or the compiler would split
+ * the words.
+ *
+ * These are a work-item's PIXELS pixels of CHANNELS ELEMENTs, in each order. */
+#define RUN(Word, channels) \
     union { \
-        UNIT unit[(elements) * sizeof(ELEMENT) / sizeof(UNIT)]; \
-        Word word[(elements) * sizeof(ELEMENT) / sizeof(Word)]; \
+        UNIT unit[sizeof(ELEMENT) * PIXELS * (channels) / sizeof(UNIT)]; \
+        Word word[sizeof(ELEMENT) * PIXELS * (channels) / sizeof(Word)]; \
     }
-typedef RUN(INTERLEAVED_WORD, (PIXELS * CHANNELS)) Interleaved;
-typedef RUN(PADDED_WORD, PIXELS * 4) Padded;
-typedef RUN(PLANE_WORD, PIXELS) Plane;
+typedef RUN(INTERLEAVED_WORD, CHANNELS) Interleaved;
+typedef RUN(PADDED_WORD, 4) Padded;
+typedef RUN(PLANE_WORD, 1) Plane;
 
 #define PER_UNIT (sizeof(UNIT) / sizeof(ELEMENT))
 #ifdef __ENDIAN_LITTLE__

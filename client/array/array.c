@@ -96,15 +96,13 @@ int array_new(cl_command_queue queue, const Layout *layout, cl_mem backing, ltun
 int ltune_array_new_custom(cl_command_queue queue, ltune_type type, unsigned channels,
                            unsigned rank, const uint64_t *shape, const char *recipe,
                            ltune_array **ret_array) {
-    Format format = {(ElementType)type, channels, {rank, {1, 1, 1, 1}}};
+    Format format;
     ArrayRecipe array_recipe = {0};
     Layout layout;
 
     if (!queue || !shape || !ret_array)
         return fail(EINVAL, "an array needs a queue, a shape and ret_array, but one is NULL");
-    for (unsigned axis = 0; axis < MIN(rank, MAX_RANK); axis++)
-        format.shape.extent[axis] = shape[axis];
-    TRY(format_check(&format));
+    TRY(format_make((ElementType)type, channels, rank, shape, &format));
     if (recipe)
         TRY(array_recipe_parse(recipe, &array_recipe));
     TRY(layout_compute(&format, &array_recipe, &layout));

@@ -20,13 +20,20 @@ typedef struct {
     char options[160];
     unsigned item_width; /* how much of the first axis a work-item covers */
     unsigned lead_width; /* how far before a row its first work-item may start */
+    unsigned channels;   /* how many one launch covers */
     cl_uint last_arguments[2];
 } Method;
 
-static const char *raw_type(unsigned bytes) {
-    static const char *const names[] = {"uchar", "ushort", "uint", "ulong"};
+/* The type of `bytes` bytes that is made of units of that size. */
+static const char *raw_type(unsigned unit_bytes, unsigned bytes) {
+    static const char *const names[][5] = {
+        {"uchar", "uchar2", "uchar4", "uchar8", "uchar16"},
+        {"ushort", "ushort2", "ushort4", "ushort8"},
+        {"uint", "uint2", "uint4"},
+        {"ulong", "ulong2"},
+    };
 
-    return names[__builtin_ctz(bytes)];
+    return names[__builtin_ctz(unit_bytes)][__builtin_ctz(bytes / unit_bytes)];
 }
 
 /* The widest word that divides a run of bytes. */
@@ -54,28 +61,32 @@ static cl_uint access_of(const Move *move, const View *view, unsigned pixels) {
 }
 
 /* What a work-item takes of each plane. On a GPU its whole run stays near one word, so that
- * neighbours share memory sectors on the interleaved side as well. A CPU fills its vectors. */
-static unsigned plane_bytes(const Device *device, unsigned channels) {
-    if (channels == 1 || (device->kind == DEVICE_CPU && channels <= 4))
-        return WORD_BYTES;
-    return channels == 2 ? 8 : 4;
+ * neighbours share memory sectors on the interleaved side as well. */
+static unsigned gpu_plane_bytes(unsigned channels) {
+    return channels <= 2 ? WORD_BYTES / channels : 4;
 }
 
 static Method method_for_pixels(const Device *device, const Move *move) {
     unsigned element = move->element_bytes, channels = (unsigned)move->extent[CHANNEL_AXIS];
-    unsigned plane = MAX(plane_bytes(device, channels), element), pixels = plane / element;
-    unsigned unit = device->kind == DEVICE_CPU ? element : MAX(element, 4);
+    /* A CPU driver that prefers no vectors runs work-items side by side, as a GPU does. */
+    bool shuffles =
+        device->kind == DEVICE_CPU && device->preferred_vector_width > 1 && channels <= 4;
+    unsigned unit = shuffles ? element : MAX(element, 4);
+    unsigned plane = shuffles ? WORD_BYTES : MAX(gpu_plane_bytes(channels), element);
+    unsigned pixels = plane / element;
     Method method = {
         .item_width = pixels,
+        .channels = channels,
         .last_arguments = {access_of(move, &move->to, pixels),
                            access_of(move, &move->from, pixels)},
     };
 
     snprintf(method.options, sizeof method.options,
-             "-DCOPY_PIXELS -DELEMENT=%s -DUNIT=%s -DCHANNELS=%u -DPIXELS=%u -DPLANE_UNITS=%u "
-             "-DINTERLEAVED_UNITS=%u -DPADDED_UNITS=%u",
-             raw_type(element), raw_type(unit), channels, pixels, plane / unit,
-             word_bytes(plane * channels) / unit, WORD_BYTES / unit);
+             "-DCOPY_PIXELS -DCHANNELS=%u -DPIXELS=%u -DELEMENT=%s -DUNIT=%s -DPLANE_WORD=%s "
+             "-DINTERLEAVED_WORD=%s -DPADDED_WORD=%s",
+             channels, pixels, raw_type(element, element), raw_type(unit, unit),
+             raw_type(unit, plane), raw_type(unit, word_bytes(plane * channels)),
+             raw_type(unit, WORD_BYTES));
     return method;
 }
 
@@ -132,9 +143,7 @@ static int choose_group(const ltune_array *array, cl_kernel kernel, uint64_t row
 
 static int launch_pieces(const ltune_array *array, cl_kernel kernel, const Method *method,
                          const Move *move, cl_mem to, cl_mem from, Span *span) {
-    /* Planes that were not joined into the rows of a move of bytes take a launch each. */
-    const uint64_t most[N_AXES] = {LAUNCH_WIDTH, LAUNCH_ROWS, LAUNCH_ROWS, 1,
-                                   method->lead_width ? 1 : MAX_CHANNELS};
+    const uint64_t most[N_AXES] = {LAUNCH_WIDTH, LAUNCH_ROWS, LAUNCH_ROWS, 1, method->channels};
     size_t group[3];
 
     TRY(choose_group(array, kernel, move->extent[0] / method->item_width, group));
@@ -180,10 +189,11 @@ int move_enqueue(const ltune_array *array, const Move *move, cl_mem to, cl_mem f
     }
     move_join_axes(&pixels);
     if (move_bytes(move) < SMALL_MOVE_BYTES) {
-        method = (Method){"-DCOPY_ELEMENTS", .item_width = 1,
+        method = (Method){"-DCOPY_ELEMENTS", .item_width = 1, .channels = MAX_CHANNELS,
                           .last_arguments = {move->extent[CHANNEL_AXIS], move->element_bytes}};
     } else if (same_order) {
-        method = (Method){"-DCOPY_ROWS", .item_width = WORD_BYTES, .lead_width = WORD_BYTES - 1};
+        method = (Method){"-DCOPY_ROWS", .item_width = WORD_BYTES, .lead_width = WORD_BYTES - 1,
+                          .channels = 1};
         return run_method(array, &method, &rows, to, from, span);
     } else {
         method = method_for_pixels(movers_device(array->movers), &pixels);

@@ -1,9 +1,19 @@
 arrays_dependencies = [test_support, cmocka]
 arrays_model = static_library('arrays-model', 'model.c', dependencies: arrays_dependencies)
+on_pocl = {'LAYOUTTUNE_TEST_DEVICE': 'Portable Computing Language', 'POCL_SIGFPE_HANDLER': '0'}
+on_rusticl = {'LAYOUTTUNE_TEST_DEVICE': 'rusticl', 'RUSTICL_ENABLE': 'llvmpipe'}
 
 arrays_property = executable('arrays-property', 'property.c',
   link_with: arrays_model, dependencies: arrays_dependencies)
-test('arrays-property-pocl', arrays_property, suite: 'arrays', timeout: 120,
-  env: {'LAYOUTTUNE_TEST_DEVICE': 'Portable Computing Language', 'POCL_SIGFPE_HANDLER': '0'})
-test('arrays-property-rusticl', arrays_property, suite: 'arrays', timeout: 120,
-  env: {'LAYOUTTUNE_TEST_DEVICE': 'rusticl', 'RUSTICL_ENABLE': 'llvmpipe'})
+test('arrays-property-pocl', arrays_property, env: on_pocl, timeout: 120)
+test('arrays-property-rusticl', arrays_property, env: on_rusticl, timeout: 120)
+
+test('arrays-cases',
+  executable('arrays-cases', 'cases.c', c_args: '-Wno-unused-parameter',
+    link_with: arrays_model, dependencies: arrays_dependencies),
+  env: on_pocl, timeout: 120)
+
+test('arrays-measure',
+  executable('arrays-measure', 'measure.c', '../../tuner/probe.c', '../../tuner/transfer.c',
+    link_args: '-Wl,--wrap=ltune_array_download', dependencies: arrays_dependencies),
+  env: on_pocl, timeout: 120)

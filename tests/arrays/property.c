@@ -168,12 +168,12 @@ static void test_random_arrays_keep_every_bit(void **state) {
     uint64_t rounds = number_from_environment("LAYOUTTUNE_TEST_ROUNDS", DEFAULT_ROUNDS);
     Movers *movers;
 
-    /* Holding these keeps the kernels from round to round, and lets every device run both the
-     * kernels for CPUs and those for GPUs. */
+    /* Holding these keeps the kernels from round to round, and lets a CPU run the kernels
+     * for GPUs as well as its own. */
     assert_ok(movers_acquire(device->queue, &movers));
     for (seed_under_test = first; seed_under_test < first + rounds; seed_under_test++) {
         ((Device *)movers_device(movers))->kind =
-            seed_under_test / ROUNDS_PER_LARGE % 2 ? DEVICE_CPU : DEVICE_GPU;
+            seed_under_test / ROUNDS_PER_LARGE % 2 ? device->description.kind : DEVICE_GPU;
         run_round(device, seed_under_test);
     }
     movers_release(movers);

@@ -1,7 +1,7 @@
 /* bench-convert [DEVICE-NAME-PART] [--smoke]
  *
- * Conversions against the ceiling, and uploads against clEnqueueWriteBuffer, one JSON object a line.
- * The targets hold for a GPU at full size. */
+ * Conversions against the ceiling, and uploads against clEnqueueWriteBuffer, one JSON object a
+ * line. The targets hold for a GPU at full size. */
 #include "client/array/array.h"
 #include "tests/support/device.h"
 
@@ -61,7 +61,8 @@ static int time_ceiling(const Subject *subject, uint64_t *ret_ns) {
     cl_event event;
 
     TRY(opencl_check(clEnqueueCopyBuffer(subject->to->queue, subject->from->buffer,
-                                         subject->to->buffer, 0, 0, subject->bytes, 0, NULL, &event),
+                                         subject->to->buffer, 0, 0, subject->bytes, 0, NULL,
+                                         &event),
                      "copying"));
     span_add(&span, event);
     return span_finish(&span, ret_ns);
@@ -151,7 +152,8 @@ static int report_upload(const Bench *bench, const Case *c, const Subject *subje
 }
 
 static int run_case(const Bench *bench, const Case *c) {
-    Format format = {c->type, c->channels, {2, {bench->width - c->narrower_by, bench->height, 1, 1}}};
+    Format format = {
+        c->type, c->channels, {2, {bench->width - c->narrower_by, bench->height, 1, 1}}};
     uint64_t bytes = format_packed_bytes(&format);
     CLEANUP(ltune_array_free) ltune_array *packed = NULL;
     CLEANUP(ltune_array_free) ltune_array *other = NULL;
