@@ -1,3 +1,4 @@
 executable('bench-round-trip', 'round_trip.c', dependencies: schema)
 shared_library('bench-opencv-tap', 'opencv_tap.c',
   dependencies: [opencl, cc.find_library('dl')])
+executable('bench-convert', 'convert.c', dependencies: test_support)
