@@ -6,6 +6,7 @@
 
 #define REAL(function) ((__typeof__(function) *)dlsym(RTLD_NEXT, #function))
 
+static cl_command_queue opencv_queue;
 static cl_event latest;
 static unsigned launches;
 
@@ -24,7 +25,8 @@ cl_event tap_take(unsigned *ret_launches) {
 cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device,
                                       cl_command_queue_properties properties, cl_int *status) {
     properties |= CL_QUEUE_PROFILING_ENABLE;
-    return REAL(clCreateCommandQueue)(context, device, properties, status);
+    opencv_queue = REAL(clCreateCommandQueue)(context, device, properties, status);
+    return opencv_queue;
 }
 
 cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint rank,
@@ -35,7 +37,7 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
 
     /* warpAffine first converts its 2x3 matrix, which is no work on the picture. */
     clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL);
-    if (strcmp(name, "convertTo") == 0)
+    if (queue != opencv_queue || strcmp(name, "convertTo") == 0)
         return REAL(clEnqueueNDRangeKernel)(queue, kernel, rank, offset, global, local, n_waits,
                                             waits, ret_event);
 

@@ -68,9 +68,6 @@ int main(int argc, char **argv) {
     if (argc == 3 && strcmp(argv[1], "--echo") == 0)
         serve_echo(argv[2]);
     while (scanf(" %107[^\t]\t%4095[^\n]", path, message) == 2) {
-        /* Otherwise one call would pay for the clean-up after the previous one. */
-        for (uint64_t until = now_ns() + 50000; now_ns() < until;)
-            continue;
         unsigned long long ns = round_trip_ns(path, message);
         printf("%llu\t%s\n", ns, received);
     }

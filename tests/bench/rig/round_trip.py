@@ -11,6 +11,9 @@ from . import BenchError
 from .problem import Problem
 from .session import Session
 
+# Calls in a row to one side, so that each side pays for its own clean-up after a call.
+TURN = 20
+
 
 def query_text(session: Session, problem: Problem) -> str:
     """As the library asks: by the device's model and driver."""
@@ -22,15 +25,21 @@ def query_text(session: Session, problem: Problem) -> str:
 
 def round_trips(session: Session, *sides: tuple[Path, list[Problem], str | None]) -> list[float]:
     """Each side's median ns. A side is a socket, its problems and the `source` it must answer."""
-    columns = [[f"{path}\t{query_text(session, p)}\n" for p in asked] for path, asked, _ in sides]
-    lines = "".join(line for turn in zip(*columns, strict=True) for line in turn)
-    program = session.find("bench-round-trip")
-    output = subprocess.check_output([program], input=lines, text=True).splitlines()
-    medians = []
-    for index, (_, _, source) in enumerate(sides):
-        rows = [line.split("\t", 1) for line in output[index :: len(sides)]]
-        for _, reply in rows:
-            if json.loads(reply)["parameters"].get("source") != source:
-                raise BenchError(f"a reply is not {source}: {reply}")
-        medians.append(statistics.median(float(ns) for ns, _ in rows))
-    return medians
+    calls = [
+        (side, f"{path}\t{query_text(session, problem)}\n")
+        for start in range(0, len(sides[0][1]), TURN)
+        for side, (path, problems, _) in enumerate(sides)
+        for problem in problems[start : start + TURN]
+    ]
+    # Files, so that this process sleeps while they run.
+    requests, replies = session.folder / "requests", session.folder / "replies"
+    requests.write_text("".join(line for _, line in calls))
+    with requests.open() as stdin, replies.open("w") as stdout:
+        subprocess.run([session.find("bench-round-trip")], stdin=stdin, stdout=stdout, check=True)
+    times: list[list[int]] = [[] for _ in sides]
+    for (side, _), line in zip(calls, replies.read_text().splitlines(), strict=True):
+        ns, reply = line.split("\t", 1)
+        if json.loads(reply)["parameters"].get("source") != sides[side][2]:
+            raise BenchError(f"a reply is not {sides[side][2]}: {reply}")
+        times[side].append(int(ns))
+    return [statistics.median(samples) for samples in times]
