@@ -51,8 +51,9 @@
     (a##_lt_memory + ((row) + (x)*LT_STEP_BYTES(a)) + (ptrdiff_t)(skip)*LT_STEP_BYTES(a))
 
 #define lt_buffer_IS_BUFFER 1
-#define lt_buffer_READER(a) const __global uchar *restrict
-#define lt_buffer_WRITER(a) __global uchar *restrict
+#define lt_buffer_UNSHARED restrict
+#define lt_buffer_READER(a) const __global uchar *
+#define lt_buffer_WRITER(a) __global uchar *
 #define lt_buffer_FETCH(a, row, x, skip, pixels, i, c) \
     LT_PASTE(lt_load_, LT_RAW(a)) \
     (LT_ADDRESS(a, row, x, skip), ((i)*LT_STEP(a) + (c)) * LT_BYTES(a), LT_CHUNK(a, pixels))
@@ -94,6 +95,7 @@
     }
 
 #define lt_image_IS_BUFFER 0
+#define lt_image_UNSHARED
 #define lt_image_READER(a) LT_ACCESS(a, __read_only) image2d_t
 #define lt_image_WRITER(a) LT_ACCESS(a, __write_only) image2d_t
 #define lt_image_TEXEL(a, row, x) (int2)((int)x, (int)(row))
@@ -102,6 +104,7 @@
 #define lt_image_PUT_RUN(...)
 
 #define lt_folded_IS_BUFFER 0
+#define lt_folded_UNSHARED
 #define lt_folded_READER lt_image_READER
 #define lt_folded_WRITER lt_image_WRITER
 #define lt_folded_TEXEL(a, row, x) \
@@ -112,6 +115,7 @@
 #define lt_folded_PUT_RUN(...)
 
 #define lt_linear_IS_BUFFER 0
+#define lt_linear_UNSHARED
 #define lt_linear_READER(a) LT_ACCESS(a, __read_only) image1d_buffer_t
 #define lt_linear_WRITER(a) LT_ACCESS(a, __write_only) image1d_buffer_t
 #define lt_linear_TEXEL(a, row, x) (int)((row) + x)

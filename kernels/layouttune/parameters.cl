@@ -21,6 +21,7 @@
 #define LT_IS_WRITER(a) (LT_KIND(a) == LT_KIND_OUT || LT_KIND(a) == LT_KIND_INOUT)
 
 #define LT_GEOMETRY LT_PASTE(LT_INDEX, 8)
+#define LT_ARRAY_NAMES(a) a##_lt_memory, const LT_GEOMETRY a##_lt_geometry
 
 /* Whether the vector at lt_x0 can take the fast path as far as this array goes. */
 #define LT_VECTOR_FITS(a) \
@@ -28,9 +29,10 @@
         (LT_LOOP || LT_IS_ALIGNED(a, LT_RUN_PIXELS(a)))
 
 #define LT_READER_SIGNATURE(a, ...) \
-    , LT_IN_MEMORY(a, _READER)(a) a##_lt_memory, const LT_GEOMETRY a##_lt_geometry
+    , LT_IN_MEMORY(a, _READER)(a) LT_IN_MEMORY(a, _UNSHARED) LT_ARRAY_NAMES(a)
 #define LT_READER_RECEIVE(a, ...) \
-    LT_READER_SIGNATURE(a, 0), __private LT_RAW(a) *a##_lt_own, LT_FACTS(a, __VA_ARGS__)
+    , LT_IN_MEMORY(a, _READER)(a) LT_ARRAY_NAMES(a), __private LT_RAW(a) *a##_lt_own, \
+        LT_FACTS(a, __VA_ARGS__)
 #define LT_READER_PASS(a, ...) , a##_lt_memory, a##_lt_geometry, 0, 0
 #define LT_READER_DECLARE(a, ...) LT_FACTS(a, __VA_ARGS__);
 #define LT_READER_STAGE(a, ...) LT_PASTE(LT_STAGE_IF_, LT_TILED)(a)
@@ -43,9 +45,10 @@
 #define LT_STAGE_IF_1(a) LT_STAGE(a)
 
 #define LT_WRITER_SIGNATURE(a, ...) \
-    , LT_IN_MEMORY(a, _WRITER)(a) a##_lt_memory, const LT_GEOMETRY a##_lt_geometry
+    , LT_IN_MEMORY(a, _WRITER)(a) LT_IN_MEMORY(a, _UNSHARED) LT_ARRAY_NAMES(a)
 #define LT_WRITER_RECEIVE(a, ...) \
-    LT_WRITER_SIGNATURE(a, 0), __private LT_RAW(a) *a##_lt_own, LT_FACTS(a, __VA_ARGS__)
+    , LT_IN_MEMORY(a, _WRITER)(a) LT_ARRAY_NAMES(a), __private LT_RAW(a) *a##_lt_own, \
+        LT_FACTS(a, __VA_ARGS__)
 #define LT_WRITER_PASS(a, ...) , a##_lt_memory, a##_lt_geometry, a##_lt_own, 0
 #define LT_WRITER_DECLARE(a, ...) \
     LT_FACTS(a, __VA_ARGS__); \

@@ -47,6 +47,9 @@
 #define LT_GLOBAL_Y (LT_AXES > 1 ? (lt_index)get_global_id(1) : 0)
 #define LT_SLAB_EXISTS (LT_AXES < 3 || lt_w < lt_launch.s3)
 
+/* A loop that cannot be vectorised is merely slow, and the tuner finds that out. */
+#pragma clang diagnostic ignored "-Wpass-failed"
+
 #define LT_ROLLED _Pragma("unroll 1")
 #define LT_OVER_LANES LT_PASTE(LT_OVER_LANES_, LT_LOOP)
 #define LT_OVER_LANES_0 LT_UNROLL

@@ -51,11 +51,14 @@ static Recipe recipe_draw(const Trial *trial, unsigned *seed) {
 }
 
 static bool plan_at_width(const Trial *trial, const Recipe *recipe, uint64_t width, Plan *ret) {
+    Limits limits = trial->device->description.limits;
     Format format = trial->format;
 
     format.shape.extent[0] = width;
-    return plan_make(trial->workload, &format, recipe, ret) == 0 &&
-           plan_fits(ret, &trial->device->description.limits) == 0;
+    /* Oclgrind 21.10 claims OpenCL C 3.0 but cannot compile it. */
+    if (strstr(trial->device->description.name, "Oclgrind"))
+        limits.read_write_formats = 0;
+    return plan_make(trial->workload, &format, recipe, ret) == 0 && plan_fits(ret, &limits) == 0;
 }
 
 static void compare(const Plan *plan, unsigned index, const ltune_array *array,
