@@ -1,0 +1,166 @@
+"""Which daemon a verb reaches, and what doctor says of it."""
+
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from fakes import info, rule
+from harness import BUILD, TUNECTL, merged, wait_until
+
+SYSTEM_SOCKET = "/run/layouttune.socket"
+NOBODY = 65534
+
+without_service = pytest.mark.skipif(
+    any(map(os.path.exists, [SYSTEM_SOCKET, "/lib/systemd/system/layouttune.socket"])),
+    reason="this machine's own service would answer",
+)
+
+
+def database_of(done):
+    return json.loads(done.stdout)["database"]
+
+
+def has_ended(pid):
+    try:
+        return ") Z" in Path(f"/proc/{pid}/stat").read_text()
+    except (FileNotFoundError, ProcessLookupError):
+        return True
+
+
+def faults_found(done):
+    findings = json.loads(done.stdout)["findings"]
+    return [f"{f['message']} {f['remedy']}" for f in findings if f["state"] == "fault"]
+
+
+def test_a_named_socket_is_the_only_one_tried(tunectl, env, folder):
+    error = tunectl("devices", env={"LAYOUTTUNE_SOCKET": folder / "gone"}, status=1).stderr
+    assert f"layouttuned --socket {folder}/gone" in error
+    assert os.listdir(env["XDG_STATE_HOME"]) == []
+
+
+@without_service
+def test_a_private_daemon_serves_one_command(tunectl, folder):
+    state = folder / ("long" * 30) / "new"
+    done = tunectl("export", "--format", "jsonl", env={"XDG_STATE_HOME": state})
+    assert "private daemon" in done.stderr
+    assert "header" in done.stdout
+    assert (state / "layouttune/results.db").exists()
+    assert not (state / "layouttune/private.socket").exists()
+
+
+@without_service
+def test_a_private_daemon_is_shared_and_dies_with_its_command(tunectl, env):
+    with subprocess.Popen([TUNECTL, "import", "-"], env=env, stdin=subprocess.PIPE) as owner:
+        children = Path(f"/proc/{owner.pid}/task/{owner.pid}/children")
+        (pid,) = wait_until(lambda: children.read_text().split())
+        assert database_of(tunectl("status", "--json")).startswith(env["XDG_STATE_HOME"])
+        assert not has_ended(pid)
+        owner.kill()
+    wait_until(lambda: has_ended(pid))
+
+
+@without_service
+def test_a_private_daemon_that_cannot_start_says_why(tunectl, env):
+    config = Path(env["XDG_CONFIG_HOME"], "layouttune/config.json")
+    config.parent.mkdir()
+    config.write_text("{\n,}")
+    assert f"{config}:2" in tunectl("show", status=1).stderr
+
+
+@without_service
+def test_the_users_service_running_and_stopped(tunectl, env, daemon):
+    unit = Path(env["XDG_CONFIG_HOME"], "systemd/user/layouttune.socket")
+    unit.parent.mkdir(parents=True)
+    unit.touch()
+    assert "systemctl --user start layouttune.socket" in tunectl("show", status=1).stderr
+
+    Path(env["XDG_RUNTIME_DIR"], "layouttune.socket").symlink_to(daemon.socket)
+    done = tunectl("status", "--json")
+    assert (database_of(done), done.stderr) == (str(daemon.database), "")
+
+
+@pytest.mark.skipif(
+    subprocess.run(["unshare", "--mount", "true"], capture_output=True, check=False).returncode
+    != 0,
+    reason="needs a mount namespace, to have a /run of its own",
+)
+def test_the_systems_service_beside_the_users(faults, make_daemon, env, folder):
+    system, user = make_daemon(name="system"), make_daemon(name="user")
+    user_socket = Path(env["XDG_RUNTIME_DIR"], "layouttune.socket")
+    program = shutil.copy(TUNECTL, folder)
+    for path in (folder, system.folder, user.folder, user_socket.parent):
+        path.chmod(0o755)
+
+    def run(*words, uid=0):
+        script = f'mount -t tmpfs tmpfs /run && ln -s "$0" {SYSTEM_SOCKET} && exec "$@"'
+        command = ["unshare", "--mount", "sh", "-c", script, system.socket, "setpriv"]
+        command += [f"--reuid={uid}", f"--regid={uid}", "--clear-groups", program, *words]
+        quiet = merged(env, {"LSAN_OPTIONS": "detect_leaks=0"})
+        return subprocess.run(command, env=quiet, capture_output=True, text=True, check=False)
+
+    problem = [
+        "--shape",
+        "64x16",
+        "--storage",
+        "buffer",
+        "--vector-width",
+        "1",
+        "--max-padding",
+        "0",
+    ]
+    assert "systemctl --user start" in run("tune", *problem, uid=NOBODY).stderr
+    user_socket.symlink_to(user.socket)
+    assert database_of(run("status", "--json")) == str(system.database)
+    assert database_of(run("status", "--json", "--user")) == str(user.database)
+
+    assert run("tune", *problem, "--effort", "quick").returncode == 0
+    assert [each.call("GetStatus")["results"] for each in (system, user)] == [1, 0]
+    assert "Source: measured" in run("query", *problem, uid=NOBODY).stdout
+    assert "Source: default" in run("query", *problem, "--user").stdout
+    assert "map f32x1 64x16" in run("show").stdout
+
+    system.kill()
+    stopped = run("retune")
+    assert stopped.returncode == 1
+    assert "sudo systemctl start layouttune.socket" in stopped.stderr
+
+
+def test_doctor_compares_its_view_with_the_daemons(faults, daemon):
+    assert json.loads(daemon.tunectl("doctor", "--json").stdout)["healthy"]
+    faults.set(info("driver_version", "2.0"))
+    (found,) = faults_found(daemon.tunectl("doctor", "--json", status=1))
+    assert "another driver" in found and "tunectl rescan" in found
+    faults.set(info("name", "Only Mine"))
+    (found,) = faults_found(daemon.tunectl("doctor", "--json", status=1))
+    assert "you see Only Mine" in found
+
+
+def test_doctor_without_driver_or_daemon(tunectl, vendors, folder):
+    (vendors / "pocl.icd").unlink()
+    done = tunectl("doctor", "--json", env={"LAYOUTTUNE_SOCKET": folder / "gone"}, status=1)
+    driver, socket = faults_found(done)
+    assert "pocl-opencl-icd" in driver
+    assert "layouttuned --socket" in socket
+
+
+def test_doctor_survives_bad_drivers(faults, daemon, vendors, folder):
+    own = shutil.copytree(vendors, folder / "own")
+    (own / "missing.icd").write_text("libmissing.so\n")
+    for name in ("first", "second"):
+        (own / f"{name}.icd").write_text(f"{BUILD}/tests/faults/lib{name}-driver.so\n")
+    faults.set(
+        rule("crash", {"call": "load", "driver": "first"}, {"crash": True}),
+        rule("hang", {"call": "load", "driver": "second"}, {"hang": True}),
+    )
+    done = daemon.tunectl(
+        "doctor", "--json", "--timeout", "2s", env={"OCL_ICD_VENDORS": f"{own}/"}, status=1
+    )
+    loader, first, missing, second = faults_found(done)
+    assert "an application cannot list devices" in loader
+    assert "crashes" in first and f"{own}/first.icd" in first
+    assert "libmissing.so" in missing
+    assert "hangs" in second
+    assert faults.fired("crash") and faults.fired("hang")

@@ -1,0 +1,89 @@
+"""Verbs that measure, on the fault layer's scripted clock."""
+
+import json
+import os
+import pty
+import subprocess
+
+from fakes import info, launches, rule
+from harness import TUNECTL, wait_until
+
+PROBLEM = ("--shape", "64x16", "--storage", "buffer", "--vector-width", "1,4", "--max-padding", "0")
+QUICK = ("--effort", "quick")
+KERNEL = """LT_KERNEL(scale, LT_IN(src), LT_OUT(dst), LT_ARG(float, factor)) {
+    lt_write(dst, 0, lt_read(src, 0) * factor);
+}
+"""
+
+
+def test_tune_then_retune_after_a_driver_change(faults, daemon):
+    faults.set(rule("fast", launches(width=4), {"ns": 500_000}))
+    done = daemon.tunectl("tune", *PROBLEM, *QUICK, "--json")
+    assert json.loads(done.stdout)["layout"]["vectorWidth"] == 4
+    assert done.stdout == daemon.tunectl("query", *PROBLEM, "--json").stdout
+    assert "map f32x1 64x16" in done.stderr
+    assert "\r" not in done.stderr and len(done.stderr.splitlines()) < 5
+    assert daemon.tunectl("retune", "--stale").stdout == "Nothing to measure.\n"
+
+    faults.set(info("driver_version", "2.0"), rule("slow", launches(width=4), {"ns": 2_000_000}))
+    assert " 2.0 " in daemon.tunectl("rescan").stdout
+    assert "1 problem would be measured" in daemon.tunectl("retune", "--stale", "--dry-run").stdout
+    assert not faults.fired("slow")
+
+    ours, theirs = pty.openpty()
+    streams = {"capture_output": False, "stdout": subprocess.PIPE, "stderr": theirs}
+    text = daemon.tunectl("retune", "--stale", *QUICK, **streams).stdout
+    bar = os.read(ours, 65536)
+    os.close(ours)
+    os.close(theirs)
+    assert bar.startswith(b"\r\x1b[K[") and b"\n" not in bar
+    assert "-> 2.0" in text and "+100.0%" in text and "width 4" in text
+    assert "1 winner changed; 1 problem slower" in text
+
+    faults.set(
+        info("driver_version", "2.0"), rule("taken", {"call": "clCreateContext"}, {"error": -2})
+    )
+    assert "busy" in daemon.tunectl("retune", *QUICK, status=75).stdout
+    daemon.tunectl("tune", *PROBLEM, *QUICK, status=75)
+
+
+def test_a_users_kernel_with_the_manifest_beside_it(faults, daemon, folder):
+    kernel, manifest = folder / "scale.cl", folder / "scale.json"
+    kernel.write_text(KERNEL)
+    own = ("--kernel", kernel, *PROBLEM)
+
+    manifest.write_text('{\n"scalars": nonsense}')
+    assert f"{manifest}:2" in daemon.tunectl("tune", *own, status=1).stderr
+    manifest.write_text('{"scalars": {"factor": 2}}')
+    assert "Source: measured" in daemon.tunectl("tune", *own, *QUICK).stdout
+    assert "Build options for scale" in daemon.tunectl("explain", *own).stdout
+
+    kernel.write_bytes(b"\xef\xbb\xbf" + KERNEL.replace("\n", "\r\n").encode())
+    assert "Source: measured" in daemon.tunectl("query", *own).stdout
+    kernel.write_text(KERNEL.replace("* factor", "* facter"))
+    assert "Source: stale" in daemon.tunectl("query", *own).stdout
+    log = daemon.tunectl("tune", *own, *QUICK, status=1).stderr
+    assert "facter" in log and ":2:" in log
+
+    (listed,) = json.loads(daemon.tunectl("workloads", "--pattern", "scale", "--json").stdout)[
+        "workloads"
+    ]
+    removed = daemon.tunectl("workloads", "--remove", f"scale@{listed['sourceHash']}").stdout
+    assert removed == "Removed 1 workload and 1 result.\n"
+    assert "scale" not in daemon.tunectl("workloads").stdout
+
+
+def test_status_shows_a_job_and_cancel_ends_it(faults, daemon):
+    faults.set(rule("stuck", {"call": "clCreateContext"}, {"hang": True}))
+    (device,) = daemon.call("ListDevices")["devices"]
+    for by_number in (True, False):
+        with subprocess.Popen(
+            [TUNECTL, "tune", *PROBLEM], env=daemon.env, stderr=subprocess.PIPE
+        ) as tune:
+            (job,) = wait_until(lambda: daemon.call("GetStatus")["jobs"])
+            assert "map f32x1 64x16" in daemon.tunectl("status").stdout
+            which = [job["id"]] if by_number else ["--device", device["id"]]
+            assert daemon.tunectl("cancel", *which).stdout == "Cancelled 1 job.\n"
+            assert b"cancel" in tune.stderr.read()
+        assert tune.returncode == 1
+    assert "The queue is empty" in daemon.tunectl("status").stdout
