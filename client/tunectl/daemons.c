@@ -21,7 +21,7 @@ static bool exists_in(const char *folder, const char *name) {
 /* Unit files count only where a service manager runs that could start them. */
 static bool unit_installed(const char *runtime_folder, const char *unit) {
     static const char *const folders[] = {"/etc",     "/run", "/usr/local/lib",
-                                          "/usr/lib", "/lib", PREFIX "/lib"};
+                                          "/usr/lib", "/lib", UNIT_PREFIX};
 
     for (size_t i = 0; i < COUNT_OF(folders); i++)
         if (exists_in(folders[i], unit))

@@ -39,7 +39,7 @@ tunectl = executable('tunectl',
     'report/report.c',
   ),
   report_files,
-  c_args: '-DPREFIX="@0@"'.format(get_option('prefix')),
+  c_args: '-DUNIT_PREFIX="@0@"'.format(get_option('prefix') / 'lib'),
   dependencies: client,
   install: true)
 

@@ -11,7 +11,7 @@ typedef struct {
 __attribute__((format(printf, 1, 2))) Phrase phrase(const char *format, ...);
 
 /* Appends, after `separator` unless the phrase is empty. */
-__attribute__((format(printf, 3, 4))) void phrase_add(Phrase *phrase, const char *separator,
+__attribute__((format(printf, 3, 4))) void phrase_add(Phrase *to, const char *separator,
                                                       const char *format, ...);
 
 Phrase phrase_figure(double value);                  /* three digits or more: 1.23, 45.6, 2930 */
