@@ -1,10 +1,12 @@
 #include "client/tunectl/answer.h"
 
 #include "client/tunectl/describe.h"
+#include "client/tunectl/inventory.h"
 #include "client/tunectl/reply.h"
 #include "client/tunectl/request.h"
 #include "client/tunectl/table.h"
 #include "client/tunectl/verbs.h"
+#include "schema/plan.h"
 
 static const Names sources = {"source", 4,
                               (const char *const[]){"measured", "estimated", "stale", "default"}};
@@ -167,13 +169,40 @@ static int answer_output(const Arguments *arguments, const json_t *request, cons
     return 0;
 }
 
+/* A daemon that lacks the source has guessed at its arrays and kernels. Here they are known. */
+static int default_redo(const Arguments *arguments, const Daemons *daemons, const json_t *request,
+                        const json_t *text, json_t *answer) {
+    CLEANUP(workload_free) Workload *workload = NULL;
+    json_auto_t *inventory = NULL;
+    const json_t *chosen = NULL;
+    Problem problem;
+    Device device;
+    Plan plan;
+
+    TRY(request_parse_workload(text, &workload));
+    TRY(problem_from_json(child_at(request, "problem"), &problem));
+    TRY(inventory_devices(arguments, daemons, "ListDevices", &inventory));
+    EACH (each, child_at(inventory, "devices"))
+        if (!chosen && text_is(each, "name", text_at(answer, "deviceName")))
+            chosen = each;
+    if (chosen)
+        TRY(device_from_json(chosen, &device));
+    TRY(plan_default(workload, &problem, chosen ? &device : NULL, &plan));
+    json_object_update_new(answer, plan_to_json(&plan));
+    json_object_set_new(answer, "note",
+                        json_string("this source is not measured yet: run tunectl tune"));
+    return 0;
+}
+
 int verb_query(const Arguments *arguments) {
     CLEANUP(daemons) Daemons daemons = {0};
-    json_auto_t *request = NULL, *answer = NULL;
+    json_auto_t *request = NULL, *workload = NULL, *answer = NULL;
 
-    TRY(request_new_problem(arguments, &request, NULL));
+    TRY(request_new_problem(arguments, &request, &workload));
     TRY(daemons_reach(arguments, REACH_BOTH, &daemons));
     TRY(answer_fetch(&daemons, "Query", request, &answer));
+    if (workload && text_is(answer, "source", "default") && !child_at(request, "pipeline"))
+        TRY(default_redo(arguments, &daemons, request, workload, answer));
     return answer_output(arguments, request, answer);
 }
 

@@ -23,7 +23,8 @@ Phrase point_label(const json_t *point) {
     double x = number_at(point, "x");
     size_t suffix = 0;
 
-    for (; x > 0 && fmod(x, 1024) == 0 && suffix + 1 < COUNT_OF(suffixes); suffix++)
+    for (; x >= (suffix ? 1024 : 10000) && fmod(x, 1024) == 0 && suffix + 1 < COUNT_OF(suffixes);
+         suffix++)
         x /= 1024;
     return phrase("%.0f%s", x, suffixes[suffix]);
 }

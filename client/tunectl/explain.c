@@ -39,6 +39,17 @@ static bool candidate_is(const json_t *candidate, const json_t *result, const ch
     return json_equal(child_at(candidate, "recipe"), child_at(result, recipe_key));
 }
 
+/* The titles of the other axes on which two candidates differ. */
+static Phrase others_describe(const json_t *a, const json_t *b, Axis besides) {
+    Phrase titles = {""};
+
+    for (Axis axis = 0; axis < AXIS_COUNT; axis++)
+        if (axis != besides && strcmp(describe_axis(child_at(a, "recipe"), axis).text,
+                                      describe_axis(child_at(b, "recipe"), axis).text) != 0)
+            phrase_add(&titles, ", ", "%s", axis_names[axis].title);
+    return titles;
+}
+
 /* An axis is worth what is lost by keeping plain's value on it and choosing the rest freely. Where
  * the winner has plain's value, it is set against the best other one. */
 static json_t *axes_new(const json_t *result, const json_t *ranking) {
@@ -54,20 +65,22 @@ static json_t *axes_new(const json_t *result, const json_t *ranking) {
         if (!own || !rival)
             continue;
         json_array_append_new(
-            axes, json_pack("{s:s, s:s, s:s, s:s, s:O, s:O}", "axis", axis_names[axis].key,
+            axes, json_pack("{s:s, s:s, s:s, s:s, s:O, s:O, s:s}", "axis", axis_names[axis].key,
                             "winner", won.text, "plain", plain.text, "against",
                             describe_axis(child_at(rival, "recipe"), axis).text, "winnerNs",
-                            child_at(own, "timeNs"), "againstNs", child_at(rival, "timeNs")));
+                            child_at(own, "timeNs"), "againstNs", child_at(rival, "timeNs"),
+                            "alsoDiffers", others_describe(own, rival, axis).text));
     }
     return axes;
 }
 
 static Phrase interval_describe(const json_t *candidate) {
     double half = (number_at(candidate, "highNs") - number_at(candidate, "lowNs")) / 2;
+    double percent = 100 * half / number_at(candidate, "timeNs");
 
     if (!child_at(candidate, "highNs") || json_array_size(child_at(candidate, "samplesNs")) == 1)
         return phrase("-");
-    return phrase("±%.0f%%", 100 * half / number_at(candidate, "timeNs"));
+    return percent < 100 ? phrase("±%.0f%%", percent) : phrase("wide");
 }
 
 static void ranking_print(const json_t *result, const json_t *ranking, bool all) {
@@ -119,7 +132,8 @@ static void ranking_print(const json_t *result, const json_t *ranking, bool all)
 }
 
 static void axes_print(const json_t *axes) {
-    CLEANUP(table_free) Table *table = table_new("AXIS|WINNER|AGAINST|>ITS BEST|>WORTH");
+    CLEANUP(table_free)
+    Table *table = table_new("AXIS|WINNER|AGAINST|>ITS BEST|>WORTH|ALSO DIFFERS IN");
 
     EACH (axis, axes) {
         double worth = number_at(axis, "againstNs") / number_at(axis, "winnerNs");
@@ -133,6 +147,7 @@ static void axes_print(const json_t *axes) {
                   phrase("%s (%s)", text_at(axis, "against"), plain ? "plain" : "next best").text);
         table_add(table, PLAIN, phrase_time(number_at(axis, "againstNs")).text);
         table_add(table, BOLD, phrase("%sx", phrase_figure(worth).text).text);
+        table_add(table, DIM, text_at(axis, "alsoDiffers"));
     }
     if (json_array_size(axes))
         print_heading("What each axis contributed");

@@ -3,7 +3,6 @@
 #include "client/tunectl/reply.h"
 #include "client/tunectl/terminal.h"
 #include "schema/wire.h"
-#include "schema/workload.h"
 
 #include <math.h>
 #include <unistd.h>
@@ -121,6 +120,14 @@ static int stem_length(const char *path) {
     return (int)(dot ? (size_t)(dot - path) : strlen(path));
 }
 
+int request_parse_workload(const json_t *text, Workload **ret) {
+    WorkloadText parts = {
+        text_at(text, "name"), text_at(text, "source"), text_at(text, "sourceFile"),
+        json_string_value(child_at(text, "manifest")), text_at(text, "manifestFile")};
+
+    return workload_parse(&parts, ret);
+}
+
 /* Pins the stage to the hash of --kernel's source. */
 static int kernel_read(const Arguments *arguments, json_t *stage, json_t **ret_workload) {
     const char *file = arguments->option[OPTION_KERNEL], *name = text_at(stage, "pattern");
@@ -144,10 +151,7 @@ static int kernel_read(const Arguments *arguments, json_t *stage, json_t **ret_w
                                   text_to_json(source), "sourceFile", text_to_json(file),
                                   "manifest", manifest ? text_to_json(manifest) : NULL,
                                   "manifestFile", manifest ? text_to_json(manifest_file) : NULL);
-    WorkloadText text = {name, text_at(json, "source"), file,
-                         manifest ? text_at(json, "manifest") : NULL, manifest_file};
-    if (workload_parse(&text, &workload) < 0)
-        return -ENOEXEC;
+    TRY(request_parse_workload(json, &workload));
     json_object_set_new(stage, "sourceHash", json_string(workload->hash));
     if (ret_workload)
         *ret_workload = TAKE(json);

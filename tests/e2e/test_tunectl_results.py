@@ -161,7 +161,7 @@ def test_explain_and_t4(daemon, result, export):
         "won 1 align 128 4 +0% 100 us ±2% " + "█" * 16,
         "plain 3 tight 1 +0% 400 us ±2% " + "█" * 4,
         "pitch align 128 tight (plain) 150 us 1.50x",
-        "width 4 1 (plain) 400 us 4.00x",
+        "width 4 1 (plain) 400 us 4.00x pitch",
         "rejected: pixel 7 differs \\x1b[2J",
         "skipped: too wide",
     } <= set(rows(text))
@@ -238,8 +238,8 @@ def test_names_stay_text_in_tables_and_in_the_report(hostile_name, daemon, resul
         assert any("\\x1b[31m\\x0a" in line for line in lines), call
         assert all(line.isprintable() and len(line) <= 100 for line in lines), call
     drawn = rows(daemon.tunectl("probe", "--stored").stdout)
-    assert "best 8.00 GB/s at 1K, worst 1.00 GB/s at 128K" in drawn
-    assert drawn[-1] == "GB/s 1K 2K 4K 8K 16K 32K 64K 128K"
+    assert "best 8.00 GB/s at 1024, worst 1.00 GB/s at 128K" in drawn
+    assert drawn[-1] == "GB/s 1024 2048 4096 8192 16K 32K 64K 128K"
 
     text = daemon.tunectl("report").stdout
     page = Page(text)

@@ -61,7 +61,8 @@ def test_a_users_kernel_with_the_manifest_beside_it(faults, daemon, folder):
     kernel.write_bytes(b"\xef\xbb\xbf" + KERNEL.replace("\n", "\r\n").encode())
     assert "Source: measured" in daemon.tunectl("query", *own).stdout
     kernel.write_text(KERNEL.replace("* factor", "* facter"))
-    assert "Source: stale" in daemon.tunectl("query", *own).stdout
+    guess = json.loads(daemon.tunectl("query", *own, "--json").stdout)
+    assert (guess["source"], guess["kernels"][0]["name"]) == ("default", "scale")
     log = daemon.tunectl("tune", *own, *QUICK, status=1).stderr
     assert "facter" in log and ":2:" in log
 
