@@ -105,14 +105,13 @@ int methods_handle(void *data, Call *call, const char *text, size_t size) {
     Daemon *daemon = data;
     uint64_t version = store_changes(daemon->store), now_ms = uv_now(&daemon->loop);
     size_t reply_size, sent = call->output.size;
-    Message message;
+    CLEANUP(message_clear) Message message = {0};
 
     const char *reply = cache_find(&daemon->cache, text, size, version, now_ms, &reply_size);
     if (reply)
         return call_reply_bytes(call, reply, reply_size);
 
     int r = message_parse(text, size, &message);
-    json_auto_t *owned = message.json;
     call->oneway = message.oneway;
     call->more = message.more;
     TRY(r);

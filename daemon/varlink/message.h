@@ -25,3 +25,7 @@ typedef struct {
 } Message;
 
 int message_parse(const char *text, size_t size, Message *ret);
+
+static inline void message_clear_at_exit(Message *message) {
+    json_decref(message->json);
+}
