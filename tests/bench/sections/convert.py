@@ -12,7 +12,7 @@ def run(session: Session, report: Report) -> None:
     command = [str(session.find("bench-convert")), session.device["name"]]
     command += ["--smoke"] if session.smoke else []
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as program:
-        for figure in map(json.loads, program.stdout or ()):
+        for figure in (json.loads(line) for line in program.stdout or () if line.startswith("{")):
             bounds = {"at_least": figure.get("atLeast"), "at_most": figure.get("atMost")}
             unit = figure["unit"].removeprefix("x ").removeprefix("of ")
             report.figure(figure["name"], figure["value"], "x", note=f"of {unit}", **bounds)
