@@ -127,7 +127,7 @@ Phrase describe_pitch(const json_t *result) {
     if (json_array_size(strides) < 2 || strcmp(rule.text, "tight") == 0 || padding < 0 ||
         padding > 2 * number_at(json_array_get(child_at(recipe, "arrays"), 0), "alignBytes"))
         return rule;
-    return padding > 0 ? phrase("+%.0f B", padding) : phrase("tight");
+    return padding > 0 ? phrase("+%.0fB", padding) : phrase("tight");
 }
 
 Phrase describe_gain(const json_t *timing) {

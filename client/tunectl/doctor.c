@@ -42,10 +42,10 @@ static void loader_check(json_t *findings, const json_t *survey) {
         finding_add(
             findings, count ? FINE : FAULT, "loader",
             phrase("%s shows %s", loader.dli_fname, phrase_count((double)count, "device").text),
-            count ? NULL : "Install a driver for your hardware, or pocl-opencl-icd for the CPU.");
+            count ? NULL : "Repair a driver below, or install pocl-opencl-icd for the CPU.");
 }
 
-static void driver_check(json_t *findings, const json_t *driver) {
+static void driver_check(json_t *findings, const json_t *survey, const json_t *driver) {
     const char *library = text_at(driver, "library");
     const char *origin = child_at(driver, "file") ? text_at(driver, "file")
                                                   : "it from OCL_ICD_FILENAMES or OCL_ICD_VENDORS";
@@ -58,6 +58,13 @@ static void driver_check(json_t *findings, const json_t *driver) {
         finding_add(findings, WARNING, "driver", phrase("%s has no device", library),
                     "Harmless if you lack its hardware. Otherwise check its kernel module; Rusticl "
                     "needs RUSTICL_ENABLE, and PoCL a writable cache folder.");
+    else if (!child_at(survey, "error") &&
+             !inventory_has(survey, "model", json_array_get(child_at(driver, "devices"), 0),
+                            "model"))
+        finding_add(findings, FAULT, "driver",
+                    phrase("%s works, but your loader does not load it", library),
+                    "Not every loader reads OCL_ICD_FILENAMES. Write the library's name into an "
+                    ".icd file in /etc/OpenCL/vendors.");
     else
         finding_add(findings, FINE, "driver",
                     phrase("%s has %s", library, phrase_count((double)count, "device").text), NULL);
@@ -198,7 +205,7 @@ int verb_doctor(const Arguments *arguments) {
     TRY(survey_take(timeout_ms, &survey));
     loader_check(findings, survey);
     EACH (driver, child_at(survey, "drivers"))
-        driver_check(findings, driver);
+        driver_check(findings, survey, driver);
     permissions_check(findings);
     daemons_check(arguments, findings, survey);
     EACH (finding, findings)

@@ -8,7 +8,6 @@
 #include <math.h>
 
 #define RANKS_SHOWN 15
-#define BAR_COLUMNS 16
 
 static int candidates_compare(const void *a, const void *b) {
     double first = number_at(*(json_t *const *)a, "timeNs");
@@ -54,12 +53,15 @@ static Phrase others_describe(const json_t *a, const json_t *b, Axis besides) {
  * the winner has plain's value, it is set against the best other one. */
 static json_t *axes_new(const json_t *result, const json_t *ranking) {
     json_t *axes = json_array();
+    const json_t *own = NULL;
 
+    EACH (candidate, ranking)
+        if (candidate_is(candidate, result, "recipe"))
+            own = candidate;
     for (Axis axis = 0; axis < AXIS_COUNT; axis++) {
         Phrase won = describe_axis(child_at(result, "recipe"), axis);
         Phrase plain = describe_axis(child_at(result, "plainRecipe"), axis);
         bool departs = strcmp(won.text, plain.text) != 0;
-        const json_t *own = ranking_find(ranking, axis, won.text, true);
         const json_t *rival = ranking_find(ranking, axis, plain.text, departs);
 
         if (!own || !rival)
@@ -118,8 +120,7 @@ static void ranking_print(const json_t *result, const json_t *ranking, bool all)
         table_add(table, style, phrase("+%.0f%%", padding).text);
         table_add(table, style, phrase_time(ns).text);
         table_add(table, DIM, interval_describe(candidate).text);
-        table_add(table, won ? GOOD : ACCENT,
-                  phrase_bar(number_at(fastest, "timeNs") / ns, BAR_COLUMNS).text);
+        table_add_bar(table, won ? GOOD : ACCENT, number_at(fastest, "timeNs") / ns);
     }
     print_heading("Candidates, as timed during the search");
     table_print(table);

@@ -54,12 +54,12 @@ Phrase phrase_bytes(double bytes) {
 
 Phrase phrase_span(double seconds) {
     if (seconds < 100)
-        return phrase("%.0f s", fmax(seconds, 0));
+        return phrase("%.0fs", fmax(seconds, 0));
     if (seconds < 100 * 60)
-        return phrase("%.0f min", seconds / 60);
+        return phrase("%.0fm", seconds / 60);
     if (seconds < 48 * 3600)
-        return phrase("%.0f h", seconds / 3600);
-    return phrase("%.0f d", seconds / 86400);
+        return phrase("%.0fh", seconds / 3600);
+    return phrase("%.0fd", seconds / 86400);
 }
 
 Phrase phrase_age(double unix_seconds) {

@@ -17,7 +17,7 @@ __attribute__((format(printf, 3, 4))) void phrase_add(Phrase *to, const char *se
 Phrase phrase_figure(double value);                  /* three digits or more: 1.23, 45.6, 2930 */
 Phrase phrase_time(double ns);                       /* 183 us */
 Phrase phrase_bytes(double bytes);                   /* 7.91 MiB */
-Phrase phrase_span(double seconds);                  /* 40 s, 5 min, 3 d */
+Phrase phrase_span(double seconds);                  /* 40s, 5m, 3d */
 Phrase phrase_age(double unix_seconds);              /* the span since then */
 Phrase phrase_date(double unix_seconds);             /* 2031-04-09 17:05 UTC */
 Phrase phrase_count(double count, const char *noun); /* 1 result, 2 passes */

@@ -4,10 +4,12 @@
 
 #define MAX_COLUMNS 16
 #define GAP 2
+#define BAR_COLUMNS 16
 
 typedef struct {
     char *text;
     Style style;
+    double share; /* above 0 for a bar */
 } Cell;
 
 struct Table {
@@ -41,7 +43,12 @@ void table_free(Table *table) {
 
 void table_add(Table *table, Style style, const char *text) {
     table->cells = allocated(reallocarray(table->cells, table->n_cells + 1, sizeof(Cell)));
-    table->cells[table->n_cells++] = (Cell){text_escape(text, ""), style};
+    table->cells[table->n_cells++] = (Cell){text_escape(text, ""), style, 0};
+}
+
+void table_add_bar(Table *table, Style style, double share) {
+    table_add(table, style, phrase_bar(1, BAR_COLUMNS).text);
+    table->cells[table->n_cells - 1].share = share;
 }
 
 void table_add_fact(Table *table, const char *label, Style style, const char *text) {
@@ -82,7 +89,8 @@ static void row_print(const Table *table, const Cell *row, const unsigned widths
         for (unsigned i = 0; i < table->n_columns; i++) {
             if (!widths[i])
                 continue;
-            const char *text = row[i].text + done[i];
+            Phrase bar = phrase_bar(row[i].share, widths[i]);
+            const char *text = (row[i].share > 0 ? bar.text : row[i].text) + done[i];
             size_t size = text_fit(text, widths[i]);
             unsigned spare = widths[i] - text_columns(text, size);
 
@@ -93,8 +101,9 @@ static void row_print(const Table *table, const Cell *row, const unsigned widths
                 owed = 0;
             }
             owed += table->right[i] ? 0 : spare;
-            done[i] += size + strspn(text + size, " ");
-            more |= row[i].text[done[i]] != '\0';
+            size += strspn(text + size, " ");
+            done[i] += size;
+            more |= text[size] != '\0';
         }
     }
 }

@@ -13,6 +13,9 @@ DEFINE_CLEANUP(Table *, table_free)
 /* Fills the next cell, row by row. */
 void table_add(Table *table, Style style, const char *text);
 
+/* A cell with a bar that fills `share` of its column, however narrow that gets. */
+void table_add_bar(Table *table, Style style, double share);
+
 /* A row of a table whose headings are "|". */
 void table_add_fact(Table *table, const char *label, Style style, const char *text);
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from fakes import info, rule
-from harness import BUILD, TUNECTL, merged, wait_until
+from harness import BUILD, POCL_ICD, TUNECTL, merged, wait_until
 
 SYSTEM_SOCKET = "/run/layouttune.socket"
 NOBODY = 65534
@@ -144,6 +144,13 @@ def test_doctor_without_driver_or_daemon(tunectl, vendors, folder):
     driver, socket = faults_found(done)
     assert "pocl-opencl-icd" in driver
     assert "layouttuned --socket" in socket
+
+
+def test_doctor_finds_a_driver_that_the_loader_ignores(daemon, folder):
+    library = POCL_ICD.read_text().strip()
+    own = {"OCL_ICD_VENDORS": f"{folder}/", "OCL_ICD_FILENAMES": library}
+    found = faults_found(daemon.tunectl("doctor", "--json", env=own, status=1))
+    assert f"{library} works, but your loader does not load it" in found[-1]
 
 
 def test_doctor_survives_bad_drivers(faults, daemon, vendors, folder):

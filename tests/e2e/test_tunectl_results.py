@@ -8,6 +8,7 @@ from html.parser import HTMLParser
 
 import pytest
 from fakes import info
+from records import END, HEADER, lines
 
 HOSTILE = "<script>x</script>'\x1b[31m\n" + "long " * 30
 OLD_DRIVER = {"driver": "0" * 16, "driverVersion": "0.9", "tunedAtUnixSeconds": 1000}
@@ -74,8 +75,7 @@ def result(daemon):
 @pytest.fixture
 def export(folder):
     def write(*records, name="export.jsonl"):
-        records = [{"header": {"format": "layouttune", "version": 1}}, *records, {"end": {}}]
-        (folder / name).write_text("".join(json.dumps(record) + "\n" for record in records))
+        (folder / name).write_text(lines(HEADER, *records, END))
         return folder / name
 
     return write
@@ -117,8 +117,8 @@ def test_show_and_query_state_the_figures(daemon, result, export):
     daemon.tunectl("import", export(result(), tie, result("gather", **OLD_DRIVER)))
 
     shown = rows(daemon.tunectl("show").stdout)
-    assert "map f32x1 1000x1000 buffer - +96 B 4 80.0 80% 4.00x (3.90-4.10) 3 d" in shown
-    assert "stencil f32x1 1000x1000 buffer - tight 1 20.0 20% tie 3 d" in shown
+    assert "map f32x1 1000x1000 buffer - +96B 4 80.0 80% 4.00x (3.90-4.10) 3d" in shown
+    assert "stencil f32x1 1000x1000 buffer - tight 1 20.0 20% tie 3d" in shown
     assert [row.split()[0] for row in shown if row.endswith(" stale")] == ["gather"]
     for flags, expected in [(["--stale"], "gather"), (["--pattern", "stencil"], "stencil")]:
         (listed,) = as_json(daemon, "show", *flags)["results"]
@@ -234,9 +234,9 @@ def test_names_stay_text_in_tables_and_in_the_report(hostile_name, daemon, resul
     daemon.tunectl("import", export(current, result(ns=80_000, **OLD_DRIVER), probe))
 
     for call in ("devices", "show", "retune --dry-run", "probe --stored", "doctor"):
-        lines = daemon.tunectl(*call.split()).stdout.splitlines()
-        assert any("\\x1b[31m\\x0a" in line for line in lines), call
-        assert all(line.isprintable() and len(line) <= 100 for line in lines), call
+        printed = daemon.tunectl(*call.split()).stdout.splitlines()
+        assert any("\\x1b[31m\\x0a" in line for line in printed), call
+        assert all(line.isprintable() and len(line) <= 100 for line in printed), call
     drawn = rows(daemon.tunectl("probe", "--stored").stdout)
     assert "best 8.00 GB/s at 1024, worst 1.00 GB/s at 128K" in drawn
     assert drawn[-1] == "GB/s 1024 2048 4096 8192 16K 32K 64K 128K"

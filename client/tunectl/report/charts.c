@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-#define RATES_WIDTH 260.0
+#define RATES_WIDTH 220.0
 
 #define HEAT_WIDTHS 5
 #define HEAT_LEFT 78.0
@@ -18,7 +18,7 @@
 #define PLOT_WIDTH 290.0
 #define PLOT_TOP 10.0
 #define PLOT_HEIGHT 140.0
-#define PLOT_TICKS 7
+#define PLOT_TICKS 8
 
 void chart_rates(const json_t *timing, double top) {
     double plain = timing_gb_per_second(timing, "plainNs"),
