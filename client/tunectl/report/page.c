@@ -76,10 +76,9 @@ static void winners_write(const json_t *results) {
 
 static void heat_maps_write(const json_t *results) {
     html("<h3>Pitch and vector width</h3><p>Each cell is the best candidate with that row pitch "
-         "and width, as a "
-         "percentage of the fastest. The winner is outlined, and empty cells were not timed. An "
-         "odd pitch is an "
-         "odd multiple of that many bytes.</p>\n<div class='cards'>\n");
+         "and width, as a percentage of the fastest; the winner is outlined. An odd pitch is an "
+         "odd multiple of that many bytes. Empty cells were not timed: <code>--effort "
+         "exhaustive</code> searches further.</p>\n<div class='cards'>\n");
     EACH (result, results) {
         if (json_array_size(child_at(child_at(result, "recipe"), "kernels")) == 0)
             continue;
