@@ -224,9 +224,11 @@ int list_next_problem(Store *store, const Device *device, bool stale_only, int64
     int found;
     Row row;
 
-    while ((found = store_row_after(store, *cursor, &row)) > 0) {
+    for (int rows = 0; (found = store_row_after(store, *cursor, &row)) > 0; rows++) {
         Standing standing;
 
+        if (rows == PAGE_ROWS)
+            return -EAGAIN;
         *cursor = row.id;
         TRY(judge_row(store, &scope, &row, &standing));
         if (standing.stands && standing.known && !(stale_only && standing.current)) {

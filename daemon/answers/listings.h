@@ -17,7 +17,8 @@ int list_export(Store *store, const Scope *scope, const json_t *parameters, json
 
 /* Walks the problems that a retune of this device covers, each once, with no source hash. Start
  * with *cursor 0. Returns 1 with a problem, and 0 at the end. Tuning meanwhile may bring a problem
- * round again, so stop once *cursor passes what list_problems_end() gave at the start. */
+ * round again, so stop once *cursor passes what list_problems_end() gave at the start.
+ * After a long run of rows with nothing to give it returns -EAGAIN, so that queries get a turn. */
 int list_next_problem(Store *store, const Device *device, bool stale_only, int64_t *cursor,
                       Problem *ret);
 int64_t list_problems_end(Store *store);

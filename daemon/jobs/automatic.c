@@ -60,6 +60,10 @@ void automatic_refill(Automatic *automatic) {
 
         int r = walk_next(&automatic->walk, scheduler->store, &scheduler->inventory->survey,
                           scheduler->config, &device, &work.problem);
+        if (r == -EAGAIN) {
+            scheduler_wake(scheduler);
+            return;
+        }
         automatic->walking = r > 0;
         if (automatic->walk.entry > 0)
             work.origin = ORIGIN_CATALOGUE;

@@ -125,7 +125,7 @@ static void runner_settle_reply(Runner *runner, Job *job) {
         job->awaited_scan = inventory_rescan(scheduler->inventory);
     else {
         /* If plain is among the avoided, one unlucky kill would fail this problem for ever. */
-        if (job->crashes)
+        if (job->crashes || r == -ENOEXEC)
             store_forget_crashes(scheduler->store, &job->device, &job->work.problem);
         scheduler_finish(scheduler, job, r < 0 ? r : fail(EIO, "the worker gave no reason"), NULL);
     }
@@ -279,9 +279,8 @@ static void scheduler_run(uv_idle_t *soon) {
         if (!runner->worker && runner->job_id == 0)
             runner_free(runner);
     }
-    scheduler->refill(scheduler->data);
-
     uv_idle_stop(soon);
+    scheduler->refill(scheduler->data);
     if (!scheduler->paused)
         scheduler_start_jobs(scheduler);
     /* If the queue has just changed, an idle worker may yet get a job in the next round. */

@@ -15,6 +15,7 @@ typedef struct {
     int64_t cursor;
 } Walk;
 
-/* Returns 1 with a problem and its device, and 0 at the end. */
+/* Returns 1 with a problem and its device, 0 at the end, and -EAGAIN to be called again after
+ * a turn of the event loop. */
 int walk_next(Walk *walk, Store *store, const Survey *survey, const Config *config,
               const Device **ret_device, Problem *ret_problem);

@@ -92,6 +92,8 @@ static void retuning_continue(void *data) {
     for (unsigned i = 0; i < SLICE_PROBLEMS && !retuning->waiter.job; i++) {
         int r = retuning_step(retuning);
 
+        if (r == -EAGAIN)
+            break;
         if (r <= 0) {
             retuning_end(retuning, r);
             return;

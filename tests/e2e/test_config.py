@@ -6,6 +6,7 @@ import signal
 import pytest
 from fakes import LAUNCH, info, rule
 from harness import VarlinkError, problem, wait_until
+from records import PICTURE, load, maker
 
 STUCK = rule("stuck", {"call": "clCreateBuffer"}, {"hang": True})
 AUTO = {"policy": "auto", "catalogue": [], "effort": "quick"}
@@ -135,3 +136,18 @@ def test_an_ignored_device_is_answered_for_but_never_tuned(make_daemon):
         with pytest.raises(VarlinkError, match="ignoreDevices"):
             daemon.stream(method, problem=problem())
     assert (jobs(daemon), daemon.workers()) == ([], [])
+
+
+def test_a_stale_result_is_found_behind_many_current_ones(faults, make_daemon):
+    faults.set(STUCK)
+    daemon = make_daemon(config={"catalogue": []}, policy=None)
+    make = maker(daemon)
+    current = [make(problem=PICTURE | {"shape": [width, 8]}) for width in range(1, 601)]
+    load(daemon, *current, make(driver="0" * 16))
+
+    (change, _) = daemon.stream("Retune", staleOnly=True, dryRun=True)
+    assert change["change"]["problem"]["shape"] == PICTURE["shape"]
+    assert len(daemon.stream("Retune", dryRun=True)) == 601 + 1
+    reload(daemon, AUTO)
+    (job,) = wait_until(lambda: jobs(daemon))
+    assert (job["origin"], job["problem"]) == ("stale", "map u8x3 256x64")
