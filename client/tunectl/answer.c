@@ -90,14 +90,13 @@ void answer_print_layouts(const json_t *answer) {
 }
 
 void answer_print_heading(const json_t *problem, const json_t *answer) {
-    Phrase source = phrase("%s", text_at(answer, "source"));
-
-    if (child_at(answer, "note"))
-        phrase_add(&source, " ", "(%s)", text_at(answer, "note"));
     print_line(BOLD, "%s on %s", describe_problem(problem).text,
                child_at(answer, "deviceName") ? text_at(answer, "deviceName")
                                               : "an unknown device");
-    print_line(text_is(answer, "source", "measured") ? GOOD : WARN, "  Source: %s", source.text);
+    print_line(text_is(answer, "source", "measured") ? GOOD : WARN, "  Source: %s",
+               text_at(answer, "source"));
+    if (child_at(answer, "note"))
+        print_line(PLAIN, "  Note: %s", text_at(answer, "note"));
 }
 
 static void stage_print(const json_t *stage) {

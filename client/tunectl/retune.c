@@ -24,7 +24,8 @@ static void unmeasured_print(const json_t *changes) {
         table_add(table, PLAIN, text_at(change, "deviceName"));
         table_add(table, text_is(change, "outcome", "planned") ? PLAIN : WARN,
                   text_at(change, "outcome"));
-        table_add(table, PLAIN, text_at(change, "message"));
+        table_add(table, PLAIN,
+                  text_is(change, "outcome", "deferred") ? "" : text_at(change, "message"));
     }
     table_print(table);
 }
@@ -33,7 +34,7 @@ static void retune_print(const json_t *changes, double threshold_percent) {
     static const char *const wordings[][2] = {
         {"tuned", "measured"},
         {"planned", "would be measured"},
-        {"deferred", "left for lack of time"},
+        {"deferred", "did not fit in the budget"},
         {"busy", "put off because the device is busy"},
         {"failed", "failed"},
     };

@@ -49,6 +49,7 @@ with its line and the cause, and a running daemon keeps its settings.
 
 *dropInFolder*
 	A folder of files from *tunectl export*, imported at start and on SIGHUP.
+	The system service defaults to _/etc/layouttune/results.d_.
 
 *dropInSource*
 	Whether kernel source in those files is stored too. The default is *false*.
