@@ -1,6 +1,7 @@
 #include "client/query/query.h"
 #include "schema/options.h"
 
+#include <assert.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -33,6 +34,7 @@ void ltune_answer_free(ltune_answer *answer) {
 
 /* An answer with a stage for each of the problem's, and no plans yet. */
 static int answer_start(const ltune_problem *problem, ltune_answer **ret) {
+    assert(problem->n_stages > 0);
     for (unsigned i = 0; i < problem->n_stages; i++, ret = &(*ret)->next_stage) {
         const ProblemStage *stage = &problem->stages[i];
         const Workload *known = stage_workload(stage);

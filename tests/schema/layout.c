@@ -83,7 +83,7 @@ static void a_recipe_with_no_meaning_is_refused(void **state) {
 }
 
 static void the_largest_array_does_not_overflow(void **state) {
-    Format tall = FORMAT(TYPE_U8, 1, 1, MAX_ARRAY_BYTES);
+    Format tall = {TYPE_U8, 1, {2, {1, MAX_ARRAY_BYTES, 1, 1}}};
     ArrayRecipe widest = {STORAGE_IMAGE_FROM_BUFFER, .align_bytes = MAX_ALIGN_BYTES};
     Layout layout;
 
@@ -131,7 +131,7 @@ static void no_two_elements_share_a_byte(void **state) {
         }
         uint64_t texel = layout.image.components * type_bytes(format.type);
         assert_true(is_power_of_two(layout.image.components) && layout.image.components <= 4);
-        assert_int_equal(layout.image.pitch_bytes % texel, 0);
+        assert_int_equal(layout.image.pitch_bytes & (texel - 1), 0);
         assert_true(layout.image.width_texels * texel <= layout.image.pitch_bytes);
         assert_int_equal(layout.image.pitch_bytes * layout.image.height_texels, layout.size_bytes);
     }
