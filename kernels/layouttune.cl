@@ -7,6 +7,7 @@
 #define LAYOUTTUNE_CL
 
 #include "layouttune/elements.cl"
+#include "layouttune/loops.cl"
 #include "layouttune/memory.cl"
 #include "layouttune/parameters.cl"
 #include "layouttune/pixels.cl"

@@ -4,6 +4,7 @@ fs = import('fs')
 
 header_parts = files(
   'layouttune/elements.cl',
+  'layouttune/loops.cl',
   'layouttune/memory.cl',
   'layouttune/parameters.cl',
   'layouttune/pixels.cl',

@@ -3,9 +3,6 @@
 #include <stdio.h>
 #include <string.h>
 
-/* How far a looped vector may read to the side without clamping. */
-#define LOOP_MARGIN 8
-
 bool plan_needs_wide_index(const Plan *plan) {
     /* Leaves room for a launch that is rounded up to whole groups. */
     const uint64_t most = INT32_MAX - (UINT64_C(1) << 26);
@@ -81,18 +78,15 @@ static void print_array(FILE *out, const Plan *plan, unsigned kernel, unsigned a
 
 char *plan_build_options(const Plan *plan, unsigned kernel) {
     const KernelRecipe *recipe = &plan->recipe.kernels[kernel];
-    bool loop = recipe->lanes == LANES_LOOP;
-    /* Only a hint: a read beyond the margin is clamped, whatever the source looks like. */
-    bool reads_near = loop && strstr(plan->workload->source, "lt_read_near");
     char *options = NULL;
     size_t size;
     FILE *out = open_memstream(&options, &size);
 
     if (!out)
         return NULL;
-    fprintf(out, "-DLT_WIDTH=%u -DLT_LOOP=%d -DLT_MARGIN=%d -DLT_INDEX=%s -DLT_AXES=%u",
-            recipe->vector_width, loop, reads_near ? LOOP_MARGIN : 0,
-            plan_needs_wide_index(plan) ? "long" : "int", plan_domain(plan, kernel).rank);
+    fprintf(out, "-DLT_WIDTH=%u -DLT_LOOP=%d -DLT_INDEX=%s -DLT_AXES=%u", recipe->vector_width,
+            recipe->lanes == LANES_LOOP, plan_needs_wide_index(plan) ? "long" : "int",
+            plan_domain(plan, kernel).rank);
     fprintf(out, " -DLT_TILED=%d -DLT_TILING=lt_%s", recipe->tile.used,
             order_names.names[recipe->tile.used ? recipe->tile.order : ORDER_INTERLEAVED]);
     for (unsigned array = 0; array < plan->workload->n_arrays; array++)

@@ -23,7 +23,7 @@ typedef enum {
 /* How the header spreads the body over a work-item's pixels. */
 typedef enum {
     LANES_UNROLLED, /* explicit aligned vectors; suits GPUs */
-    LANES_LOOP,     /* a loop for the compiler's vectoriser; suits CPUs; needs a width above 1 */
+    LANES_LOOP,     /* for CPUs: one work-item loops over its group's pixels; width above 1 */
     LANES_COUNT
 } Lanes;
 

@@ -106,7 +106,32 @@ static Indexes array_geometry(const Layout *layout, bool as_buffer) {
     return geometry;
 }
 
-static int set_arguments(cl_kernel compiled, const Plan *plan, unsigned index,
+typedef struct {
+    size_t global[3], local[3];
+    uint64_t each[3]; /* vectors across and rows down that one work-item visits */
+} Grid;
+
+static Grid grid_make(const Plan *plan, unsigned index) {
+    const KernelRecipe *recipe = &plan->recipe.kernels[index];
+    const KernelForm form = plan->workload->kernels[index].form;
+    const Shape domain = plan_domain(plan, index);
+    const uint64_t points[3] = {
+        form == FORM_ROW ? 1 : divide_up(domain.extent[0], recipe->vector_width),
+        form == FORM_COLUMN ? 1 : domain.extent[1], domain.extent[2] * domain.extent[3]};
+    Grid grid = {.each = {1, 1, 1}};
+
+    grid.each[domain.rank > 1] = recipe->steps;
+    for (unsigned axis = 0; axis < 3; axis++) {
+        /* With a loop, one work-item stands in for the whole group. */
+        grid.local[axis] = recipe->lanes == LANES_LOOP ? 1 : recipe->work_group[axis];
+        if (recipe->lanes == LANES_LOOP && axis < 2)
+            grid.each[axis] *= recipe->work_group[axis];
+        grid.global[axis] = round_up(divide_up(points[axis], grid.each[axis]), grid.local[axis]);
+    }
+    return grid;
+}
+
+static int set_arguments(cl_kernel compiled, const Plan *plan, unsigned index, const Grid *grid,
                          ltune_array *const *arrays, const ScalarValue *scalars) {
     const Kernel *kernel = &plan->workload->kernels[index];
     const KernelRecipe *recipe = &plan->recipe.kernels[index];
@@ -115,8 +140,8 @@ static int set_arguments(cl_kernel compiled, const Plan *plan, unsigned index,
     const TileSize tile = plan_tile_size(plan, index);
 
     TRY(add_indexes(&arguments, (Indexes){{domain.extent[0], domain.extent[1], domain.extent[2],
-                                           domain.extent[3], recipe->steps, tile.pitch_elements,
-                                           tile.plane_elements}}));
+                                           domain.extent[3], grid->each[1], tile.pitch_elements,
+                                           tile.plane_elements, grid->each[0]}}));
     if (recipe->tile.used || kernel->form == FORM_SUM)
         TRY(add_argument(&arguments, MAX(plan_local_bytes(plan, index), 8), NULL));
     for (unsigned i = 0; i < kernel->n_parameters; i++) {
@@ -136,20 +161,6 @@ static int set_arguments(cl_kernel compiled, const Plan *plan, unsigned index,
         }
     }
     return 0;
-}
-
-static void grid_size(const Plan *plan, unsigned index, size_t ret[3]) {
-    const KernelRecipe *recipe = &plan->recipe.kernels[index];
-    const KernelForm form = plan->workload->kernels[index].form;
-    const Shape domain = plan_domain(plan, index);
-    uint64_t items[3] = {form == FORM_ROW ? 1 : divide_up(domain.extent[0], recipe->vector_width),
-                         form == FORM_COLUMN ? 1 : domain.extent[1],
-                         domain.extent[2] * domain.extent[3]};
-    unsigned stepped = domain.rank > 1;
-
-    items[stepped] = divide_up(items[stepped], recipe->steps);
-    for (unsigned axis = 0; axis < 3; axis++)
-        ret[axis] = round_up(items[axis], recipe->work_group[axis]);
 }
 
 static int check_work_group(cl_command_queue queue, cl_kernel compiled, const size_t group[3]) {
@@ -197,16 +208,14 @@ static int copy_to_images(const Kernel *kernel, ltune_array *const *arrays, Span
 int launch(cl_command_queue queue, cl_kernel compiled, const Plan *plan, unsigned index,
            ltune_array *const *arrays, const ScalarValue *scalars, Span *span) {
     const Kernel *kernel = &plan->workload->kernels[index];
-    const unsigned *group = plan->recipe.kernels[index].work_group;
-    size_t local[3] = {group[0], group[1], group[2]}, global[3];
+    const Grid grid = grid_make(plan, index);
     cl_event event;
 
-    TRY(check_work_group(queue, compiled, local));
-    TRY(set_arguments(compiled, plan, index, arrays, scalars));
-    grid_size(plan, index, global);
+    TRY(check_work_group(queue, compiled, grid.local));
+    TRY(set_arguments(compiled, plan, index, &grid, arrays, scalars));
     TRY(zero_totals(queue, kernel, arrays, span));
-    TRY(opencl_check(clEnqueueNDRangeKernel(queue, compiled, 3, NULL, global, local, 0, NULL,
-                                            span ? &event : NULL),
+    TRY(opencl_check(clEnqueueNDRangeKernel(queue, compiled, 3, NULL, grid.global, grid.local, 0,
+                                            NULL, span ? &event : NULL),
                      "launching the kernel"));
     if (span)
         span_add(span, event);

@@ -47,8 +47,10 @@
 /* Stores one plane of a run. Images take theirs pixel by pixel instead. */
 #define LT_PUT_RUN(a, row, x, pixels, from) LT_IN_MEMORY(a, _PUT_RUN)(a, row, x, 0, pixels, from)
 
+/* A GPU adds narrow offsets faster. A CPU's loop wants the row's address to stand alone. */
 #define LT_ADDRESS(a, row, x, skip) \
-    (a##_lt_memory + ((row) + (x)*LT_STEP_BYTES(a)) + (ptrdiff_t)(skip)*LT_STEP_BYTES(a))
+    (a##_lt_memory + ((row) + (LT_LOOP ? 0 : (x)*LT_STEP_BYTES(a))) + \
+     ((ptrdiff_t)(LT_LOOP ? (x) : 0) + (skip)) * LT_STEP_BYTES(a))
 
 #define lt_buffer_IS_BUFFER 1
 #define lt_buffer_UNSHARED restrict

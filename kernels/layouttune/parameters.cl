@@ -23,9 +23,10 @@
 #define LT_GEOMETRY LT_PASTE(LT_INDEX, 8)
 #define LT_ARRAY_NAMES(a) a##_lt_memory, const LT_GEOMETRY a##_lt_geometry
 
-/* Whether the vector at lt_x0 can take the fast path as far as this array goes. */
+/* _FITS says whether vectors that end by lt_end can take the fast path, and _REPEATS whether a
+ * pixel may be visited twice. */
 #define LT_VECTOR_FITS(a) \
-    (LT_BLOCK_X(a) == 1 || (lt_x0 + LT_WIDTH + LT_MARGIN) * LT_BLOCK_X(a) <= lt_width(a)) && \
+    (LT_BLOCK_X(a) == 1 || lt_end * LT_BLOCK_X(a) <= lt_width(a)) && \
         (LT_LOOP || LT_IS_ALIGNED(a, LT_RUN_PIXELS(a)))
 
 #define LT_READER_SIGNATURE(a, ...) \
@@ -37,6 +38,7 @@
 #define LT_READER_DECLARE(a, ...) LT_FACTS(a, __VA_ARGS__);
 #define LT_READER_STAGE(a, ...) LT_PASTE(LT_STAGE_IF_, LT_TILED)(a)
 #define LT_READER_FITS(a, ...) &&(!LT_##a##_FOLLOWS || LT_IS_STAGED(a) || (LT_VECTOR_FITS(a)))
+#define LT_READER_REPEATS(...)
 #define LT_READER_BEFORE(...)
 #define LT_READER_AFTER(...)
 #define LT_READER_FLUSH(...)
@@ -59,7 +61,9 @@
     }
 #define LT_WRITER_STAGE(...)
 #define LT_WRITER_FITS(a, ...) \
-    &&LT_VECTOR_FITS(a) && (LT_BLOCK_Y(a) == 1 || (lt_y + 1) * LT_BLOCK_Y(a) <= lt_height(a))
+    &&LT_VECTOR_FITS(a) && !(LT_LOOP && LT_##a##_PACKED) && \
+        (LT_BLOCK_Y(a) == 1 || (lt_y + 1) * LT_BLOCK_Y(a) <= lt_height(a))
+#define LT_WRITER_REPEATS(a, kind, ...) &&kind == LT_KIND_OUT
 #define LT_WRITER_BEFORE(a, kind, ...) \
     LT_RAW(a) a##_lt_own[LT_BLOCK_Y(a) * LT_BLOCK_X(a) * LT_STORED(a)]; \
     LT_UNROLL for (int lt_k = 0; lt_k < LT_LENGTH(a##_lt_own); lt_k++) a##_lt_own[lt_k] = 0; \
@@ -84,6 +88,7 @@
     LT_UNROLL for (int lt_k = 0; lt_k < LT_LENGTH(a##_lt_sums); lt_k++) a##_lt_sums[lt_k] = 0;
 #define LT_TOTAL_STAGE(...)
 #define LT_TOTAL_FITS(...)
+#define LT_TOTAL_REPEATS(...) &&false
 #define LT_TOTAL_BEFORE(...)
 #define LT_TOTAL_AFTER(...)
 #define LT_TOTAL_FLUSH(...)
@@ -112,6 +117,7 @@
 #define LT_SCALAR_DECLARE(...)
 #define LT_SCALAR_STAGE(...)
 #define LT_SCALAR_FITS(...)
+#define LT_SCALAR_REPEATS(...)
 #define LT_SCALAR_BEFORE(...)
 #define LT_SCALAR_AFTER(...)
 #define LT_SCALAR_FLUSH(...)

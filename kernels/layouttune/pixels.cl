@@ -3,7 +3,8 @@
 /* What the copy of the body that is running may assume. */
 #define LT_PATH_ANYWHERE 0 /* nothing */
 #define LT_PATH_PIXEL 1    /* its pixel exists */
-#define LT_PATH_VECTOR 2   /* the whole vector exists, aligned or else LT_MARGIN from the ends */
+#define LT_PATH_VECTOR 2   /* the whole vector exists: aligned, or in a loop *lt_reach from the ends */
+#define LT_PATH_SCOUT 3    /* as LT_PATH_PIXEL, and it notes in *lt_reach how far aside it reads */
 
 #define LT_IS_UNROLLED (LT_WIDTH > 1 && !LT_LOOP && lt_path == LT_PATH_VECTOR)
 
@@ -43,10 +44,12 @@ LT_DEFINE_MOVE(long)
             LT_ROW_NEAR(a, c, lt_y * LT_BLOCK_Y(a), dy, lt_z, dz, lt_w, dw, lt_known); \
         const lt_index lt_first = lt_x0 * LT_BLOCK_X(a); \
         const int lt_i = lt_lane * LT_BLOCK_X(a) + (dx); \
+        const int lt_aside = (dx) < 0 ? -(dx) : (dx) - (LT_BLOCK_X(a) - 1); \
+        if (LT_LOOP && LT_##a##_FOLLOWS && lt_path == LT_PATH_SCOUT) \
+            *lt_reach = lt_aside > *lt_reach ? lt_aside : *lt_reach; \
         LT_##a##_FOLLOWS && LT_IS_UNROLLED && lt_i >= 0 && lt_i < LT_WIDTH * LT_BLOCK_X(a) \
             ? LT_FETCH(a, lt_row, lt_first, 0, LT_WIDTH * LT_BLOCK_X(a), lt_i, c) \
-        : LT_##a##_FOLLOWS && LT_LOOP && lt_path == LT_PATH_VECTOR && (dx) >= -LT_MARGIN && \
-                (dx) < LT_BLOCK_X(a) + LT_MARGIN \
+        : LT_##a##_FOLLOWS && LT_LOOP && lt_path == LT_PATH_VECTOR && lt_aside <= *lt_reach \
             ? LT_FETCH(a, lt_row, lt_first, lt_i, 1, 0, c) \
             : LT_FETCH(a, lt_row, LT_MOVE(lt_first, lt_i, lt_width(a), lt_known), 0, 1, 0, c); \
     })
@@ -139,7 +142,7 @@ LT_DEFINE_MOVE(long)
 #define LT_STAGE(a) \
     if (LT_IS_STAGED(a)) { \
         const bool lt_swap = LT_KIND(a) == LT_KIND_TRANSPOSED; \
-        const int lt_across = get_local_size(0) * LT_WIDTH, lt_down = get_local_size(1) * LT_STEPS; \
+        const int lt_across = LT_ACROSS, lt_down = get_local_size(1) * LT_STEPS; \
         const uint lt_vectors = ((lt_swap ? lt_down : lt_across) + LT_WIDTH - 1) / LT_WIDTH; \
         const uint lt_rows = (lt_swap ? lt_across : lt_down) + 2 * LT_HALO_Y(a); \
         const lt_index lt_left = lt_swap ? lt_tile_y0 : lt_tile_x0; \
