@@ -97,7 +97,7 @@ typedef struct {
 } Probe;
 
 static uint64_t power_of_two_within(uint64_t limit) {
-    return limit ? UINT64_C(1) << (63 - __builtin_clzll(limit)) : 0;
+    return UINT64_C(1) << (63 - __builtin_clzll(limit | 1));
 }
 
 static int prepare_kernel(const Probe *probe, cl_kernel kernel, const Launch *launch,
@@ -162,10 +162,12 @@ static int measure(const Probe *probe, const Launch *launch, json_int_t *ret_byt
     for (; n < SAMPLES && (n < LEAST_SAMPLES || spent_ns < POINT_NS); spent_ns += samples[n++])
         TRY(time_batch(probe, kernel, items, group, batch, &samples[n]));
     qsort(samples, n, sizeof *samples, compare_times);
-    if (samples[n / 2] == 0)
+
+    uint64_t median_ns = samples[n / 2];
+    if (median_ns == 0)
         return fail(EOPNOTSUPP, "the device's profiling clock does not advance");
     *ret_bytes_per_second =
-        (json_int_t)((double)(launch->traffic_bytes * batch) * 1e9 / (double)samples[n / 2]);
+        (json_int_t)((double)(launch->traffic_bytes * batch) * 1e9 / (double)median_ns);
     return 0;
 }
 
@@ -207,6 +209,22 @@ static int filled_buffer_new(const Probe *probe, cl_mem *ret) {
                         "filling a probe's buffer");
 }
 
+/* A driver whose event times are placeholders shows it by a resolution of 0. */
+static int check_clock(cl_command_queue queue) {
+    cl_context context;
+    cl_device_id device;
+    size_t tick_ns;
+
+    TRY(queue_owners(queue, &context, &device));
+    TRY(opencl_check(clGetDeviceInfo(device, CL_DEVICE_PROFILING_TIMER_RESOLUTION, sizeof tick_ns,
+                                     &tick_ns, NULL),
+                     "asking about the device's clock"));
+    if (tick_ns == 0)
+        return fail(EOPNOTSUPP, "the driver has no profiling clock, so nothing can be timed on "
+                                "this device; a newer driver may have one");
+    return 0;
+}
+
 static int probe_open(Probe *probe, uint64_t budget_bytes) {
     const Limits *limits = &probe->device->limits;
     uint64_t wanted = probe->device->kind == DEVICE_GPU ? GPU_BUFFER_BYTES : OTHER_BUFFER_BYTES;
@@ -240,6 +258,7 @@ int probe_run(cl_command_queue queue, const Device *device, uint64_t memory_budg
     Probe probe = {.queue = queue, .device = device, .progress = progress, .userdata = userdata};
     json_auto_t *list = json_array();
 
+    TRY(check_clock(queue));
     TRY(probe_open(&probe,
                    memory_budget_bytes ? memory_budget_bytes : device->limits.memory_bytes / 4));
     for (unsigned i = 0; i < COUNT_OF(curves); i++)
