@@ -11,16 +11,13 @@ import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TypeVar
 
 from harness import Daemon, VarlinkError
 
-from . import BenchError
+from . import BenchError, OutOfTime, T
 from .library import Library, Setup
 from .opencl import Queue
 from .problem import Problem
-
-T = TypeVar("T")
 
 
 def empty_caches(folder: Path) -> dict[str, str]:
@@ -85,7 +82,7 @@ class Session:
 
     def check_time(self) -> None:
         if time.monotonic() > self.deadline:
-            raise BenchError("the section ran past --limit")
+            raise OutOfTime("the section ran past --limit")
 
     def sized(self, problem: Problem) -> Problem:
         """The problem itself, or in a smoke run a tiny one with few candidates."""
@@ -105,7 +102,7 @@ class Session:
                 client.socket.settimeout(None)
                 client.call("Tune", **about, workloads=workloads, effort=effort or self.effort)
         except VarlinkError as error:
-            raise BenchError(f"tuning {problem}: {error}") from error
+            raise BenchError(f"tuning: {error}") from error
         seconds = time.monotonic() - start
         return {**daemon.call("GetResult", **about)["result"], "seconds": seconds}
 

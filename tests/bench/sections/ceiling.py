@@ -2,6 +2,7 @@
 
 from statistics import geometric_mean
 
+from rig import each
 from rig.problem import Problem
 from rig.report import Report, describe
 from rig.session import Session
@@ -42,7 +43,8 @@ def share(session: Session, report: Report, row: tuple, gpu_target: int) -> floa
 
 
 def run(session: Session, report: Report) -> None:
-    mean = geometric_mean([share(session, report, row, 91) for row in FLOATS])
+    shares = each(
+        lambda row: share(session, report, row, 91 if row in FLOATS else 80), FLOATS + BYTES
+    )
+    mean = geometric_mean(shares[: len(FLOATS)])
     report.figure("f32, geometric mean", mean, "%", at_least=session.by_device(None, 75))
-    for row in BYTES:
-        share(session, report, row, 80)

@@ -9,7 +9,7 @@ import time
 from ctypes import c_float
 from pathlib import Path
 
-from rig import BenchError
+from rig import BenchError, each
 from rig.library import Setup
 from rig.opencl import Kernel
 from rig.problem import Problem
@@ -62,12 +62,12 @@ def contender(setup: Setup, tuner: str, routine: str, best: dict[str, int]) -> C
     return Contender("CLBlast", lambda: kernel.enqueue(group), [dst])
 
 
-def measure(session: Session, report: Report, routine: str, pattern: str) -> None:
+def measure(session: Session, report: Report, routine: str) -> None:
     tuner = shutil.which(f"clblast_tuner_{routine}_fast")
     if not tuner:
         raise BenchError(f"clblast_tuner_{routine}_fast is not in PATH; install clblast-utils")
     shape = session.by_device((8192, 8192), (2048, 2048))
-    problem = session.sized(Problem(pattern, "f32", 1, shape))
+    problem = session.sized(Problem("map" if routine == "copy" else routine, "f32", 1, shape))
     if session.smoke:
         # CLBlast's tuners try blocks of up to this side, with no guard.
         problem = dataclasses.replace(problem, shape=(1024, 1024))
@@ -94,5 +94,4 @@ def measure(session: Session, report: Report, routine: str, pattern: str) -> Non
 
 
 def run(session: Session, report: Report) -> None:
-    measure(session, report, "transpose", "transpose")
-    measure(session, report, "copy", "map")
+    each(lambda routine: measure(session, report, routine), KERNEL_NAMES)

@@ -3,6 +3,7 @@
 import dataclasses
 from statistics import geometric_mean
 
+from rig import each
 from rig.examples import ALL, Example, ordinary
 from rig.library import Setup
 from rig.report import Report, against, describe
@@ -53,7 +54,7 @@ def measure(session: Session, report: Report, example: Example) -> tuple[float, 
 
 
 def run(session: Session, report: Report) -> None:
-    gains, losses = zip(*(measure(session, report, example) for example in ALL), strict=True)
+    gains, losses = zip(*each(lambda example: measure(session, report, example), ALL), strict=True)
     name, target = "the best ordinary / tuned, geometric mean", session.by_device(1.5, 2.5)
     report.figure(name, geometric_mean(gains), "x", at_least=target)
     name = "the nearest pattern's winner / tuned, geometric mean"

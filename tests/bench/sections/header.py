@@ -2,6 +2,7 @@
 
 import dataclasses
 
+from rig import each
 from rig.hand_written import hand_written
 from rig.problem import Problem
 from rig.report import Report, against, describe
@@ -36,7 +37,9 @@ def measure(session: Session, report: Report, problem: Problem) -> None:
 
 
 def run(session: Session, report: Report) -> None:
-    for pattern in ("map", "stencil"):
-        for element, channels, shape in FORMATS:
-            problem = Problem(pattern, element, channels, session.by_device(shape, CPU_SHAPE))
-            measure(session, report, session.sized(problem))
+    problems = [
+        session.sized(Problem(pattern, element, channels, session.by_device(shape, CPU_SHAPE)))
+        for pattern in ("map", "stencil")
+        for element, channels, shape in FORMATS
+    ]
+    each(lambda problem: measure(session, report, problem), problems)

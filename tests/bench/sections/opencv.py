@@ -12,7 +12,7 @@ from statistics import geometric_mean
 from typing import Any
 
 import numpy as np
-from rig import KERNELS, BenchError
+from rig import KERNELS, BenchError, each
 from rig.problem import Problem
 from rig.report import Report, against, describe
 from rig.session import Session
@@ -72,13 +72,13 @@ def measure(session: Session, report: Report, problem: Problem, cv2: Any, tap: A
             launches = ctypes.c_uint()
             event = ctypes.c_void_p(tap.tap_take(ctypes.byref(launches)))
             if launches.value != 1:
-                raise BenchError(f"OpenCV launched {launches.value} kernels for {problem}, not 1")
+                raise BenchError(f"OpenCV launched {launches.value} kernels, not 1")
             return event
 
         theirs_ns, ours_ns = race(Contender("OpenCV", enqueue), ours)
         differing = np.mean(arguments[-1].get().reshape(expected.shape) != expected)
     if differing > (ROTATION_MISMATCH if problem.pattern == "rotate" else 0):
-        raise BenchError(f"{problem}: {differing:.2%} of OpenCV's elements differ from ours")
+        raise BenchError(f"{differing:.2%} of OpenCV's elements differ from ours")
     note = f"{against(theirs_ns, ours_ns)}; {describe(recipe)}"
     return report.figure(f"{problem}: OpenCV / winner", theirs_ns / ours_ns, "x", note=note)
 
@@ -89,5 +89,7 @@ def run(session: Session, report: Report) -> None:
     own = ("add", "swap", "rotate")
     problems = [Problem(name, "u8", 3, shape, KERNELS / f"{name}.cl") for name in own]
     problems += [Problem(name, "u8", 3, shape) for name in ("channel", "transpose")]
-    mean = geometric_mean([measure(session, report, session.sized(p), cv2, tap) for p in problems])
+    mean = geometric_mean(
+        each(lambda p: measure(session, report, session.sized(p), cv2, tap), problems)
+    )
     report.figure("geometric mean", mean, "x", at_least=session.by_device(1.7, None))

@@ -3,6 +3,7 @@
 from statistics import geometric_mean
 
 from harness import wait_until
+from rig import each
 from rig.problem import Problem
 from rig.report import Report, against, describe
 from rig.session import Session, memory_mb
@@ -56,7 +57,7 @@ def measure(session: Session, report: Report, problem: Problem, reference: int |
 
 def run(session: Session, report: Report) -> None:
     problems = H100 if session.gpu else CPU
-    gains = [measure(session, report, session.sized(p), rate) for p, rate in problems.items()]
+    gains = each(lambda p: measure(session, report, session.sized(p), problems[p]), problems)
     mean = geometric_mean(gains)
     report.figure("gain over plain, geometric mean", mean, "x", at_least=session.by_device(None, 4))
     session.tune_on(session.daemon, session.sized(Problem("map", "f32", 1, (640, 480))))

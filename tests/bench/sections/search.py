@@ -6,7 +6,8 @@ import time
 from statistics import fmean, geometric_mean
 
 import numpy as np
-from rig import BenchError
+from harness import Daemon
+from rig import BenchError, each
 from rig.library import TYPES
 from rig.problem import Problem
 from rig.report import Report, describe
@@ -78,12 +79,34 @@ def time_recipes(session: Session, problem: Problem, recipes: dict[str, dict]) -
     return {name: times[key] for name, key in keys.items() if key in times}
 
 
-def summarise(session: Session, report: Report, losses: list[float], by_rule: dict) -> None:
-    report.figure("problems", len(losses), "", at_least=30)
+def measure(
+    session: Session, report: Report, searcher: Daemon, problem: Problem
+) -> dict[str, float]:
+    """The times of the winner, the exhaustive search's best and each rule."""
+    start = time.monotonic()
+    winner = session.tune(problem)["recipe"]
+    exhaustive = session.tune_on(searcher, problem, "quick" if session.smoke else "exhaustive")
+    # A tie goes to the simpler layout, so its fastest candidate may not be its winner.
+    best = {"chosen": exhaustive["recipe"], "fastest": timed(exhaustive)[0]}
+    ns = time_recipes(
+        session, problem, {"winner": winner, **best, **rules(session, problem, exhaustive)}
+    )
+    name = min(best, key=ns.__getitem__)
+    note = f"{describe(winner)} / {describe(best[name])}"
+    note += f"; {len(timed(exhaustive))} timed; {time.monotonic() - start:.1f} s"
+    report.figure(f"{problem}: winner / exhaustive", ns["winner"] / ns[name], "x", note=note)
+    return {"exhaustive": ns[name], **{key: ns[key] for key in ns if key not in best}}
+
+
+def summarise(session: Session, report: Report, rows: list[dict[str, float]]) -> None:
+    losses = [row["winner"] / row["exhaustive"] for row in rows]
     mean, worst = session.by_device((1.02, 1.08), (1.10, None))
+    report.figure("problems", len(rows), "", at_least=30)
     report.figure("winner / exhaustive, mean", fmean(losses), "x", at_most=mean)
     report.figure("winner / exhaustive, worst", max(losses), "x", at_most=worst)
-    for rule, ratios in by_rule.items():
+    names = dict.fromkeys(name for row in rows for name in row)
+    for rule in (name for name in names if name not in ("winner", "exhaustive")):
+        ratios = [row[rule] / row["winner"] for row in rows if rule in row]
         good = sum(ratio <= AS_GOOD for ratio in ratios)
         note = f"worst {max(ratios):.2f}x; within 2% on {good} of {len(ratios)}"
         report.figure(f"{rule} / winner, geometric mean", geometric_mean(ratios), "x", note=note)
@@ -97,27 +120,12 @@ def run(session: Session, report: Report) -> None:
         for pattern in PATTERNS
         for shape in session.by_device(GPU_SHAPES, CPU_SHAPES)
     ]
-    losses: list[float] = []
-    by_rule: dict[str, list[float]] = {}
+    problems = problems[:: 9 if session.smoke else 1]
+    rows: list[dict[str, float]] = []
     # Its own daemon keeps each search from starting at the other's winner.
     with session.new_daemon() as searcher:
         try:
-            for problem in problems[:: 9 if session.smoke else 1]:
-                start = time.monotonic()
-                winner = session.tune(problem)["recipe"]
-                effort = "quick" if session.smoke else "exhaustive"
-                exhaustive = session.tune_on(searcher, problem, effort)
-                # A tie goes to the simpler layout, so its fastest candidate may not be its winner.
-                best = {"chosen": exhaustive["recipe"], "fastest": timed(exhaustive)[0]}
-                thumb = rules(session, problem, exhaustive)
-                ns = time_recipes(session, problem, {"winner": winner, **best, **thumb})
-                name = min(best, key=ns.__getitem__)
-                note = f"{describe(winner)} / {describe(best[name])}"
-                note += f"; {len(timed(exhaustive))} timed; {time.monotonic() - start:.1f} s"
-                ratio = ns["winner"] / ns[name]
-                losses.append(report.figure(f"{problem}: / exhaustive", ratio, "x", note=note))
-                for rule in (rule for rule in thumb if rule in ns):
-                    by_rule.setdefault(rule, []).append(ns[rule] / ns["winner"])
+            each(lambda problem: rows.append(measure(session, report, searcher, problem)), problems)
         finally:
-            if losses:
-                summarise(session, report, losses, by_rule)
+            if rows:
+                summarise(session, report, rows)
