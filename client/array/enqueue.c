@@ -57,7 +57,7 @@ static cl_uint access_of(const Move *move, const View *view, unsigned pixels) {
     } else {
         return ACCESS_BY_ELEMENT;
     }
-    return starts % word_bytes(pixels * (unsigned)pixel_stride) ? ACCESS_BY_ELEMENT : order;
+    return starts & (word_bytes(pixels * (unsigned)pixel_stride) - 1) ? ACCESS_BY_ELEMENT : order;
 }
 
 /* What a work-item takes of each plane. On a GPU its whole run stays near one word, so that
