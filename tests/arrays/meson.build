@@ -1,7 +1,11 @@
 arrays_dependencies = [test_support, cmocka]
 arrays_model = static_library('arrays-model', 'model.c', dependencies: arrays_dependencies)
-on_pocl = {'LAYOUTTUNE_TEST_DEVICE': 'Portable Computing Language', 'POCL_SIGFPE_HANDLER': '0'}
-on_rusticl = {'LAYOUTTUNE_TEST_DEVICE': 'rusticl', 'RUSTICL_ENABLE': 'llvmpipe'}
+
+# One driver each: others that the loader tries and unloads leave leaks that no rule can name.
+on_pocl = {'OCL_ICD_VENDORS': 'pocl.icd', 'LAYOUTTUNE_TEST_DEVICE': 'Portable Computing Language',
+           'POCL_SIGFPE_HANDLER': '0'}
+on_rusticl = {'OCL_ICD_VENDORS': 'rusticl.icd', 'LAYOUTTUNE_TEST_DEVICE': 'rusticl',
+              'RUSTICL_ENABLE': 'llvmpipe'}
 
 arrays_property = executable('arrays-property', 'property.c',
   link_with: arrays_model, dependencies: arrays_dependencies)
