@@ -83,6 +83,7 @@ static int print_program(FILE *out, const Selection *selection, const char *file
     const char *header = embedded_kernel_file("layouttune.cl"), *source = workload->source;
     size_t done = 0;
 
+    print_line_mark(out, 1, "layouttune.cl");
     print_text(out, header, header + strlen(header));
     TRY(print_options(out, &selection->variants[0], 0));
     print_line_mark(out, 1, file);

@@ -36,6 +36,7 @@
                     const lt_index lt_x0 = LT_MIN(lt_next, lt_last); \
                     LT_VECTORISED for (int lt_lane = 0; lt_lane < LT_WIDTH; lt_lane++) \
                         LT_VISIT(body, state, __VA_ARGS__) \
+                    LT_EACH(_FLUSH, __VA_ARGS__) \
                     lt_next = lt_x0 + LT_WIDTH; \
                 } \
                 while (lt_next < lt_stop) \

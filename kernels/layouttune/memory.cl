@@ -45,7 +45,7 @@
 #define LT_PUT(a, row, x, skip, plane, from) LT_IN_MEMORY(a, _PUT)(a, row, x, skip, plane, from)
 
 /* Stores one plane of a run. Images take theirs pixel by pixel instead. */
-#define LT_PUT_RUN(a, row, x, pixels, from) LT_IN_MEMORY(a, _PUT_RUN)(a, row, x, 0, pixels, from)
+#define LT_PUT_RUN(a, row, x, pixels, from) LT_IN_MEMORY(a, _PUT_RUN)(a, row, x, pixels, from)
 
 /* A GPU adds narrow offsets faster. A CPU's loop wants the row's address to stand alone. */
 #define LT_ADDRESS(a, row, x, skip) \
@@ -59,8 +59,14 @@
 #define lt_buffer_FETCH(a, row, x, skip, pixels, i, c) \
     LT_PASTE(lt_load_, LT_RAW(a)) \
     (LT_ADDRESS(a, row, x, skip), ((i)*LT_STEP(a) + (c)) * LT_BYTES(a), LT_CHUNK(a, pixels))
-#define lt_buffer_PUT(a, row, x, skip, plane, from) lt_buffer_PUT_RUN(a, row, x, skip, 1, from)
-#define lt_buffer_PUT_RUN(a, row, x, skip, pixels, from) \
+#define lt_buffer_PUT(a, row, x, skip, plane, from) LT_PUT_CHUNKS(a, row, x, skip, 1, from)
+#define lt_buffer_PUT_RUN(...) LT_PASTE(LT_PUT_RUN_, LT_LOOP)(__VA_ARGS__)
+#define LT_PUT_RUN_0(a, row, x, pixels, from) LT_PUT_CHUNKS(a, row, x, 0, pixels, from)
+#define LT_PUT_RUN_1(a, row, x, pixels, from) \
+    typedef LT_RAW(a) __attribute__((ext_vector_type(LT_WIDTH), aligned(1), may_alias)) lt_Loose; \
+    LT_UNROLL for (int lt_at = 0; lt_at < LT_STEP(a) * LT_BLOCK_X(a); lt_at++) \
+        ((__global lt_Loose *)LT_ADDRESS(a, row, x, 0))[lt_at] = ((lt_Loose *)(from))[lt_at]
+#define LT_PUT_CHUNKS(a, row, x, skip, pixels, from) \
     LT_UNROLL for (int lt_at = 0; lt_at < (pixels)*LT_STEP_BYTES(a); lt_at += LT_CHUNK(a, pixels)) \
         LT_PASTE(lt_store_, LT_RAW(a))(LT_ADDRESS(a, row, x, skip) + lt_at, \
                                        (from) + lt_at / LT_BYTES(a), LT_CHUNK(a, pixels))
@@ -100,7 +106,7 @@
 #define lt_image_UNSHARED
 #define lt_image_READER(a) LT_ACCESS(a, __read_only) image2d_t
 #define lt_image_WRITER(a) LT_ACCESS(a, __write_only) image2d_t
-#define lt_image_TEXEL(a, row, x) (int2)((int)x, (int)(row))
+#define lt_image_TEXEL(a, row, x) (int2)((int)(x), (int)(row))
 #define lt_image_FETCH LT_FETCH_TEXEL
 #define lt_image_PUT LT_PUT_TEXEL
 #define lt_image_PUT_RUN(...)

@@ -6,6 +6,11 @@
 #define LT_PATH_VECTOR 2   /* the whole vector exists: aligned, or in a loop *lt_reach from the ends */
 #define LT_PATH_SCOUT 3    /* as LT_PATH_PIXEL, and it notes in *lt_reach how far aside it reads */
 
+/* In a loop, narrow arithmetic on the lane would cost a check for overflow at every vector. */
+#define LT_SKIP LT_PASTE(LT_SKIP_, LT_LOOP)
+#define LT_SKIP_0 int
+#define LT_SKIP_1 ptrdiff_t
+
 #define LT_IS_UNROLLED (LT_WIDTH > 1 && !LT_LOOP && lt_path == LT_PATH_VECTOR)
 
 /* The position `by` from `from`, clamped. Where `from` is known to be inside, only the side that it
@@ -43,7 +48,7 @@ LT_DEFINE_MOVE(long)
         const lt_index lt_row = \
             LT_ROW_NEAR(a, c, lt_y * LT_BLOCK_Y(a), dy, lt_z, dz, lt_w, dw, lt_known); \
         const lt_index lt_first = lt_x0 * LT_BLOCK_X(a); \
-        const int lt_i = lt_lane * LT_BLOCK_X(a) + (dx); \
+        const LT_SKIP lt_i = (LT_SKIP)lt_lane * LT_BLOCK_X(a) + (dx); \
         const int lt_aside = (dx) < 0 ? -(dx) : (dx) - (LT_BLOCK_X(a) - 1); \
         if (LT_LOOP && LT_##a##_FOLLOWS && lt_path == LT_PATH_SCOUT) \
             *lt_reach = lt_aside > *lt_reach ? lt_aside : *lt_reach; \
@@ -75,7 +80,10 @@ LT_DEFINE_MOVE(long)
     })
 
 #define LT_RAW_TRANSPOSED(a, c, dx, dy, dz, dw) \
-    LT_FETCH(a, LT_ROW_NEAR(a, c, lt_x, dx, lt_z, dz, lt_w, dw, true), \
+    LT_FETCH(a, \
+             LT_LOOP && !(dx) ? LT_ROW_NEAR(a, c, 0, 0, lt_z, dz, lt_w, dw, true) + \
+                                    ((LT_SKIP)lt_x0 + lt_lane) * a##_lt_geometry.s4 \
+                              : LT_ROW_NEAR(a, c, lt_x, dx, lt_z, dz, lt_w, dw, true), \
              LT_MOVE(lt_y, dy, lt_width(a), true), 0, 1, 0, c)
 
 #define LT_READ_AT(a, c, x, y, z, w) \
@@ -90,8 +98,8 @@ LT_DEFINE_MOVE(long)
 #define LT_READ_AT2(a, c, x, y) LT_READ_AT(a, c, x, y, lt_z, lt_w)
 #define LT_READ_AT1(a, c, x) LT_READ_AT(a, c, x, lt_y, lt_z, lt_w)
 
-/* The body writes to private memory. That is stored when it returns or, where the lanes are
- * unrolled, collected into runs that are stored once. A run is one plane of one row of a block. */
+/* The body writes to private memory. That is stored when it returns or, in a vector, collected
+ * into runs that are stored once, so that no store can alias another. A run is one plane of one row of a block. */
 
 #define LT_OWN(a, c, dx, dy) a##_lt_own[((dy)*LT_BLOCK_X(a) + (dx)) * LT_STORED(a) + (c)]
 #define LT_RUN_PIXELS(a) (LT_WIDTH * LT_BLOCK_X(a))
@@ -103,9 +111,9 @@ LT_DEFINE_MOVE(long)
     LT_UNROLL for (int lt_k = 0; lt_k < LT_BLOCK_Y(a) * LT_PLANES(a) * LT_BLOCK_X(a); lt_k++) { \
         const int lt_run = lt_k / LT_BLOCK_X(a), lt_dx = lt_k % LT_BLOCK_X(a); \
         const int lt_plane = lt_run % LT_PLANES(a), lt_dy = lt_run / LT_PLANES(a); \
-        const int lt_i = lt_lane * LT_BLOCK_X(a) + lt_dx; \
+        const LT_SKIP lt_i = (LT_SKIP)lt_lane * LT_BLOCK_X(a) + lt_dx; \
         const __private LT_RAW(a) *lt_from = &LT_OWN(a, lt_plane, lt_dx, lt_dy); \
-        if (LT_IS_BUFFER(a) && LT_IS_UNROLLED) { \
+        if (LT_IS_BUFFER(a) && lt_path == LT_PATH_VECTOR) { \
             LT_UNROLL for (int lt_e = 0; lt_e < LT_STEP(a); lt_e++) \
                 LT_RUN(a, lt_run)[lt_i * LT_STEP(a) + lt_e] = lt_from[lt_e]; \
         } else if (lt_path == LT_PATH_ANYWHERE \
@@ -118,7 +126,7 @@ LT_DEFINE_MOVE(long)
     }
 
 #define LT_STORE_RUNS(a) \
-    if (LT_IS_BUFFER(a) && !LT_LOOP) { \
+    if (LT_IS_BUFFER(a)) { \
         LT_UNROLL for (int lt_run = 0; lt_run < LT_BLOCK_Y(a) * LT_PLANES(a); lt_run++) { \
             LT_PUT_RUN(a, LT_RUN_ROW(a, lt_run), lt_x0 *LT_BLOCK_X(a), LT_RUN_PIXELS(a), \
                        LT_RUN(a, lt_run)); \

@@ -4,13 +4,12 @@ LT_KERNEL(gather, LT_IN(src), LT_OUT(dst)) {
     lt_index x, y = 0;
 
     if (lt_rank(src) == 1) {
-        x = mul_hi((lt_uindex)lt_x * (lt_uindex)(0x9e3779b97f4a7c15 >> (64 - 8 * sizeof x)),
-                   (lt_uindex)lt_width(src));
+        x = (lt_index)mul_hi((ulong)((uint)lt_x * 0x9e3779b9U) << 32, (ulong)lt_width(src));
     } else {
         /* Past a million pixels from the centre the products wrap, which only moves the read. */
-        lt_uindex dx = lt_x - (lt_width(src) >> 1), dy = lt_y - (lt_height(src) >> 1);
-        x = (lt_width(src) >> 1) + ((lt_index)(dx * 887 - dy * 512) >> 10);
-        y = (lt_height(src) >> 1) + ((lt_index)(dx * 512 + dy * 887) >> 10);
+        uint dx = lt_x - (lt_width(src) >> 1), dy = lt_y - (lt_height(src) >> 1);
+        x = (lt_width(src) >> 1) + ((int)(dx * 887 - dy * 512) >> 10);
+        y = (lt_height(src) >> 1) + ((int)(dx * 512 + dy * 887) >> 10);
     }
     LT_EACH_CHANNEL (src, c)
         lt_write(dst, c, lt_read_at(src, c, x, y));
