@@ -5,5 +5,6 @@ foreach name : ['patterns', 'forms', 'launch']
   program = executable('test-' + name, 'test_@0@.c'.format(name),
     c_args: '-DKERNELS_FOLDER="@0@"'.format(meson.project_source_root() / 'kernels'),
     link_with: trials, dependencies: [test_support, cmocka])
-  test('kernels-' + name, program, timeout: 600)
+  test('kernels-' + name, program, timeout: 600,
+    env: {'OCL_ICD_VENDORS': '/etc/OpenCL/vendors/pocl.icd'})
 endforeach
