@@ -15,19 +15,19 @@ def run(session: Session, report: Report) -> None:
     count = 50 if session.smoke else 5000
     resized = [dataclasses.replace(problem, shape=(700 + i, 481)) for i in range(count)]
     cases = [
-        ("one measured problem", [problem] * count, "measured", 2.5),
-        ("a new size each time", resized, "estimated", None),
+        ("one query repeated (reply cache)", [problem] * count, "measured"),
+        ("a new size each time", resized, "estimated"),
     ]
     echo = session.folder / "echo"
     command = [str(session.find("bench-round-trip")), "--echo", str(echo)]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as server:
         try:
             assert server.stdout and server.stdout.readline(), "the echo did not start"
-            for name, problems, source, target in cases:
+            for name, problems, source in cases:
                 sides = (session.daemon.socket, problems, source), (echo, problems, None)
                 query_ns, echo_ns = round_trips(session, *sides)
                 note = against(query_ns, echo_ns)
                 ratio = query_ns / echo_ns
-                report.figure(f"query / echo, {name}", ratio, "x", at_most=target, note=note)
+                report.figure(f"query / echo, {name}", ratio, "x", at_most=2.5, note=note)
         finally:
             server.terminate()
