@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#define FINALISTS 4
-
 /* A simpler layout wins if it is this close, or if it is nearly so and not surely slower. */
 #define SAME_SPEED 1.007
 #define NEARLY_SAME_SPEED 1.04
@@ -14,11 +12,11 @@
 /* Each of the four races gets a share of the time. */
 static const struct {
     uint64_t allowance_ns;
-    size_t most_rounds, conversions;
+    size_t finalists, most_rounds, conversions;
 } efforts[EFFORT_COUNT] = {
-    [EFFORT_QUICK] = {400 * MILLISECOND, 16, 3},
-    [EFFORT_NORMAL] = {1600 * MILLISECOND, MAX_SERIES, 12},
-    [EFFORT_EXHAUSTIVE] = {8000 * MILLISECOND, MAX_SERIES, MAX_OPTIONS},
+    [EFFORT_QUICK] = {400 * MILLISECOND, 2, 16, 3},
+    [EFFORT_NORMAL] = {1600 * MILLISECOND, 4, MAX_SERIES, 12},
+    [EFFORT_EXHAUSTIVE] = {8000 * MILLISECOND, 4, MAX_SERIES, MAX_OPTIONS},
 };
 
 static const Request *request_of(const Search *search) {
@@ -30,7 +28,7 @@ static Race race_new(const Search *search, double share) {
     uint64_t allowance_ns = efforts[request->effort].allowance_ns;
 
     if (request->budget_ns)
-        allowance_ns = MIN(allowance_ns, request->budget_ns / 5);
+        allowance_ns = MIN(allowance_ns, request->budget_ns / 6);
     /* A quiet device is decided in a few rounds, or else the racers are as good as equal. */
     return (Race){.allowance_ns = (uint64_t)((double)allowance_ns * share),
                   .most_rounds = MIN(efforts[request->effort].most_rounds,
@@ -91,7 +89,8 @@ static int pick(Search *search, TrialFilter *filter, Trial *entrant, double shar
     Race race = race_new(search, share);
     Trial *standing = search->standing;
 
-    race.racers = trials_top(&search->trials, filter, FINALISTS, 1.04 + noise, false);
+    race.racers = trials_top(&search->trials, filter, efforts[request_of(search)->effort].finalists,
+                             1.04 + noise, false);
     *ret = race.racers.n > 0 ? race.racers.at[0] : NULL;
     if (!*ret)
         return 0;
@@ -232,6 +231,11 @@ static int options_measure(const Search *search, const Trial *unconverted, Verdi
     return 0;
 }
 
+/* Whether fresh samples show a new winner to be no faster than a simpler candidate after all. */
+static bool lead_has_gone(const Search *search, const Trial *winner, const Trial *simpler) {
+    return winner != simpler && winner != search->standing && simpler->ns <= winner->ns;
+}
+
 int finals_run(Search *search, Verdict *ret) {
     const Meter *meter = search->timing.meter;
     Trial *plain, *unconverted, *winner;
@@ -248,9 +252,12 @@ int finals_run(Search *search, Verdict *ret) {
 
     meter->progress(meter->state, "timing the winner", 920);
     TRY(measure_afresh(search, winner, plain, unconverted, &ret->timing));
-    if (ret->timing.time_ns > ret->timing.plain_ns && plain->eligible &&
-        (winner != search->standing ||
-         (double)ret->timing.gain_high_permille * KEEP_MARGIN < 1000)) {
+    if (unconverted && lead_has_gone(search, winner, unconverted)) {
+        winner = unconverted;
+        plain = winner->plain ? winner : plain;
+        TRY(measure_afresh(search, winner, plain, unconverted, &ret->timing));
+    }
+    if (plain->eligible && lead_has_gone(search, winner, plain)) {
         unconverted = winner = plain;
         TRY(measure_afresh(search, winner, plain, unconverted, &ret->timing));
     }

@@ -123,7 +123,7 @@ static int meter_prepare(void *state, const Plan *plans, size_t n) {
 
     announce(NULL);
     TRY(programs_prepare(gauge->programs, plans, n, source_file(gauge)));
-    return stage_open(&gauge->stage, !gauge->trip);
+    return stage_open(&gauge->stage, &plans[0]);
 }
 
 static int meter_adopt(void *state, const Plan *plan) {

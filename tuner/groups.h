@@ -11,6 +11,9 @@
 bool group_choose(const Plan *plan, unsigned kernel, const Device *device, unsigned rank,
                   KernelRecipe *recipe);
 
+/* How many doublings and halvings lie between two recipes' work-groups. */
+unsigned groups_distance(const Recipe *a, const Recipe *b);
+
 static inline uint64_t power_of_two_above(uint64_t value) {
     return value <= 1 ? 1 : UINT64_C(2) << (63 - __builtin_clzll(value - 1));
 }

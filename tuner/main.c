@@ -36,6 +36,11 @@ static int worker_hold(Worker *worker, const json_t *request) {
     const Device *device = &worker->session->device;
     if (strcmp(model, device->model) != 0 || strcmp(driver, device->driver) != 0)
         return fail(ENODEV, "the device or its driver has changed; run `tunectl rescan`");
+    if (worker->session->timer_tick_ns == 0)
+        return fail(EOPNOTSUPP,
+                    "the driver of %s has no timer, so nothing can be measured on it; a newer "
+                    "driver may have one",
+                    device->name);
     return 0;
 }
 

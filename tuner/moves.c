@@ -1,7 +1,5 @@
 #include "tuner/moves.h"
 
-#include "tuner/groups.h"
-
 /* An array alone is given a storage or order that came within this of the leader. */
 #define WORTH_ALONE 2.0
 
@@ -13,9 +11,7 @@ int moves_plain(Trials *trials, Trial **ret_first, Trial **ret_second) {
         return -EOPNOTSUPP;
     if (first->outcome != OUTCOME_UNTRIED)
         return fail(ENOEXEC, "the kernel fails even in the plain layout: %s", first->reason);
-    for (unsigned i = 0; !second && i < axis_values(AXIS_GROUP); i++) {
-        unsigned value = (GROUP_SQUARE + i) % axis_values(AXIS_GROUP);
-
+    for (unsigned value = 0; !second && value < axis_values(AXIS_GROUP); value++) {
         axis_set(&trials->space, AXIS_GROUP, value, ALL_PARTS, &recipe);
         second = trials_add(trials, &recipe);
         if (second && (second == first || second->outcome != OUTCOME_UNTRIED))

@@ -1,5 +1,6 @@
 #include "tuner/search.h"
 
+#include "tuner/groups.h"
 #include "tuner/moves.h"
 
 #include <math.h>
@@ -17,16 +18,16 @@
 #define WORTH_POLISH 1.1
 
 #define CONTENDERS 3
-#define SEARCH_SHARE_OF_BUDGET 0.7
+#define SEARCH_SHARE_OF_BUDGET 0.65
 
 static const struct {
     uint64_t allowance_ns;
-    unsigned least_groups; /* the allowance grows to fit this many, where they are slow */
+    double stretch; /* where the start was slow, the allowance is this many times as long as it */
     unsigned climbs, polish_passes;
 } efforts[EFFORT_COUNT] = {
-    [EFFORT_QUICK] = {2200 * MILLISECOND, 0, 1, 1},
-    [EFFORT_NORMAL] = {7500 * MILLISECOND, 20, 4, 3},
-    [EFFORT_EXHAUSTIVE] = {UINT64_MAX / 2, 0, 4, 3},
+    [EFFORT_QUICK] = {2200 * MILLISECOND, 1, 1, 1},
+    [EFFORT_NORMAL] = {7400 * MILLISECOND, 2.2, 4, 3},
+    [EFFORT_EXHAUSTIVE] = {UINT64_MAX / 2, 1, 4, 3},
 };
 
 typedef enum { GLIMPSE, THOROUGH } Depth;
@@ -50,11 +51,15 @@ static uint64_t search_allowance_ns(const Search *search) {
 
     return MIN(search_budget_ns(search),
                MAX(efforts[effort].allowance_ns,
-                   efforts[effort].least_groups * search->timing.new_group_ns));
+                   (uint64_t)(efforts[effort].stretch * (double)search->start_ns)));
 }
 
 static bool search_has_time(const Search *search) {
     return search_elapsed_ns(search) < search_allowance_ns(search);
+}
+
+static bool groups_are_costly(const Search *search) {
+    return search->timing.new_group_ns > search_allowance_ns(search) / 100;
 }
 
 static Trial *search_leader(const Search *search) {
@@ -88,41 +93,62 @@ static int sweep_settle(Search *search, const TrialList *tried, Trial **best) {
     return 0;
 }
 
+/* Of the values in the bit set `left`, takes the one whose work-groups are most like those of
+ * `near`. Along other axes that is the next in their order. False if none is left. */
+static bool sweep_next(const Space *space, Axis axis, unsigned parts, const Recipe *base,
+                       const Recipe *near, uint64_t *left, Recipe *ret) {
+    unsigned least = UINT32_MAX, chosen = 0;
+
+    for (unsigned value = 0; value < axis_values(axis); value++) {
+        Recipe recipe = *base;
+
+        if (!(*left >> value & 1) || !axis_set(space, axis, value, parts, &recipe) ||
+            groups_distance(&recipe, near) >= least)
+            continue;
+        least = groups_distance(&recipe, near);
+        chosen = value;
+        *ret = recipe;
+    }
+    *left &= ~(UINT64_C(1) << chosen);
+    return least != UINT32_MAX;
+}
+
 /* Moves `best` to the best value of one axis. Where a driver compiles for each work-group, the
- * slice of time ends the sweep after the likeliest few. */
+ * slice of time ends the sweep after the nearest few. */
 static int sweep(Search *search, Axis axis, unsigned parts, Depth depth, Trial **best) {
     uint64_t slice_ns = search_allowance_ns(search) / (depth == GLIMPSE ? 40 : 8);
-    uint64_t deadline_ns = timing_now(&search->timing) + slice_ns;
-    unsigned values = depth == GLIMPSE ? axis_glimpse(axis) : axis_values(axis);
+    uint64_t left =
+        (UINT64_C(1) << (depth == GLIMPSE ? axis_glimpse(axis) : axis_values(axis))) - 1;
+    /* A glimpse costs little and can change everything, so only the budget cuts it short. */
+    uint64_t limit_ns = depth == GLIMPSE ? search_budget_ns(search) : search_allowance_ns(search);
     const Recipe base = (*best)->recipe;
     TrialList tried = {0};
     bool news = false;
+    Recipe recipe;
 
-    if (axis == AXIS_GROUP && depth == GLIMPSE && search->timing.new_group_ns > slice_ns / 2)
+    if (axis == AXIS_GROUP && depth == GLIMPSE && groups_are_costly(search))
         return 0;
+    if (axis == AXIS_GROUP)
+        limit_ns = MIN(limit_ns, search_elapsed_ns(search) + slice_ns);
     list_add(&tried, *best);
-    for (unsigned value = 0; value < values && search_has_time(search); value++) {
-        Recipe recipe = base;
-        Trial *trial = axis_set(&search->trials.space, axis, value, parts, &recipe)
-                           ? trials_add(&search->trials, &recipe)
-                           : NULL;
+    while (
+        search_elapsed_ns(search) < limit_ns &&
+        sweep_next(&search->trials.space, axis, parts, &base, &(*best)->recipe, &left, &recipe)) {
+        Trial *trial = trials_add(&search->trials, &recipe);
+
         if (!trial)
             continue;
-        if (trial->outcome == OUTCOME_UNTRIED) {
-            uint64_t began_ns = timing_now(&search->timing);
-
-            if (axis == AXIS_GROUP && began_ns > deadline_ns)
-                break;
-            TRY(timing_try(&search->timing, trial, *best));
-            news = true;
-        }
+        news |= trial->outcome == OUTCOME_UNTRIED;
+        TRY(timing_try(&search->timing, trial, *best));
         if (trial->outcome != OUTCOME_TIMED || (*best)->eligible > trial->eligible)
             continue;
         list_add(&tried, trial);
         if (trial->ns < (*best)->ns)
             *best = trial;
     }
-    return news && timing_is_noisy(&search->timing) ? sweep_settle(search, &tried, best) : 0;
+    if (news && timing_is_noisy(&search->timing) && search_has_time(search))
+        TRY(sweep_settle(search, &tried, best));
+    return 0;
 }
 
 static unsigned parts_to_choose(const Workload *workload, Axis axis) {
@@ -140,7 +166,7 @@ static int polish(Search *search, Trial *best, unsigned axes, Depth depth) {
     const Request *request = request_of(search);
     unsigned passes = depth == GLIMPSE ? 1 : efforts[request->effort].polish_passes;
 
-    if (search->timing.new_group_ns > search_allowance_ns(search) / 80)
+    if (groups_are_costly(search))
         passes = 1;
     for (double before_ns = INFINITY; best && passes-- > 0 && best->ns < 0.995 * before_ns;) {
         before_ns = best->ns;
@@ -210,12 +236,22 @@ static TrialList search_dependants(const Search *search) {
     return list;
 }
 
+/* The leader's free axes, and in the first round plain's work-group. */
+static int polish_between(Search *search, unsigned round) {
+    Trial *plain = trials_best(&search->trials, trial_is_plain, NULL);
+
+    if (round == 0 || !groups_are_costly(search))
+        TRY(polish(search, search_leader(search), FREE_AXES, THOROUGH));
+    return round == 0 ? polish(search, plain, BIT(AXIS_GROUP), THOROUGH) : 0;
+}
+
 /* One program's worth of new kernels, near the best so far. Sets `ret_moved` if there were any. */
 static int climb(Search *search, unsigned round, bool *ret_moved) {
     Trials *trials = &search->trials;
     double slack = search_slack(search, round == 0 ? WORTH_WIDTHS : WORTH_POLISH);
     TrialList moves = {0}, dependants = search_dependants(search);
-    TrialList top = trials_top(trials, trial_is_eligible, CONTENDERS, slack, true);
+    TrialList top =
+        trials_top(trials, trial_is_eligible, CONTENDERS - groups_are_costly(search), slack, true);
 
     for (size_t i = 0; i < top.n; i++) {
         moves_width(trials, top.at[i], &moves);
@@ -227,11 +263,14 @@ static int climb(Search *search, unsigned round, bool *ret_moved) {
     *ret_moved = moves.n > 0;
     TRY(timing_prepare(&search->timing, &moves));
 
-    /* Where compiling goes on beside the device, this fills the wait. */
-    if (round == 0)
-        TRY(polish(search, trials_best(trials, trial_is_plain, NULL), BIT(AXIS_GROUP), THOROUGH));
+    /* Where compiling goes on beside the device, polishing fills the wait. Where work-groups are
+     * costly, it is saved for whichever width wins. */
+    bool polish_first = !groups_are_costly(search);
+    if (polish_first)
+        TRY(polish_between(search, round));
     TRY(try_each(search, &moves, search_allowance_ns(search)));
-    return glimpse_each(search, &moves, search_slack(search, WORTH_WIDTHS));
+    TRY(glimpse_each(search, &moves, search_slack(search, WORTH_WIDTHS)));
+    return polish_first ? 0 : polish_between(search, round);
 }
 
 static int polish_contenders(Search *search) {
@@ -326,6 +365,7 @@ static int search_start(Search *search) {
     if (!search_leader(search))
         return fail(EOPNOTSUPP, "no layout that the problem allows runs correctly on this device; "
                                 "allow more storages, orders or widths");
+    search->start_ns = search_elapsed_ns(search);
     return glimpse_each(search, &seeds, WORTH_A_GLIMPSE);
 }
 
@@ -337,11 +377,9 @@ int search_run(Search *search, const Request *request, const Meter *meter) {
     TRY(trials_init(&search->trials, request));
     TRY(search_start(search));
 
-    search_report(search, "tuning work-groups", 400);
-    TRY(polish(search, search_leader(search), FREE_AXES, THOROUGH));
     for (unsigned round = 0;
          moved && round < efforts[request->effort].climbs && search_has_time(search); round++) {
-        search_report(search, "tuning vector widths", 500 + 60 * round);
+        search_report(search, "tuning widths and work-groups", 400 + 80 * round);
         TRY(climb(search, round, &moved));
     }
     search_report(search, "refining the leaders", 750);

@@ -63,7 +63,7 @@ static int session_learn_timing(Session *session, cl_device_id id) {
         clGetDeviceInfo(id, CL_DEVICE_PROFILING_TIMER_RESOLUTION, sizeof tick_ns, &tick_ns, NULL),
         "asking for the timer's resolution"));
     session->runs_on_host = type & CL_DEVICE_TYPE_CPU;
-    session->timer_tick_ns = MAX(tick_ns, 1);
+    session->timer_tick_ns = tick_ns;
     return 0;
 }
 

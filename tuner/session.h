@@ -9,8 +9,8 @@ typedef struct {
     Device device;
     cl_context context;
     cl_command_queue queue; /* it profiles */
-    uint64_t timer_tick_ns;
-    bool runs_on_host; /* so that anything else the host does disturbs its timing */
+    uint64_t timer_tick_ns; /* 0 if the driver has no timer */
+    bool runs_on_host;      /* so that anything else the host does disturbs its timing */
 } Session;
 
 /* An array of the Varlink type Device. A device's position is its index. */

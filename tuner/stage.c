@@ -45,12 +45,16 @@ void stage_clear(Stage *stage) {
     ltune_array_free(TAKE(stage->anchor));
 }
 
-int stage_open(Stage *stage, bool verify) {
+int stage_open(Stage *stage, const Plan *plan) {
     Layout pixel = layout_packed(&(Format){TYPE_U32, 1, {1, {1, 1, 1, 1}}});
 
     if (!stage->anchor)
         TRY(array_new(stage->session->queue, &pixel, NULL, &stage->anchor));
-    return verify && !stage->verifier ? verifier_new(stage->session, &stage->verifier) : 0;
+    if (!stage->verifier)
+        TRY(verifier_new(stage->session, &stage->verifier));
+    for (unsigned i = 0; plan->recipe.n_kernels > 0 && i < plan->recipe.n_arrays; i++)
+        TRY(verifier_prepare(stage->verifier, plan->layouts[i].format.type));
+    return 0;
 }
 
 static bool has_own_memory(const Plan *plan, unsigned array) {

@@ -21,8 +21,8 @@ typedef struct {
     Block spare;
 } Stage;
 
-/* Makes what every problem needs, unless it is there already. */
-int stage_open(Stage *stage, bool verify);
+/* Makes what the plan's problem needs in any layout, unless it is there already. */
+int stage_open(Stage *stage, const Plan *plan);
 
 /* Forgets the arrays of the last problem, and their memory too if it is over `keep_bytes`. */
 void stage_reset(Stage *stage, uint64_t keep_bytes);

@@ -6,6 +6,9 @@
 /* Turns a median absolute deviation into the standard deviation of normal noise. */
 #define DEVIATIONS_PER_MAD 1.4826
 
+/* Times the least sample. Noise of 40% either way stays below it. */
+#define INTERRUPTED 2.5
+
 typedef struct {
     size_t n;
     double sorted[MAX_SERIES];
@@ -71,10 +74,11 @@ static double series_margin(const Series *series) {
     return student_t(kept - 1) * sqrt(scatter / (double)(kept * (kept - 1)));
 }
 
+/* The interval holds both `value` and the series' own middle, which may differ a little. */
 static Estimate estimate_around(double value, const Series *logs) {
-    double factor = exp(series_margin(logs));
+    double factor = exp(series_margin(logs)), middle = exp(series_trimmed_mean(logs));
 
-    return (Estimate){value, value / factor, value * factor};
+    return (Estimate){value, fmin(value, middle) / factor, fmax(value, middle) * factor};
 }
 
 Estimate estimate_time(const uint64_t *ns, size_t n) {
@@ -87,6 +91,15 @@ Estimate estimate_ratio(const uint64_t *a, const uint64_t *b, size_t n) {
     Series logs = series_of_logs(a, b, n);
 
     return estimate_around(estimate_time(a, n).value / estimate_time(b, n).value, &logs);
+}
+
+double undisturbed_time(const uint64_t *ns, size_t n) {
+    Series logs = series_of_logs(ns, NULL, n);
+
+    while (logs.sorted[logs.n - 1] > logs.sorted[0] + log(INTERRUPTED))
+        logs.n--;
+    /* Of two that disagree, the slower is the one in doubt. */
+    return exp(logs.n == 2 ? logs.sorted[0] : series_trimmed_mean(&logs));
 }
 
 double relative_spread(const uint64_t *ns, size_t n) {

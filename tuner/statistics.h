@@ -19,6 +19,9 @@ Estimate estimate_time(const uint64_t *ns, size_t n);
  * What they shared then, such as a slow clock, does not widen the interval. */
 Estimate estimate_ratio(const uint64_t *a, const uint64_t *b, size_t n);
 
+/* A time to rank by. It passes over samples so far above the least that they were interrupted. */
+double undisturbed_time(const uint64_t *ns, size_t n);
+
 /* How far one sample typically lies from the middle, as a share of it. Blind to outliers. */
 double relative_spread(const uint64_t *ns, size_t n);
 

@@ -5,6 +5,7 @@
 #define HOPELESS 3.0  /* times the rival's time */
 #define DOUBTFUL 1.25 /* likewise, on a quiet device */
 #define NOISY 0.03
+#define CHANGE_OF_PACE 1.55
 
 /* A launch this long needs no warm-up, and no hiccup makes it look hopeless. */
 #define LONG_LAUNCH_NS (40 * MILLISECOND)
@@ -13,6 +14,9 @@
 #define MOST_DRIFT 2.25
 #define LEAST_DRIFT 1.3
 #define DRIFT_RETRIES 5
+
+/* The host's scheduler alone can add this much to any launch. */
+#define HOST_JITTER_NS 100000
 
 #define LEAST_ROUNDS 3
 #define CONVINCING_ROUNDS 5
@@ -55,7 +59,29 @@ static int timing_resample(const Timing *timing, Trial *trial, size_t n) {
 }
 
 static size_t samples_wanted(const Timing *timing, const Trial *trial) {
-    return timing_is_noisy(timing) ? launches_within(trial->ns, 30 * MILLISECOND, 2, 9) : 3;
+    bool quick = timing->trials->space.request->effort == EFFORT_QUICK;
+    uint64_t allowance_ns = (quick ? 12 : 40) * MILLISECOND;
+
+    return timing_is_noisy(timing) ? launches_within(trial->ns, allowance_ns, 2, 12) : 3;
+}
+
+/* A factor on all timings that is too large to be noise, else 1. */
+static double pace_of(double factor) {
+    return fmax(factor, 1 / factor) > CHANGE_OF_PACE ? factor : 1;
+}
+
+/* Neighbours come and go. If the rival's time has moved, the trial's is moved back to match. */
+static int timing_level(const Timing *timing, Trial *trial, const Trial *rival) {
+    size_t n = launches_within(rival->ns, 10 * MILLISECOND, 1, 3);
+    uint64_t ns[MAX_SAMPLES];
+
+    TRY(timing_sample(timing, rival, n, ns));
+    if (pace_of(undisturbed_time(ns, n) / rival->ns) == 1)
+        return 0;
+    n = launches_within(rival->ns, 60 * MILLISECOND, 3, MAX_SAMPLES / 2);
+    TRY(timing_sample(timing, rival, n, ns));
+    trial->ns /= pace_of(undisturbed_time(ns, n) / rival->ns);
+    return 0;
 }
 
 static int timing_measure(Timing *timing, Trial *trial, const Trial *rival) {
@@ -70,7 +96,16 @@ static int timing_measure(Timing *timing, Trial *trial, const Trial *rival) {
         TRY(meter->sample(meter->state, &plan, 1, &ns));
         trial_add_sample(trial, ns);
     }
-    return trial->ns > bar ? 0 : timing_resample(timing, trial, samples_wanted(timing, trial));
+    if (trial->ns > bar)
+        return 0;
+    TRY(timing_resample(timing, trial, samples_wanted(timing, trial)));
+    return rival && timing_is_noisy(timing) ? timing_level(timing, trial, rival) : 0;
+}
+
+static Outcome outcome_of(int result) {
+    if (result == -EBADMSG)
+        return OUTCOME_REJECTED;
+    return result == -E2BIG ? OUTCOME_SKIPPED : OUTCOME_FAILED;
 }
 
 int timing_try(Timing *timing, Trial *trial, const Trial *rival) {
@@ -81,9 +116,7 @@ int timing_try(Timing *timing, Trial *trial, const Trial *rival) {
     if (r == -DEVICE_LOST || r == -EBUSY)
         return r;
     if (r < 0)
-        trial_dismiss(trial, r == -EBADMSG ? OUTCOME_REJECTED
-                             : r == -E2BIG ? OUTCOME_SKIPPED
-                                           : OUTCOME_FAILED);
+        trial_dismiss(trial, outcome_of(r));
     else
         list_add(&timing->unwatched, trial);
     if (timing->unwatched.n == MAX_LISTED || timing_now(timing) > timing->next_watch_ns)
@@ -113,9 +146,9 @@ static int timing_learn_reference(Timing *timing) {
     Trial *reference = timing->reference;
 
     TRY(timing_resample(timing, reference,
-                        launches_within(reference->ns, 100 * MILLISECOND, 3, 16)));
+                        launches_within(reference->ns, 160 * MILLISECOND, 3, 19)));
     timing->noise = relative_spread(reference->samples, reference->n_samples);
-    timing->calm_ns = quantile(reference->samples, reference->n_samples, 0.1);
+    timing->calm_ns = quantile(reference->samples, reference->n_samples, 0);
     timing->usual_ns = reference->ns;
     return 0;
 }
@@ -129,19 +162,18 @@ int timing_start(Timing *timing, Trial *first, Trial *second) {
     uint64_t began_ns = timing_now(timing);
     int r = meter->check(meter->state, &again, &ns);
     timing->new_group_ns = timing_now(timing) - began_ns;
-    if (r < 0 && r != -DEVICE_LOST && second != first) {
+    if (r < 0 && r != -DEVICE_LOST && r != -EBADMSG && second != first) {
         /* The fault may be that work-group's alone. */
-        bool wrong = r == -EBADMSG;
-
-        trial_dismiss(second, wrong ? OUTCOME_REJECTED : OUTCOME_SKIPPED);
+        trial_dismiss(second, outcome_of(r));
         second = first;
         r = meter->check(meter->state, &plan, &ns);
     }
     if (r == -EBADMSG)
-        return fail(ENOEXEC,
-                    "two runs in the plain layout differ: %s. Write every element of the outputs, "
-                    "and read nothing that another work-item writes",
-                    failure());
+        return fail(
+            ENOEXEC,
+            "two runs in the plain layout differ: %s. Write every element of the outputs, "
+            "and let no result depend on the work-group or on what another work-item writes",
+            failure());
     TRY(r);
     trial_add_sample(second, ns);
     trial_add_sample(first, ns);
@@ -153,12 +185,14 @@ int timing_start(Timing *timing, Trial *first, Trial *second) {
     return 0;
 }
 
-static double drift_limit(const Timing *timing) {
+/* The longest that the reference may take on a device that is not busy. */
+static double drift_limit_ns(const Timing *timing) {
     const Request *request = timing->trials->space.request;
+    double calm_ns = (double)timing->calm_ns;
 
     if (request->device->kind == DEVICE_CPU || request->workload->n_kernels == 0)
-        return MOST_DRIFT;
-    return fmin(LEAST_DRIFT + 8 * timing->noise, MOST_DRIFT);
+        return fmax(calm_ns * MOST_DRIFT, calm_ns + HOST_JITTER_NS);
+    return calm_ns * fmin(LEAST_DRIFT + 8 * timing->noise, MOST_DRIFT);
 }
 
 /* Times again those that a device slower by `factor` may have cost their place. */
@@ -173,14 +207,17 @@ static int timing_redo(Timing *timing, Trial *const *trials, size_t n, double fa
 }
 
 /* Any sample near the calm time clears the device: noise only ever adds. */
-static int timing_await_calm(Timing *timing, uint64_t *ns, size_t n, double *ret_worst) {
+static int timing_await_calm(Timing *timing, uint64_t *ns, size_t least, double *ret_worst) {
     const Meter *meter = timing->meter;
+    size_t more = launches_within(timing->usual_ns, 120 * MILLISECOND, least, MAX_SAMPLES / 2);
 
     *ret_worst = 0;
     for (unsigned retry = 0;; retry++) {
+        size_t n = retry == 0 ? least : more;
+
         TRY(timing_sample(timing, timing->reference, n, ns));
         double drift = (double)quantile(ns, n, 0) / (double)timing->calm_ns;
-        if (drift <= drift_limit(timing))
+        if ((double)quantile(ns, n, 0) <= drift_limit_ns(timing))
             return 0;
         if (retry == DRIFT_RETRIES)
             return fail(EBUSY,
@@ -205,7 +242,7 @@ int timing_watch(Timing *timing) {
     }
 
     /* The clock has ramped up, or a neighbour has left. */
-    double speed_up = timing->usual_ns / (double)quantile(ns, n, 0.5);
+    double speed_up = timing->usual_ns / undisturbed_time(ns, n);
     if (speed_up > 1.03 + 4 * timing->noise / sqrt((double)n)) {
         TRY(timing_learn_reference(timing));
         TRY(timing_redo(timing, timing->trials->all, timing->trials->count, speed_up));
@@ -232,13 +269,13 @@ static int race_run_round(Timing *timing, Race *race) {
     for (size_t turn = 0; turn < race->racers.n; turn++) {
         size_t i = (turn + race->rounds) % race->racers.n;
         Trial *racer = race->racers.at[i];
-        size_t n = racer->ns < LONG_LAUNCH_NS / 4 ? SAMPLES_A_ROUND : 1;
+        size_t n = launches_within(racer->ns, 8 * MILLISECOND, 1, SAMPLES_A_ROUND);
         uint64_t ns[SAMPLES_A_ROUND];
 
         if (race->dropped[i])
             continue;
         TRY(timing_sample(timing, racer, n, ns));
-        race->ns[i][race->rounds] = quantile(ns, n, 0.5);
+        race->ns[i][race->rounds] = llround(undisturbed_time(ns, n));
         if (race->rounds == 0)
             racer->n_samples = 0;
         trial_add_sample(racer, race->ns[i][race->rounds]);
@@ -265,7 +302,16 @@ static bool race_settle(Race *race) {
     return settled;
 }
 
+static double racers_mean_ns(const TrialList *racers) {
+    double logs = 0;
+
+    for (size_t i = 0; i < racers->n; i++)
+        logs += log(racers->at[i]->ns);
+    return exp(logs / (double)racers->n);
+}
+
 int timing_race(Timing *timing, Race *race) {
+    double before_ns = racers_mean_ns(&race->racers);
     uint64_t deadline_ns = timing_now(timing) + race->allowance_ns;
 
     race->rounds = 0;
@@ -275,5 +321,10 @@ int timing_race(Timing *timing, Race *race) {
             break;
     } while (race->rounds < LEAST_ROUNDS ||
              (race->rounds < race->most_rounds && timing_now(timing) < deadline_ns));
+
+    /* Keeps the racers comparable with those that did not run. */
+    double pace = pace_of(racers_mean_ns(&race->racers) / before_ns);
+    for (size_t i = 0; i < race->racers.n; i++)
+        race->racers.at[i]->ns /= pace;
     return 0;
 }

@@ -330,9 +330,7 @@ void trial_add_sample(Trial *trial, uint64_t ns) {
     if (trial->n_samples == MAX_SAMPLES)
         memmove(trial->samples, trial->samples + 1, --trial->n_samples * sizeof ns);
     trial->samples[trial->n_samples++] = ns;
-    /* Of two that disagree, the slower is the one that was disturbed. */
-    trial->ns = trial->n_samples == 2 ? (double)MIN(trial->samples[0], ns)
-                                      : estimate_time(trial->samples, trial->n_samples).value;
+    trial->ns = undisturbed_time(trial->samples, trial->n_samples);
     trial->outcome = OUTCOME_TIMED;
 }
 

@@ -28,10 +28,9 @@ static json_t *candidate_to_json(const Trial *trial) {
                          text_to_json(reason));
     }
     Estimate time = estimate_time(trial->samples, trial->n_samples);
-    /* Two samples give an interval too wide to show. */
-    if (trial->n_samples < 3)
-        time = (Estimate){0, (double)quantile(trial->samples, trial->n_samples, 0),
-                          (double)quantile(trial->samples, trial->n_samples, 1)};
+    /* The interval of a few samples can be far wider than anything that was seen. */
+    time.low = fmax(time.low, (double)quantile(trial->samples, trial->n_samples, 0));
+    time.high = fmin(time.high, (double)quantile(trial->samples, trial->n_samples, 1));
     return json_pack("{so ss sI sI sI so si}", "recipe", recipe, "outcome", outcome, "timeNs",
                      llround(trial->ns), "lowNs", llround(fmin(time.low, trial->ns)), "highNs",
                      llround(fmax(time.high, trial->ns)), "samplesNs",

@@ -18,16 +18,16 @@ typedef struct {
     cl_ulong extent[MAX_RANK], stride[MAX_RANK], channel_stride;
     cl_ulong low, span;
     cl_ulong n_samples;
-    cl_uint action, bytes, is_float, channels, piece_pixels, pieces_a_row, seed;
+    cl_uint action, channels, piece_pixels, pieces_a_row, seed;
     cl_float relative, absolute;
     cl_uint unused;
 } Task;
 
 struct Verifier {
     const Session *session;
-    cl_kernel kernel;
     cl_mem verdict;
-    size_t lanes; /* work-items to a piece */
+    cl_kernel kernels[TYPE_COUNT];
+    size_t lanes[TYPE_COUNT]; /* work-items to a piece */
 };
 
 typedef union {
@@ -38,22 +38,10 @@ typedef union {
 
 int verifier_new(const Session *session, Verifier **ret) {
     CLEANUP(verifier_free) Verifier *verifier = calloc(1, sizeof *verifier);
-    CLEANUP(clReleaseProgram) cl_program program = NULL;
-    cl_int status;
-    size_t most;
 
     if (!verifier)
         return fail_memory();
     verifier->session = session;
-    if (program_compile(session->queue, embedded_tuner_file("verify.cl"), "", &program) < 0)
-        return fail(EIO, "building the verifier: %s", failure());
-    verifier->kernel = clCreateKernel(program, "verify", &status);
-    TRY(opencl_check(status, "creating the verifier"));
-    TRY(opencl_check(clGetKernelWorkGroupInfo(verifier->kernel, session->id,
-                                              CL_KERNEL_WORK_GROUP_SIZE, sizeof most, &most, NULL),
-                     "asking for the verifier's work-group limit"));
-    most = MIN(most, session->device.limits.max_work_group[0]);
-    verifier->lanes = session->runs_on_host ? 1 : MIN(most, GPU_LANES);
     TRY(buffer_new(session->queue, CL_MEM_READ_WRITE, 2 * sizeof(cl_uint), NULL,
                    &verifier->verdict));
     *ret = TAKE(verifier);
@@ -63,11 +51,37 @@ int verifier_new(const Session *session, Verifier **ret) {
 void verifier_free(Verifier *verifier) {
     if (!verifier)
         return;
-    if (verifier->kernel)
-        clReleaseKernel(verifier->kernel);
+    for (ElementType type = 0; type < TYPE_COUNT; type++)
+        if (verifier->kernels[type])
+            clReleaseKernel(verifier->kernels[type]);
     if (verifier->verdict)
         clReleaseMemObject(verifier->verdict);
     free(verifier);
+}
+
+int verifier_prepare(Verifier *verifier, ElementType type) {
+    static const char *const bits[] = {[1] = "uchar", [2] = "ushort", [4] = "uint", [8] = "ulong"};
+    const Session *session = verifier->session;
+    CLEANUP(clReleaseProgram) cl_program program = NULL;
+    char options[64];
+    cl_int status;
+    size_t most;
+
+    if (verifier->kernels[type])
+        return 0;
+    snprintf(options, sizeof options, "-DBits=%s -DREAL_BYTES=%u", bits[type_bytes(type)],
+             type_is_float(type) ? type_bytes(type) : 0);
+    if (program_compile(session->queue, embedded_tuner_file("verify.cl"), options, &program) < 0)
+        return fail(EIO, "building the verifier: %s", failure());
+    CLEANUP(clReleaseKernel) cl_kernel kernel = clCreateKernel(program, "verify", &status);
+    TRY(opencl_check(status, "creating the verifier"));
+    TRY(opencl_check(clGetKernelWorkGroupInfo(kernel, session->id, CL_KERNEL_WORK_GROUP_SIZE,
+                                              sizeof most, &most, NULL),
+                     "asking for the verifier's work-group limit"));
+    most = MIN(most, session->device.limits.max_work_group[0]);
+    verifier->lanes[type] = session->runs_on_host ? 1 : MIN(most, GPU_LANES);
+    verifier->kernels[type] = TAKE(kernel);
+    return 0;
 }
 
 static Task task_new(const Plan *plan, unsigned array, unsigned action) {
@@ -76,8 +90,6 @@ static Task task_new(const Plan *plan, unsigned array, unsigned action) {
     unsigned bytes = type_bytes(format->type);
     Task task = {.channel_stride = layout->channel_stride_bytes / bytes,
                  .action = action,
-                 .bytes = bytes,
-                 .is_float = type_is_float(format->type),
                  .channels = format->channels,
                  .piece_pixels = round_up(PIECE_ELEMENTS / format->channels, GPU_LANES),
                  .seed = (array + 1) * 0x3c6ef372U,
@@ -88,23 +100,29 @@ static Task task_new(const Plan *plan, unsigned array, unsigned action) {
         task.extent[axis] = format->shape.extent[axis];
         task.stride[axis] = layout->stride_bytes[axis] / bytes;
     }
+    /* The least that rounding can move a half is far above a float's tolerance. */
+    if (format->type == TYPE_F16 && task.relative > 0)
+        task.relative = fmaxf(task.relative, 0x1p-10F);
     task.pieces_a_row = divide_up(task.extent[0], task.piece_pixels);
     return task;
 }
 
-static int task_enqueue(const Verifier *verifier, const Task *task, cl_mem data, cl_mem other) {
+static int task_enqueue(Verifier *verifier, ElementType type, const Task *task, cl_mem data,
+                        cl_mem other) {
     const cl_mem buffers[] = {data, other, verifier->verdict};
     uint64_t pieces = task->pieces_a_row * task->extent[1] * task->extent[2] * task->extent[3];
-    size_t items = pieces * verifier->lanes;
 
+    TRY(verifier_prepare(verifier, type));
+    size_t items = pieces * verifier->lanes[type];
+    cl_kernel kernel = verifier->kernels[type];
     if (pieces >= UINT32_MAX)
         return fail(E2BIG, "the array has too many rows to verify; lower the memory budget");
-    cl_int status = clSetKernelArg(verifier->kernel, 0, sizeof *task, task);
+    cl_int status = clSetKernelArg(kernel, 0, sizeof *task, task);
     for (unsigned i = 0; status == CL_SUCCESS && i < COUNT_OF(buffers); i++)
-        status = clSetKernelArg(verifier->kernel, i + 1, sizeof(cl_mem), &buffers[i]);
+        status = clSetKernelArg(kernel, i + 1, sizeof(cl_mem), &buffers[i]);
     if (status == CL_SUCCESS)
-        status = clEnqueueNDRangeKernel(verifier->session->queue, verifier->kernel, 1, NULL, &items,
-                                        &verifier->lanes, 0, NULL, NULL);
+        status = clEnqueueNDRangeKernel(verifier->session->queue, kernel, 1, NULL, &items,
+                                        &verifier->lanes[type], 0, NULL, NULL);
     return opencl_check(status, "launching the verifier");
 }
 
@@ -137,11 +155,11 @@ static uint64_t element_bits(ElementType type, double value) {
 }
 
 static void task_set_range(Task *task, const WorkloadArray *array, ElementType type) {
-    double most = task->is_float ? 1 : ldexp(1, 8 * (int)task->bytes) - 1;
+    double most = type_is_float(type) ? 1 : ldexp(1, 8 * (int)type_bytes(type)) - 1;
     double low = array->has_range ? array->range[0] : 0;
     double high = array->has_range ? array->range[1] : most;
 
-    if (!task->is_float) {
+    if (!type_is_float(type)) {
         low = fmin(fmax(ceil(low), 0), most);
         high = fmin(fmax(floor(high), low), most) + 1;
     }
@@ -172,7 +190,8 @@ int verifier_fill(Verifier *verifier, const Plan *plan, unsigned array, cl_mem d
     if (task.n_samples > 0)
         TRY(samples_upload(verifier, declared, type, &samples));
     TRY(spoil_padding(verifier, &plan->layouts[array], data));
-    return task_enqueue(verifier, &task, data, samples ? samples : data);
+    return task_enqueue(verifier, plan->layouts[array].format.type, &task, data,
+                        samples ? samples : data);
 }
 
 int verifier_poison(Verifier *verifier, const Plan *plan, unsigned array, cl_mem data,
@@ -181,7 +200,7 @@ int verifier_poison(Verifier *verifier, const Plan *plan, unsigned array, cl_mem
 
     if (!right)
         return set_all_bits(verifier, data, plan->layouts[array].size_bytes);
-    return task_enqueue(verifier, &task, data, right);
+    return task_enqueue(verifier, plan->layouts[array].format.type, &task, data, right);
 }
 
 static int buffer_read(const Verifier *verifier, cl_mem buffer, size_t offset, size_t size,
@@ -242,12 +261,12 @@ int verifier_compare(Verifier *verifier, const Plan *plan, unsigned array, cl_me
     cl_uint verdict[2] = {0};
 
     TRY(set_all_bits(verifier, verifier->verdict, sizeof verdict));
-    TRY(task_enqueue(verifier, &task, data, right));
+    TRY(task_enqueue(verifier, plan->layouts[array].format.type, &task, data, right));
     TRY(buffer_read(verifier, verifier->verdict, 0, sizeof verdict, verdict));
     if (verdict[0] == UINT32_MAX)
         return 0;
     task.action = LOCATE;
-    TRY(task_enqueue(verifier, &task, data, right));
+    TRY(task_enqueue(verifier, plan->layouts[array].format.type, &task, data, right));
     TRY(buffer_read(verifier, verifier->verdict, 0, sizeof verdict, verdict));
     return fail_at(verifier, plan, array, &task, verdict, data, right);
 }

@@ -10,6 +10,9 @@ int verifier_new(const Session *session, Verifier **ret);
 void verifier_free(Verifier *verifier);
 DEFINE_CLEANUP(Verifier *, verifier_free)
 
+/* Compiles for that type now, which otherwise happens at its first use. */
+int verifier_prepare(Verifier *verifier, ElementType type);
+
 /* In each call `data` holds that array of the plan as its strides say, and `right` holds the right
  * answer, packed. */
 
