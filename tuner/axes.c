@@ -171,7 +171,9 @@ static bool launch_is_fixed(const Space *space, unsigned kernel) {
 }
 
 static bool may_loop(const Space *space, unsigned kernel) {
-    return kernel_may_loop(&workload_of(space)->kernels[kernel]);
+    /* A GPU would run one work-item to a group. */
+    return space->request->device->kind != DEVICE_GPU &&
+           kernel_may_loop(&workload_of(space)->kernels[kernel]);
 }
 
 static bool set_width(const Space *space, unsigned kernel, unsigned value, KernelRecipe *recipe) {

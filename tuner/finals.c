@@ -15,8 +15,8 @@ static const struct {
     size_t finalists, most_rounds, conversions;
 } efforts[EFFORT_COUNT] = {
     [EFFORT_QUICK] = {400 * MILLISECOND, 2, 16, 3},
-    [EFFORT_NORMAL] = {1600 * MILLISECOND, 4, MAX_SERIES, 12},
-    [EFFORT_EXHAUSTIVE] = {8000 * MILLISECOND, 4, MAX_SERIES, MAX_OPTIONS},
+    [EFFORT_NORMAL] = {1700 * MILLISECOND, 5, MAX_SERIES, 12},
+    [EFFORT_EXHAUSTIVE] = {8000 * MILLISECOND, 6, MAX_SERIES, MAX_OPTIONS},
 };
 
 static const Request *request_of(const Search *search) {
@@ -110,7 +110,7 @@ static int pick(Search *search, TrialFilter *filter, Trial *entrant, double shar
 /* Whoever won did so partly by luck, which new samples do not share. */
 static int measure_afresh(Search *search, Trial *winner, Trial *plain, Trial *unconverted,
                           ResultTiming *ret) {
-    Race race = race_new(search, 0.3);
+    Race race = race_new(search, 0.25);
     size_t plain_at = winner != plain;
 
     race.to_the_end = true;
@@ -241,10 +241,10 @@ int finals_run(Search *search, Verdict *ret) {
     Trial *plain, *unconverted, *winner;
 
     meter->progress(meter->state, "racing the finalists", 820);
-    TRY(pick(search, trial_is_plain, NULL, 0.15, &plain));
+    TRY(pick(search, trial_is_plain, NULL, 0.1, &plain));
     Trial *leader = trials_best(&search->trials, trial_is_eligible, NULL);
-    TRY(pick(search, trial_is_unconverted, plain, leader->converts ? 0.15 : 0.3, &unconverted));
-    TRY(pick(search, trial_is_eligible, unconverted, 0.4, &winner));
+    TRY(pick(search, trial_is_unconverted, plain, leader->converts ? 0.1 : 0.3, &unconverted));
+    TRY(pick(search, trial_is_eligible, unconverted, 0.55, &winner));
     if (winner->plain)
         plain = winner;
     if (!winner->converts)

@@ -5,13 +5,22 @@
 /* A CPU gives each core whole groups, so there have to be enough of them. */
 #define GROUPS_A_CORE 4
 #define LEAST_CPU_ITEMS 16
+#define GROUP_LARGEST 1 /* the one shape that may leave each core a single group */
 
 /* The first few of each list differ the most: wide, square and tall. */
 static const unsigned gpu_shapes[GROUP_SHAPES][3] = {
-    {128, 1, 1}, {32, 8, 1}, {8, 16, 1}, {256, 1, 1}, {32, 1, 1}, {16, 16, 1},
-    {4, 32, 1},  {64, 4, 1}, {32, 4, 1}, {8, 32, 1},  {64, 1, 1}, {16, 8, 1},
-    {64, 2, 1},  {4, 64, 1}, {8, 8, 1},  {128, 2, 1}, {16, 4, 1}, {2, 64, 1},
-    {512, 1, 1}, {32, 2, 1}, {16, 1, 1}, {32, 16, 1}, {32, 2, 4}, {16, 4, 2},
+    {64, 4, 1}, {256, 1, 1}, {8, 32, 1},  {32, 8, 1},  {4, 16, 1},  {4, 64, 1},
+    {32, 1, 1}, {128, 1, 1}, {16, 16, 1}, {8, 16, 1},  {32, 4, 1},  {4, 32, 1},
+    {64, 1, 1}, {16, 8, 1},  {64, 2, 1},  {8, 8, 1},   {128, 2, 1}, {16, 4, 1},
+    {2, 64, 1}, {512, 1, 1}, {16, 1, 1},  {32, 16, 1}, {32, 2, 4},  {16, 4, 2},
+};
+
+/* Blocks for lanes in a loop, where one work-item walks them whole and a new one costs nothing. */
+static const unsigned loop_shapes[GROUP_SHAPES][3] = {
+    {1024, 1, 1}, {4096, 1, 1}, {4, 32, 1},  {1, 64, 1}, {16, 16, 1}, {128, 1, 1},
+    {8, 64, 1},   {4, 16, 1},   {2, 16, 1},  {2, 64, 1}, {1, 16, 1},  {1, 256, 1},
+    {4, 64, 1},   {4, 256, 1},  {8, 8, 1},   {8, 32, 1}, {16, 64, 1}, {32, 8, 1},
+    {32, 32, 1},  {64, 4, 1},   {256, 1, 1}, {32, 1, 1}, {8, 1, 1},   {2, 256, 1},
 };
 
 /* Fewer and further apart, because a CPU's driver may compile for each. */
@@ -22,7 +31,9 @@ static const unsigned cpu_shapes[GROUP_SHAPES][3] = {
 
 bool group_choose(const Plan *plan, unsigned kernel, const Device *device, unsigned rank,
                   KernelRecipe *recipe) {
-    const unsigned *shape = (device->kind == DEVICE_CPU ? cpu_shapes : gpu_shapes)[rank];
+    const unsigned *shape = (recipe->lanes == LANES_LOOP  ? loop_shapes
+                             : device->kind == DEVICE_CPU ? cpu_shapes
+                                                          : gpu_shapes)[rank];
     KernelForm form = plan->workload->kernels[kernel].form;
     Shape domain = plan_domain(plan, kernel);
     uint64_t items[3] = {form == FORM_ROW ? 1 : divide_up(domain.extent[0], recipe->vector_width),
@@ -36,7 +47,8 @@ bool group_choose(const Plan *plan, unsigned kernel, const Device *device, unsig
         return false;
     if (device->kind == DEVICE_CPU) {
         uint64_t all = items[0] * items[1] * domain.extent[2] * domain.extent[3];
-        uint64_t groups = GROUPS_A_CORE * MAX(device->compute_units, 1);
+        uint64_t groups =
+            (rank == GROUP_LARGEST ? 1 : GROUPS_A_CORE) * MAX(device->compute_units, 1);
 
         largest = MIN(largest, MAX(all / groups, LEAST_CPU_ITEMS));
     }

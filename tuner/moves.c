@@ -38,15 +38,6 @@ static Trial *seed_add(Trials *trials, Recipe recipe, TrialList *list) {
     return trial;
 }
 
-/* Rows that stay tight and unaligned defeat unrolled vectors, but not a loop. */
-static void seed_unconverted(Trials *trials, const Trial *aligned, TrialList *list) {
-    Recipe recipe = aligned->recipe;
-
-    axis_set(&trials->space, AXIS_PITCH, PITCH_TIGHT, ALL_PARTS, &recipe);
-    axis_set(&trials->space, AXIS_LANES, LANES_LOOP, ALL_PARTS, &recipe);
-    list_add(list, trials_add_nearest(trials, &recipe));
-}
-
 /* Every way in which one kernel can hand an array to the next. */
 static void seed_handoffs(Trials *trials, const Recipe *base, TrialList *list) {
     const Space *space = &trials->space;
@@ -98,12 +89,16 @@ void moves_seed(Trials *trials, TrialList *list) {
             seed_add(trials, recipe, &seeds);
     }
     if (first) {
-        Recipe tiled = first->recipe;
+        Recipe tiled = first->recipe, tight = first->recipe;
 
         if (axis_set(space, AXIS_TILE, 1, ALL_PARTS, &tiled))
             list_add(&seeds, trials_add_nearest(trials, &tiled));
-        if (first->converts && recipe_has_unrolled_vectors(&first->recipe))
-            seed_unconverted(trials, first, &seeds);
+        if (axis_set(space, AXIS_PITCH, PITCH_TIGHT, ALL_PARTS, &tight))
+            list_add(&seeds, trials_add(trials, &tight));
+        /* With no rival layout its other widths are sure to follow, and here they save a program.
+         */
+        if (seeds.n == 1 && request->device->kind == DEVICE_GPU)
+            moves_width(trials, first, &seeds);
     }
     seed_handoffs(trials, &buffers, &seeds);
     for (unsigned storage = 1; storage < axis_values(AXIS_STORAGE); storage++)

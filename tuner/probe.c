@@ -209,22 +209,6 @@ static int filled_buffer_new(const Probe *probe, cl_mem *ret) {
                         "filling a probe's buffer");
 }
 
-/* A driver whose event times are placeholders shows it by a resolution of 0. */
-static int check_clock(cl_command_queue queue) {
-    cl_context context;
-    cl_device_id device;
-    size_t tick_ns;
-
-    TRY(queue_owners(queue, &context, &device));
-    TRY(opencl_check(clGetDeviceInfo(device, CL_DEVICE_PROFILING_TIMER_RESOLUTION, sizeof tick_ns,
-                                     &tick_ns, NULL),
-                     "asking about the device's clock"));
-    if (tick_ns == 0)
-        return fail(EOPNOTSUPP, "the driver has no profiling clock, so nothing can be timed on "
-                                "this device; a newer driver may have one");
-    return 0;
-}
-
 static int probe_open(Probe *probe, uint64_t budget_bytes) {
     const Limits *limits = &probe->device->limits;
     uint64_t wanted = probe->device->kind == DEVICE_GPU ? GPU_BUFFER_BYTES : OTHER_BUFFER_BYTES;
@@ -258,7 +242,6 @@ int probe_run(cl_command_queue queue, const Device *device, uint64_t memory_budg
     Probe probe = {.queue = queue, .device = device, .progress = progress, .userdata = userdata};
     json_auto_t *list = json_array();
 
-    TRY(check_clock(queue));
     TRY(probe_open(&probe,
                    memory_budget_bytes ? memory_budget_bytes : device->limits.memory_bytes / 4));
     for (unsigned i = 0; i < COUNT_OF(curves); i++)

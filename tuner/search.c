@@ -58,8 +58,12 @@ static bool search_has_time(const Search *search) {
     return search_elapsed_ns(search) < search_allowance_ns(search);
 }
 
-static bool groups_are_costly(const Search *search) {
-    return search->timing.new_group_ns > search_allowance_ns(search) / 100;
+/* Whether the driver compiles this trial again for each work-group. A loop has only one. */
+static bool groups_are_costly(const Search *search, const Trial *trial) {
+    for (unsigned i = 0; i < trial->recipe.n_kernels; i++)
+        if (trial->recipe.kernels[i].lanes != LANES_LOOP)
+            return search->timing.new_group_ns > search_allowance_ns(search) / 100;
+    return false;
 }
 
 static Trial *search_leader(const Search *search) {
@@ -78,12 +82,13 @@ static double search_slack(const Search *search, double slack) {
 }
 
 /* Races those of a sweep that noise cannot tell from its best. */
-static int sweep_settle(Search *search, const TrialList *tried, Trial **best) {
-    Race race = {.allowance_ns = search_allowance_ns(search) / 100, .most_rounds = 8};
+static int sweep_settle(Search *search, TrialList *tried, Depth depth, Trial **best) {
+    Race race = {.allowance_ns = search_allowance_ns(search) / (depth == GLIMPSE ? 100 : 30),
+                 .most_rounds = 12};
     double bar_ns = (*best)->ns * (1 + search->timing.noise);
 
-    list_add(&race.racers, *best);
-    for (size_t i = 0; i < tried->n && race.racers.n < MAX_RACERS / 2; i++)
+    list_sort(tried);
+    for (size_t i = 0; i < MIN(tried->n, depth == GLIMPSE ? 2 : 4); i++)
         if (tried->at[i]->ns < bar_ns)
             list_add(&race.racers, tried->at[i]);
     if (race.racers.n > 1) {
@@ -94,7 +99,8 @@ static int sweep_settle(Search *search, const TrialList *tried, Trial **best) {
 }
 
 /* Of the values in the bit set `left`, takes the one whose work-groups are most like those of
- * `near`. Along other axes that is the next in their order. False if none is left. */
+ * `near`. Along other axes, or with no `near`, that is the next in their order. False if none is
+ * left. */
 static bool sweep_next(const Space *space, Axis axis, unsigned parts, const Recipe *base,
                        const Recipe *near, uint64_t *left, Recipe *ret) {
     unsigned least = UINT32_MAX, chosen = 0;
@@ -102,10 +108,12 @@ static bool sweep_next(const Space *space, Axis axis, unsigned parts, const Reci
     for (unsigned value = 0; value < axis_values(axis); value++) {
         Recipe recipe = *base;
 
-        if (!(*left >> value & 1) || !axis_set(space, axis, value, parts, &recipe) ||
-            groups_distance(&recipe, near) >= least)
+        if (!(*left >> value & 1) || !axis_set(space, axis, value, parts, &recipe))
             continue;
-        least = groups_distance(&recipe, near);
+        unsigned distance = near ? groups_distance(&recipe, near) : 0;
+        if (distance >= least)
+            continue;
+        least = distance;
         chosen = value;
         *ret = recipe;
     }
@@ -116,7 +124,7 @@ static bool sweep_next(const Space *space, Axis axis, unsigned parts, const Reci
 /* Moves `best` to the best value of one axis. Where a driver compiles for each work-group, the
  * slice of time ends the sweep after the nearest few. */
 static int sweep(Search *search, Axis axis, unsigned parts, Depth depth, Trial **best) {
-    uint64_t slice_ns = search_allowance_ns(search) / (depth == GLIMPSE ? 40 : 8);
+    uint64_t slice_ns = search_allowance_ns(search) / (depth == GLIMPSE ? 50 : 8);
     uint64_t left =
         (UINT64_C(1) << (depth == GLIMPSE ? axis_glimpse(axis) : axis_values(axis))) - 1;
     /* A glimpse costs little and can change everything, so only the budget cuts it short. */
@@ -126,14 +134,14 @@ static int sweep(Search *search, Axis axis, unsigned parts, Depth depth, Trial *
     bool news = false;
     Recipe recipe;
 
-    if (axis == AXIS_GROUP && depth == GLIMPSE && groups_are_costly(search))
+    if (axis == AXIS_GROUP && depth == GLIMPSE && groups_are_costly(search, *best))
         return 0;
     if (axis == AXIS_GROUP)
         limit_ns = MIN(limit_ns, search_elapsed_ns(search) + slice_ns);
     list_add(&tried, *best);
-    while (
-        search_elapsed_ns(search) < limit_ns &&
-        sweep_next(&search->trials.space, axis, parts, &base, &(*best)->recipe, &left, &recipe)) {
+    while (search_elapsed_ns(search) < limit_ns &&
+           sweep_next(&search->trials.space, axis, parts, &base,
+                      depth == GLIMPSE ? NULL : &(*best)->recipe, &left, &recipe)) {
         Trial *trial = trials_add(&search->trials, &recipe);
 
         if (!trial)
@@ -147,7 +155,7 @@ static int sweep(Search *search, Axis axis, unsigned parts, Depth depth, Trial *
             *best = trial;
     }
     if (news && timing_is_noisy(&search->timing) && search_has_time(search))
-        TRY(sweep_settle(search, &tried, best));
+        TRY(sweep_settle(search, &tried, depth, best));
     return 0;
 }
 
@@ -166,7 +174,7 @@ static int polish(Search *search, Trial *best, unsigned axes, Depth depth) {
     const Request *request = request_of(search);
     unsigned passes = depth == GLIMPSE ? 1 : efforts[request->effort].polish_passes;
 
-    if (groups_are_costly(search))
+    if (best && (groups_are_costly(search, best) || timing_is_noisy(&search->timing)))
         passes = 1;
     for (double before_ns = INFINITY; best && passes-- > 0 && best->ns < 0.995 * before_ns;) {
         before_ns = best->ns;
@@ -240,8 +248,7 @@ static TrialList search_dependants(const Search *search) {
 static int polish_between(Search *search, unsigned round) {
     Trial *plain = trials_best(&search->trials, trial_is_plain, NULL);
 
-    if (round == 0 || !groups_are_costly(search))
-        TRY(polish(search, search_leader(search), FREE_AXES, THOROUGH));
+    TRY(polish(search, search_leader(search), FREE_AXES, THOROUGH));
     return round == 0 ? polish(search, plain, BIT(AXIS_GROUP), THOROUGH) : 0;
 }
 
@@ -251,7 +258,8 @@ static int climb(Search *search, unsigned round, bool *ret_moved) {
     double slack = search_slack(search, round == 0 ? WORTH_WIDTHS : WORTH_POLISH);
     TrialList moves = {0}, dependants = search_dependants(search);
     TrialList top =
-        trials_top(trials, trial_is_eligible, CONTENDERS - groups_are_costly(search), slack, true);
+        trials_top(trials, trial_is_eligible,
+                   CONTENDERS - groups_are_costly(search, search->timing.reference), slack, true);
 
     for (size_t i = 0; i < top.n; i++) {
         moves_width(trials, top.at[i], &moves);
@@ -263,14 +271,15 @@ static int climb(Search *search, unsigned round, bool *ret_moved) {
     *ret_moved = moves.n > 0;
     TRY(timing_prepare(&search->timing, &moves));
 
-    /* Where compiling goes on beside the device, polishing fills the wait. Where work-groups are
-     * costly, it is saved for whichever width wins. */
-    bool polish_first = !groups_are_costly(search);
-    if (polish_first)
-        TRY(polish_between(search, round));
+    /* A CPU's samples are dear, and are saved for whichever width wins. */
+    if (request_of(search)->device->kind == DEVICE_CPU) {
+        TRY(try_each(search, &moves, search_allowance_ns(search)));
+        return round == 0 ? polish_between(search, round) : 0;
+    }
+    /* Elsewhere compiling goes on beside the device, and polishing fills the wait. */
+    TRY(polish_between(search, round));
     TRY(try_each(search, &moves, search_allowance_ns(search)));
-    TRY(glimpse_each(search, &moves, search_slack(search, WORTH_WIDTHS)));
-    return polish_first ? 0 : polish_between(search, round);
+    return glimpse_each(search, &moves, search_slack(search, WORTH_WIDTHS));
 }
 
 static int polish_contenders(Search *search) {

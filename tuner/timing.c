@@ -148,7 +148,8 @@ static int timing_learn_reference(Timing *timing) {
     TRY(timing_resample(timing, reference,
                         launches_within(reference->ns, 160 * MILLISECOND, 3, 19)));
     timing->noise = relative_spread(reference->samples, reference->n_samples);
-    timing->calm_ns = quantile(reference->samples, reference->n_samples, 0);
+    uint64_t least_ns = quantile(reference->samples, reference->n_samples, 0);
+    timing->calm_ns = timing->calm_ns ? MIN(timing->calm_ns, least_ns) : least_ns;
     timing->usual_ns = reference->ns;
     return 0;
 }
@@ -243,9 +244,14 @@ int timing_watch(Timing *timing) {
 
     /* The clock has ramped up, or a neighbour has left. */
     double speed_up = timing->usual_ns / undisturbed_time(ns, n);
-    if (speed_up > 1.03 + 4 * timing->noise / sqrt((double)n)) {
+    if (speed_up > (timing_is_noisy(timing) ? CHANGE_OF_PACE : 1.03 + 3 * timing->noise)) {
+        double before_ns = timing->usual_ns;
+
         TRY(timing_learn_reference(timing));
-        TRY(timing_redo(timing, timing->trials->all, timing->trials->count, speed_up));
+        /* On a noisy device timing_level() has kept the trials comparable already. */
+        if (!timing_is_noisy(timing))
+            TRY(timing_redo(timing, timing->trials->all, timing->trials->count,
+                            before_ns / timing->usual_ns));
     }
     timing_watched(timing, (uint64_t)((double)(n + 1) * timing->usual_ns));
     return 0;

@@ -5,7 +5,7 @@
 #include "tuner/trials.h"
 
 #define MILLISECOND UINT64_C(1000000)
-#define MAX_RACERS 8
+#define MAX_RACERS 10
 
 /* A standing winner stays unless it is surely this many times slower than another. */
 #define KEEP_MARGIN 1.015

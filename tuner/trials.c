@@ -68,6 +68,13 @@ static void plan_name_pitches(Plan *plan) {
     }
 }
 
+/* To the nearest percent, but never 0 if there is any. */
+static unsigned padding_shown(const Layout *layout) {
+    uint64_t packed = format_packed_bytes(&layout->format), padding = layout->size_bytes - packed;
+
+    return MIN(MAX((padding * 100 + packed / 2) / packed, padding > 0), INT32_MAX);
+}
+
 static bool recipe_is_plain(const Space *space, Recipe recipe) {
     for (unsigned i = 0; i < recipe.n_kernels; i++)
         memcpy(recipe.kernels[i].work_group, space->plain.recipe.kernels[i].work_group,
@@ -111,7 +118,7 @@ static int trial_describe(const Space *space, const Recipe *recipe, Trial *trial
         trial->key = HASH_VALUES(trial->key, layout_key(layout));
         trial->family = storage_hash(trial->family, layout);
         trial->size_bytes += layout->size_bytes;
-        trial->padding_percent = MAX(trial->padding_percent, layout_padding_percent(layout));
+        trial->padding_percent = MAX(trial->padding_percent, padding_shown(layout));
         trial->converts |= !packed && workload->n_kernels > 0 &&
                            (workload->arrays[i].input || workload->arrays[i].output);
     }
@@ -294,6 +301,16 @@ static bool list_covers(const TrialList *list, const Trial *trial, bool by_famil
 void list_add(TrialList *list, Trial *trial) {
     if (trial && list->n < MAX_LISTED && !list_covers(list, trial, false))
         list->at[list->n++] = trial;
+}
+
+static int speed_compare(const void *a, const void *b) {
+    double left = (*(Trial *const *)a)->ns, right = (*(Trial *const *)b)->ns;
+
+    return (left > right) - (left < right);
+}
+
+void list_sort(TrialList *list) {
+    qsort(list->at, list->n, sizeof *list->at, speed_compare);
 }
 
 TrialList trials_top(const Trials *trials, TrialFilter *filter, size_t most, double slack,

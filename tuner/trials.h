@@ -81,6 +81,9 @@ typedef struct {
 /* Passes over NULL and repeats, and whatever does not fit. */
 void list_add(TrialList *list, Trial *trial);
 
+/* The fastest first. */
+void list_sort(TrialList *list);
+
 /* Up to `most` timed trials that pass and are within `slack` times the best of them, fastest first.
  * With `one_a_family`, only the fastest of each family. */
 TrialList trials_top(const Trials *trials, TrialFilter *filter, size_t most, double slack,

@@ -35,7 +35,7 @@ static json_t *candidate_to_json(const Trial *trial) {
                      llround(trial->ns), "lowNs", llround(fmin(time.low, trial->ns)), "highNs",
                      llround(fmax(time.high, trial->ns)), "samplesNs",
                      u64_list_to_json(trial->samples, trial->n_samples), "paddingPercent",
-                     (int)MIN(trial->padding_percent, INT32_MAX));
+                     (int)trial->padding_percent);
 }
 
 /* The order in which they deserve the room: what went wrong, plain, and then by speed. */

@@ -55,7 +55,7 @@ static void three_channels_meet_every_order_and_no_three_channel_image(void **st
     assert_ok(script_tune(script));
     for (Order order = 0; order < ORDER_COUNT; order++)
         assert_true(TIMED(!trial->plain && array->order == order));
-    assert_true(TIMED(array->order == ORDER_PADDED && trial->padding_percent == 34));
+    assert_true(TIMED(array->order == ORDER_PADDED && trial->padding_percent == 33));
     assert_true(TIMED(array->storage == STORAGE_IMAGE && trial->n_samples <= 2));
     assert_false(TIMED(array->storage != STORAGE_BUFFER && array->order == ORDER_INTERLEAVED));
     assert_int_equal(SKIPPED_FOR("no pitch alignment"), 1);
@@ -259,8 +259,8 @@ static void layouts_that_a_pipeline_needs_are_options(void **state) {
 /* No step along one axis leads here. */
 static double cost_needle(const Plan *plan) {
     const KernelRecipe *kernel = &plan->recipe.kernels[0];
-    bool needle = kernel->vector_width == 2 && kernel->lanes == LANES_LOOP &&
-                  kernel->work_group[0] == 2 && plan->recipe.arrays[0].odd_pitch;
+    bool needle =
+        kernel->vector_width == 1 && kernel->work_group[0] == 2 && plan->recipe.arrays[0].odd_pitch;
 
     return needle ? USUAL_BEST_NS / 2 : cost_usual(plan);
 }

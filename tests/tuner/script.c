@@ -79,7 +79,11 @@ static int meter_check(void *state, const Plan *plan, uint64_t *ret_ns) {
     meter_prepare(script, plan, 1);
     for (unsigned k = 0; k < plan->recipe.n_kernels; k++) {
         CLEANUP(free) char *options = plan_build_options(plan, k);
-        const unsigned *group = plan->recipe.kernels[k].work_group;
+        bool loop = plan->recipe.kernels[k].lanes == LANES_LOOP;
+        const unsigned *group =
+            loop ? (const unsigned[]){1, 1, 1} : plan->recipe.kernels[k].work_group;
+
+        assert_false(loop && script->device.kind == DEVICE_GPU);
 
         if (set_add(script->launched,
                     json_pack("[isiii]", k, options, group[0], group[1], group[2]))) {

@@ -48,7 +48,7 @@ static void a_noisy_device_comes_near_with_few_first_launches(void **state) {
     assert_true(script->now_ns < 10 * SECOND);
     script->request.effort = EFFORT_QUICK;
     assert_true(mean_regret(script, 10 * USUAL_BEST_NS) < 1.7);
-    assert_true(script->now_ns < 3500 * MILLISECOND);
+    assert_true(script->now_ns < 4 * SECOND);
 }
 
 /* The clock rises to full speed while the first candidates are timed. */
@@ -74,7 +74,7 @@ static void outliers_hide_nobody(void **state) {
 }
 
 static double pace_triples(const Script *script) {
-    return script->first_launches > 10 ? 3 : 1;
+    return script->first_launches > 4 ? 3 : 1;
 }
 
 static void a_lasting_slowdown_is_a_busy_device(void **state) {
