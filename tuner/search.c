@@ -18,7 +18,7 @@
 #define WORTH_POLISH 1.1
 
 #define CONTENDERS 3
-#define SEARCH_SHARE_OF_BUDGET 0.65
+#define SEARCH_SHARE_OF_BUDGET 0.6
 
 static const struct {
     uint64_t allowance_ns;
