@@ -398,7 +398,8 @@ int search_run(Search *search, const Request *request, const Meter *meter) {
         search_report(search, "timing every combination", 780);
         search->rival = search_leader(search);
         TRY(cross(search, BIT(AXIS_COUNT) - 1, 0, plain, visit_candidate));
-        TRY(climb(search, 1, &moved));
+        if (search_has_time(search))
+            TRY(climb(search, 1, &moved));
         TRY(polish_contenders(search));
     }
     if (request->every_layout) {
