@@ -1,5 +1,6 @@
 #include "tuner/finals.h"
 
+#include <assert.h>
 #include <math.h>
 
 /* A simpler layout wins if it is this close, or if it is nearly so and not surely slower. */
@@ -208,9 +209,10 @@ static int options_measure(const Search *search, const Trial *unconverted, Verdi
     uint64_t deadline_ns = timing_now(&search->timing) + race_new(search, 0.3).allowance_ns;
     size_t conversions = efforts[request->effort].conversions;
     const Trial *trials[MAX_OPTIONS];
+    size_t n = options_choose(search, verdict->winner, unconverted, trials);
 
-    verdict->n_options = options_choose(search, verdict->winner, unconverted, trials);
-    for (size_t i = 0; i < verdict->n_options; i++) {
+    verdict->n_options = n;
+    for (size_t i = 0; i < n; i++) {
         const Trial *trial = trials[i];
         ResultOption *option = &verdict->options[i];
 
@@ -245,6 +247,8 @@ int finals_run(Search *search, Verdict *ret) {
     Trial *leader = trials_best(&search->trials, trial_is_eligible, NULL);
     TRY(pick(search, trial_is_unconverted, plain, leader->converts ? 0.1 : 0.3, &unconverted));
     TRY(pick(search, trial_is_eligible, unconverted, 0.55, &winner));
+    /* The search has timed plain and at least one eligible candidate. */
+    assert(plain && winner);
     if (winner->plain)
         plain = winner;
     if (!winner->converts)

@@ -77,7 +77,7 @@ static int run(Gauge *gauge, const Plan *plan, size_t n, unsigned passes, uint64
 
         for (unsigned k = n_kernels; k-- > 0; total_ns += ns)
             TRY(span_finish(&spans.at[i][k], &ns));
-        ret_ns[i] = MAX(total_ns / passes, 1);
+        ret_ns[i] = MAX(passes > 1 ? total_ns / passes : total_ns, 1);
     }
     return 0;
 }

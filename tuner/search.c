@@ -224,7 +224,7 @@ static int glimpse_each(Search *search, const TrialList *list, double slack) {
     for (size_t i = 0; i < list->n; i++) {
         Trial *trial = list->at[i];
 
-        if (trial->outcome != OUTCOME_TIMED)
+        if (trial->outcome != OUTCOME_TIMED || trial == search->timing.reference)
             continue;
         if (trial->ns < bar_ns)
             TRY(polish(search, trial, FREE_AXES, GLIMPSE));

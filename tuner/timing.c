@@ -80,7 +80,9 @@ static int timing_level(const Timing *timing, Trial *trial, const Trial *rival) 
         return 0;
     n = launches_within(rival->ns, 60 * MILLISECOND, 3, MAX_SAMPLES / 2);
     TRY(timing_sample(timing, rival, n, ns));
-    trial->ns /= pace_of(undisturbed_time(ns, n) / rival->ns);
+    double moved_ns = trial->ns / pace_of(undisturbed_time(ns, n) / rival->ns);
+    /* That may be wrong, so it goes no further than a tie, which a race then settles. */
+    trial->ns = trial->ns > rival->ns ? fmax(moved_ns, rival->ns) : fmin(moved_ns, rival->ns);
     return 0;
 }
 
@@ -308,16 +310,16 @@ static bool race_settle(Race *race) {
     return settled;
 }
 
-static double racers_mean_ns(const TrialList *racers) {
-    double logs = 0;
+static double racers_least_ns(const TrialList *racers) {
+    double least_ns = INFINITY;
 
     for (size_t i = 0; i < racers->n; i++)
-        logs += log(racers->at[i]->ns);
-    return exp(logs / (double)racers->n);
+        least_ns = fmin(least_ns, racers->at[i]->ns);
+    return least_ns;
 }
 
 int timing_race(Timing *timing, Race *race) {
-    double before_ns = racers_mean_ns(&race->racers);
+    double before_ns = racers_least_ns(&race->racers);
     uint64_t deadline_ns = timing_now(timing) + race->allowance_ns;
 
     race->rounds = 0;
@@ -329,7 +331,7 @@ int timing_race(Timing *timing, Race *race) {
              (race->rounds < race->most_rounds && timing_now(timing) < deadline_ns));
 
     /* Keeps the racers comparable with those that did not run. */
-    double pace = pace_of(racers_mean_ns(&race->racers) / before_ns);
+    double pace = pace_of(racers_least_ns(&race->racers) / before_ns);
     for (size_t i = 0; i < race->racers.n; i++)
         race->racers.at[i]->ns /= pace;
     return 0;

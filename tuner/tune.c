@@ -28,14 +28,15 @@ static json_t *candidate_to_json(const Trial *trial) {
                          text_to_json(reason));
     }
     Estimate time = estimate_time(trial->samples, trial->n_samples);
-    /* The interval of a few samples can be far wider than anything that was seen. */
-    time.low = fmax(time.low, (double)quantile(trial->samples, trial->n_samples, 0));
-    time.high = fmin(time.high, (double)quantile(trial->samples, trial->n_samples, 1));
+    double least = (double)quantile(trial->samples, trial->n_samples, 0);
+    double most = (double)quantile(trial->samples, trial->n_samples, 1);
+    /* What is shown stays within what was seen, which a few samples' interval need not. */
+    double ns = fmin(fmax(trial->ns, least), most);
+    time = (Estimate){ns, fmin(fmax(time.low, least), ns), fmax(fmin(time.high, most), ns)};
     return json_pack("{so ss sI sI sI so si}", "recipe", recipe, "outcome", outcome, "timeNs",
-                     llround(trial->ns), "lowNs", llround(fmin(time.low, trial->ns)), "highNs",
-                     llround(fmax(time.high, trial->ns)), "samplesNs",
-                     u64_list_to_json(trial->samples, trial->n_samples), "paddingPercent",
-                     (int)trial->padding_percent);
+                     llround(time.value), "lowNs", llround(time.low), "highNs", llround(time.high),
+                     "samplesNs", u64_list_to_json(trial->samples, trial->n_samples),
+                     "paddingPercent", (int)trial->padding_percent);
 }
 
 /* The order in which they deserve the room: what went wrong, plain, and then by speed. */

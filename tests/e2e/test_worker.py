@@ -1,6 +1,7 @@
 """The worker's own protocol, on PoCL."""
 
 import json
+import struct
 import subprocess
 
 import pytest
@@ -108,3 +109,21 @@ def test_an_array_updated_in_place_is_refilled(worker):
     source = "LT_KERNEL(own, LT_INOUT(data)) { lt_write(data, 0, lt_read(data, 0) + 1); }"
     result = worker.tune(source, widths=(2,))["done"]
     assert result["layout"]["vectorWidth"] == 2
+
+
+def timer_ticks_every(ns):
+    query = {"call": "clGetDeviceInfo", "key": 0x1025}
+    return rule("timer", query, {"bytes": list(struct.pack("N", ns))})
+
+
+def test_launches_too_short_for_the_timer_are_batched(worker, faults):
+    faults.set(timer_ticks_every(250_000), rule("launched", launches()))
+    timing = worker.tune()["done"]["timing"]
+    samples = sum(1 for line in worker.lines if line.get("trying"))
+    assert timing["timeNs"] == 1_000_000
+    assert len(faults.fired("launched")) > 4 * 2 * samples
+
+
+def test_a_driver_with_no_timer_is_refused(worker, faults):
+    faults.set(timer_ticks_every(0))
+    assert "no timer" in error_of(worker.tune(), "Unsupported")

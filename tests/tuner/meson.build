@@ -9,4 +9,4 @@ endforeach
 
 test('tuner-verifier',
   executable('tuner-verifier', 'verifier.c', dependencies: [tuner_device, cmocka]),
-  timeout: 120)
+  env: {'OCL_ICD_VENDORS': 'pocl.icd'}, timeout: 120)

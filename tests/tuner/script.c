@@ -159,7 +159,7 @@ Script *script_gpu(const char *pattern, ElementType type, unsigned channels, con
                                          .f64 = true}};
     script->request = (Request){
         .device = &script->device, .workload = workload_builtin(pattern), .effort = EFFORT_NORMAL};
-    *problem = (Problem){.format = {type, channels}, .accept = CONSTRAINTS_ANY};
+    *problem = (Problem){.format = {.type = type, .channels = channels}, .accept = CONSTRAINTS_ANY};
     assert_ok(shape_parse(shape, &problem->format.shape));
     script->cost_ns = cost_usual;
     script->noise = 0.01;
