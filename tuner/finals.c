@@ -115,6 +115,9 @@ static int measure_afresh(Search *search, Trial *winner, Trial *plain, Trial *un
     size_t plain_at = winner != plain;
 
     race.to_the_end = true;
+    /* With fewer, noise leaves the interval too wide to tell a gain from a tie. */
+    if (request_of(search)->effort != EFFORT_QUICK && !request_of(search)->budget_ns)
+        race.least_rounds = 7;
     list_add(&race.racers, winner);
     list_add(&race.racers, plain);
     list_add(&race.racers, unconverted);

@@ -121,14 +121,26 @@ static bool sweep_next(const Space *space, Axis axis, unsigned parts, const Reci
     return least != UINT32_MAX;
 }
 
+/* How long after the start a sweep has to end. Glimpses leave time for the climbs, but the one at
+ * pitches costs little and can change everything. */
+static uint64_t sweep_limit_ns(const Search *search, Axis axis, Depth depth) {
+    uint64_t allowance_ns = search_allowance_ns(search);
+    uint64_t limit_ns = depth == GLIMPSE ? allowance_ns / 3 * 2 : allowance_ns;
+
+    if (depth == GLIMPSE && (axis == AXIS_PITCH || axis == AXIS_TRANSFER))
+        return search_budget_ns(search);
+    if (axis == AXIS_GROUP)
+        return MIN(limit_ns,
+                   search_elapsed_ns(search) + allowance_ns / (depth == GLIMPSE ? 50 : 8));
+    return limit_ns;
+}
+
 /* Moves `best` to the best value of one axis. Where a driver compiles for each work-group, the
  * slice of time ends the sweep after the nearest few. */
 static int sweep(Search *search, Axis axis, unsigned parts, Depth depth, Trial **best) {
-    uint64_t slice_ns = search_allowance_ns(search) / (depth == GLIMPSE ? 50 : 8);
     uint64_t left =
         (UINT64_C(1) << (depth == GLIMPSE ? axis_glimpse(axis) : axis_values(axis))) - 1;
-    /* A glimpse costs little and can change everything, so only the budget cuts it short. */
-    uint64_t limit_ns = depth == GLIMPSE ? search_budget_ns(search) : search_allowance_ns(search);
+    uint64_t limit_ns = sweep_limit_ns(search, axis, depth);
     const Recipe base = (*best)->recipe;
     TrialList tried = {0};
     bool news = false;
@@ -136,8 +148,6 @@ static int sweep(Search *search, Axis axis, unsigned parts, Depth depth, Trial *
 
     if (axis == AXIS_GROUP && depth == GLIMPSE && groups_are_costly(search, *best))
         return 0;
-    if (axis == AXIS_GROUP)
-        limit_ns = MIN(limit_ns, search_elapsed_ns(search) + slice_ns);
     list_add(&tried, *best);
     while (search_elapsed_ns(search) < limit_ns &&
            sweep_next(&search->trials.space, axis, parts, &base,

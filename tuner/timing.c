@@ -327,7 +327,7 @@ int timing_race(Timing *timing, Race *race) {
         TRY(race_run_round(timing, race));
         if (race->rounds >= CONVINCING_ROUNDS && race_settle(race))
             break;
-    } while (race->rounds < LEAST_ROUNDS ||
+    } while (race->rounds < MAX(race->least_rounds, LEAST_ROUNDS) ||
              (race->rounds < race->most_rounds && timing_now(timing) < deadline_ns));
 
     /* Keeps the racers comparable with those that did not run. */

@@ -45,7 +45,7 @@ int timing_watch(Timing *timing);
 typedef struct {
     TrialList racers; /* timed; at most MAX_RACERS */
     uint64_t allowance_ns;
-    size_t most_rounds;
+    size_t least_rounds, most_rounds;
     bool to_the_end; /* nobody is dropped */
     size_t rounds;
     bool dropped[MAX_RACERS];
