@@ -93,7 +93,7 @@ static int pick(Search *search, TrialFilter *filter, Trial *entrant, double shar
     race.racers = trials_top(&search->trials, filter, efforts[request_of(search)->effort].finalists,
                              1.04 + noise, false);
     *ret = race.racers.n > 0 ? race.racers.at[0] : NULL;
-    if (!*ret)
+    if (!*ret || (request_of(search)->effort == EFFORT_QUICK && filter != trial_is_eligible))
         return 0;
     list_add(&race.racers, simplest_within(&search->trials, filter, (*ret)->ns * 1.01));
     list_add(&race.racers, simplest_within(&search->trials, filter, (*ret)->ns * (1.03 + noise)));
