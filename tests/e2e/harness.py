@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import socket
 import subprocess
 import time
@@ -153,13 +154,14 @@ class Daemon:
         return True
 
     def stop(self):
-        """Asserts a clean end, which is how a sanitizer's finding fails a test."""
+        """Asserts a clean end, and that no sanitizer found anything in it or in its workers."""
         self.process.terminate()
         try:
             status = self.process.wait(TIMEOUT)
         finally:
             self.kill()
         assert status == 0, f"the daemon ended with {status}:\n{self.log()}"
+        assert not re.search("ERROR: .*Sanitizer|runtime error:", self.log()), self.log()
 
     def kill(self):
         self.process.kill()

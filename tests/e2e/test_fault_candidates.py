@@ -44,16 +44,25 @@ def test_a_fast_wrong_candidate_is_rejected(faults, daemon, lie, liar, runner_up
     assert "rejected" in daemon.tunectl("explain", *flags).stdout
 
 
-def test_a_kernel_that_is_right_in_one_work_group_size_wins_with_no_other(faults, daemon):
+def test_a_kernel_that_is_wrong_in_some_work_group_sizes_never_wins_with_those(faults, daemon):
     scalar = problem(vectorWidths=[1])
     faults.set(rule("seen", launches()))
     daemon.tune(scalar)
-    first = faults.fired("seen")[0]["group"]
+    groups = list(dict.fromkeys(launch["group"] for launch in faults.fired("seen")))
 
-    faults.set(rule("lie", launches(group=f"!({first})"), {"ns": 250_000, "spoil": True}))
-    group = daemon.tune(scalar)["layout"]["workGroup"]
+    def spoil_all_but(honest):
+        others = launches(group=f"!({'|'.join(honest)})")
+        faults.set(rule("lie", others, {"ns": 250_000, "spoil": True}))
+
+    # Plain runs in two sizes. If even those disagree, there is nothing to compare others with.
+    spoil_all_but(groups[:1])
+    assert refusal(daemon.tune, scalar).name == "BadWorkload"
     assert faults.fired("lie")
-    assert f"{group[0]}x{group[1]}" == first
+
+    spoil_all_but(groups[:2])
+    group = daemon.tune(scalar, effort="normal", budgetMs=6000)["layout"]["workGroup"]
+    assert faults.fired("lie")
+    assert f"{group[0]}x{group[1]}" in groups[:2]
 
 
 def test_a_slightly_faster_image_does_not_repay_one_pass(faults, daemon):
