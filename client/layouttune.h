@@ -156,7 +156,8 @@ int ltune_array_download(const ltune_array *array, void *host);
 
 /* A region: `origin` and `extent` have one entry per axis, in pixels. A NULL origin is the first
  * pixel and a NULL extent is the rest. `host` points to the region's first element.
- * `host_stride_bytes` has one entry per axis and then one for channels, of any sign; NULL is packed. */
+ * `host_stride_bytes` has one entry per axis and then one for channels, of any sign; NULL is
+ * packed. */
 int ltune_array_upload_region(ltune_array *array, const uint64_t *origin, const uint64_t *extent,
                               const void *host, const int64_t *host_stride_bytes);
 int ltune_array_download_region(const ltune_array *array, const uint64_t *origin,

@@ -11,7 +11,7 @@ typedef struct {
     uint64_t memory_bytes, max_allocation_bytes, local_memory_bytes;
     uint64_t max_work_group_items, max_work_group[3];
     uint64_t image_width_texels, image_height_texels, image_buffer_texels; /* 0: no images */
-    uint64_t image_pitch_alignment_texels;                                 /* 0: none from buffers */
+    uint64_t image_pitch_alignment_texels; /* 0: none from buffers */
     /* image_format_bit() sets: for image, for image_buffer, and for read_write kernels. */
     unsigned image_formats, image_buffer_formats, read_write_formats;
     bool f64, atomics_64;

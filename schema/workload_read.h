@@ -18,4 +18,3 @@ int workload_add_array(Workload *workload, const char *name);
 
 /* Makes two arrays, and those tied to either, share a recipe. */
 void workload_tie_arrays(Workload *workload, unsigned a, unsigned b);
-
