@@ -73,7 +73,7 @@
 #define LT_UNROLL _Pragma("unroll")
 #define LT_EACH_CHANNEL(a, c) LT_UNROLL for (int c = 0; c < lt_channels(a); c++)
 
-/* Reading channel c. Positions past an edge give the edge's pixel. */
+/* Reading channel c. Positions past an edge give the edge's pixel, and channels the last one. */
 
 #define lt_read(a, c) lt_read_near(a, c, 0)
 
@@ -84,20 +84,26 @@
 #define lt_read_at(a, c, ...) \
     LT_FIFTH(__VA_ARGS__, LT_READ_AT, LT_READ_AT3, LT_READ_AT2, LT_READ_AT1, 0)(a, c, __VA_ARGS__)
 
-/* Writing channel c. A channel of an LT_OUT pixel that is not written becomes 0. */
+/* Writing channel c. A channel of an LT_OUT pixel that is not written becomes 0, and a write past
+ * the last channel or the block is dropped. */
 
 #define lt_write(a, c, value) lt_write_block(a, c, 0, 0, value)
 #define lt_write_block(a, c, dx, dy, value) \
     ({ \
         _Static_assert(LT_IS_WRITER(a), #a " is not LT_OUT or LT_INOUT"); \
-        LT_OWN(a, c, dx, dy) = LT_ENCODE(a, value); \
+        const uint lt_to_c = (c), lt_to_x = (dx), lt_to_y = (dy); \
+        const LT_RAW(a) lt_written = LT_ENCODE(a, value); \
+        if (lt_to_c < lt_channels(a) && lt_to_x < LT_BLOCK_X(a) && lt_to_y < LT_BLOCK_Y(a)) \
+            LT_OWN(a, lt_to_c, lt_to_x, lt_to_y) = lt_written; \
     })
 
 #define lt_add(a, c, value) \
     ({ \
         _Static_assert(LT_KIND(a) == LT_KIND_SUM, #a " is not LT_SUM"); \
-        LT_RAW(a) *lt_sum = &a##_lt_own[(c)*LT_SUM_LANES]; \
-        *lt_sum = LT_ENCODE(a, LT_DECODE(a, *lt_sum) + (lt_value(a))(value)); \
+        const uint lt_to_c = (c), lt_to = lt_to_c * LT_SUM_LANES; \
+        const lt_value(a) lt_added = (value); \
+        if (lt_to_c < lt_channels(a)) \
+            a##_lt_own[lt_to] = LT_ENCODE(a, LT_DECODE(a, a##_lt_own[lt_to]) + lt_added); \
     })
 
 #endif

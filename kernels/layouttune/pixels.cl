@@ -30,6 +30,8 @@ LT_DEFINE_MOVE(long)
 
 #define LT_MOVE LT_PASTE(lt_move_, LT_INDEX)
 
+#define LT_CHANNEL(a, c) lt_move_int(c, 0, lt_channels(a), false)
+
 #define LT_ROW_NEAR(a, c, y, dy, z, dz, w, dw, inside) \
     LT_ROW(a, c, LT_MOVE(y, dy, lt_height(a), inside), LT_MOVE(z, dz, lt_depth(a), inside), \
            LT_MOVE(w, dw, lt_count(a), inside))
@@ -62,7 +64,7 @@ LT_DEFINE_MOVE(long)
 #define LT_READ_NEAR(a, c, dx, dy, dz, dw, ...) \
     ({ \
         _Static_assert(LT_KIND(a) < LT_KIND_OUT, #a " cannot be read: it is LT_OUT or LT_SUM"); \
-        const int lt_c = (c), lt_dx = (dx), lt_dy = (dy), lt_dz = (dz), lt_dw = (dw); \
+        const int lt_c = LT_CHANNEL(a, c), lt_dx = (dx), lt_dy = (dy), lt_dz = (dz), lt_dw = (dw); \
         LT_RAW(a) lt_raw; \
         if (LT_KIND(a) == LT_KIND_INOUT && !(lt_dx | lt_dy | lt_dz | lt_dw)) \
             lt_raw = LT_OWN(a, lt_c, 0, 0); \
@@ -89,7 +91,7 @@ LT_DEFINE_MOVE(long)
 #define LT_READ_AT(a, c, x, y, z, w) \
     ({ \
         _Static_assert(LT_KIND(a) < LT_KIND_OUT, #a " cannot be read: it is LT_OUT or LT_SUM"); \
-        const int lt_at_c = (c); \
+        const int lt_at_c = LT_CHANNEL(a, c); \
         const lt_index lt_at_x = (x), lt_at_y = (y), lt_at_z = (z), lt_at_w = (w); \
         const LT_RAW(a) lt_raw = LT_RAW_AT(a, lt_at_c, lt_at_x, lt_at_y, lt_at_z, lt_at_w); \
         LT_DECODE(a, lt_raw); \

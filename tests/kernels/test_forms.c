@@ -50,12 +50,13 @@ static const Form in_place = {
     in_place_element};
 
 static unsigned far_element(const HostArray *in, int64_t x, int64_t y, unsigned c) {
-    return c > 0 ? 0 : at(&in[0], x + at(&in[0], x, y, 1) % 41 - 20, y - 3, 0);
+    return c > 0 ? 0 : at(&in[0], x + at(&in[0], x, y, 1) % 41 - 20, y - 3, 2);
 }
 
 static const Form far = {
     "LT_KERNEL(displace, LT_IN_TILED(src, 4, 3), LT_OUT(dst)) {\n"
-    "    lt_write(dst, 0, lt_read_near(src, 0, lt_read(src, 1) % 41 - 20, -3));\n"
+    "    lt_write(dst, 0, lt_read_near(src, 7, lt_read(src, 1) % 41 - 20, -3));\n"
+    "    lt_write(dst, 3, 1);\n"
     "}\n",
     NULL, far_element};
 
