@@ -36,15 +36,18 @@ static Race race_new(const Search *search, double share) {
                                      timing_is_noisy(&search->timing) ? MAX_SERIES : 12)};
 }
 
-/* A race during which the device was disturbed is run again. */
-static int race_undisturbed(Search *search, Race *race) {
+/* A race during which the device was disturbed is run again. `whole` is for Meter.use_whole. */
+static int race_undisturbed(Search *search, Race *race, const Plan *whole) {
+    const Meter *meter = search->timing.meter;
     const Race start = *race;
     unsigned attempts = 0, disturbances;
 
     do {
         disturbances = search->timing.disturbances;
         *race = start;
+        TRY(meter->use_whole(meter->state, whole));
         TRY(timing_race(&search->timing, race));
+        TRY(meter->use_whole(meter->state, NULL));
         TRY(timing_watch(&search->timing));
     } while (search->timing.disturbances > disturbances && ++attempts < ATTEMPTS);
     return 0;
@@ -102,7 +105,7 @@ static int pick(Search *search, TrialFilter *filter, Trial *entrant, double shar
     if (standing && standing->outcome == OUTCOME_TIMED && filter(standing, NULL))
         list_add(&race.racers, standing);
     if (race.racers.n > 1) {
-        TRY(race_undisturbed(search, &race));
+        TRY(race_undisturbed(search, &race, NULL));
         *ret = race_decide(&race, standing);
     }
     return 0;
@@ -112,6 +115,7 @@ static int pick(Search *search, TrialFilter *filter, Trial *entrant, double shar
 static int measure_afresh(Search *search, Trial *winner, Trial *plain, Trial *unconverted,
                           ResultTiming *ret) {
     Race race = race_new(search, 0.25);
+    Plan plan = trial_plan(&search->trials, winner);
     size_t plain_at = winner != plain;
 
     race.to_the_end = true;
@@ -121,7 +125,7 @@ static int measure_afresh(Search *search, Trial *winner, Trial *plain, Trial *un
     list_add(&race.racers, winner);
     list_add(&race.racers, plain);
     list_add(&race.racers, unconverted);
-    TRY(race_undisturbed(search, &race));
+    TRY(race_undisturbed(search, &race, &plan));
     for (size_t i = 0; i < race.racers.n; i++)
         race.racers.at[i]->ns = estimate_time(race.ns[i], race.rounds).value;
 

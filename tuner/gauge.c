@@ -2,7 +2,6 @@
 
 #include "client/launch/launch.h"
 #include "tuner/channel.h"
-#include "tuner/programs.h"
 #include "tuner/stage.h"
 #include "tuner/transfer.h"
 
@@ -23,6 +22,7 @@ struct Gauge {
     ScalarValue scalars[MAX_SCALARS];
     unsigned passes_a_sample;
     RoundTrip *trip; /* for a workload with no kernel */
+    bool whole;
 };
 
 /* One span a kernel, so that the host's pauses between them do not count. */
@@ -142,7 +142,7 @@ static int meter_sample(void *state, const Plan *plan, size_t n, uint64_t *ret_n
     if (!gauge->trip)
         return blame(gauge, run_samples(gauge, plan, n, ret_ns));
     for (size_t i = 0; i < n; i++) {
-        TRY(round_trip_time(gauge->trip, plan, &ret_ns[i]));
+        TRY(round_trip_time(gauge->trip, plan, gauge->whole, &ret_ns[i]));
         ret_ns[i] = MAX(ret_ns[i], 1);
     }
     return 0;
@@ -154,7 +154,7 @@ static int meter_check(void *state, const Plan *plan, uint64_t *ret_ns) {
     announce(plan);
     if (!gauge->trip)
         return blame(gauge, run_checked(gauge, plan, ret_ns));
-    TRY(round_trip_verify(gauge->trip, plan));
+    TRY(round_trip_verify(gauge->trip, plan, gauge->whole));
     return meter_sample(gauge, plan, 1, ret_ns);
 }
 
@@ -189,6 +189,13 @@ static int meter_copy(void *state, uint64_t bytes, size_t n, uint64_t *ret_ns) {
     return 0;
 }
 
+static int meter_use_whole(void *state, const Plan *plan) {
+    Gauge *gauge = state;
+
+    gauge->whole = plan != NULL;
+    return plan && gauge->trip ? round_trip_verify(gauge->trip, plan, true) : 0;
+}
+
 static void meter_progress(void *state, const char *step, unsigned permille) {
     (void)state;
     channel_progress(step, permille);
@@ -203,21 +210,20 @@ static uint64_t meter_clock(void *state, uint64_t wait_ns) {
     return now_ns();
 }
 
-int gauge_new(const Session *session, Gauge **ret) {
-    CLEANUP(free) Gauge *gauge = calloc(1, sizeof *gauge);
+int gauge_new(const Session *session, Programs *programs, Gauge **ret) {
+    Gauge *gauge = calloc(1, sizeof *gauge);
 
     if (!gauge)
         return fail_memory();
     gauge->session = gauge->stage.session = session;
-    TRY(programs_new(session, &gauge->programs));
-    *ret = TAKE(gauge);
+    gauge->programs = programs;
+    *ret = gauge;
     return 0;
 }
 
 void gauge_free(Gauge *gauge) {
     if (!gauge)
         return;
-    programs_free(gauge->programs);
     stage_clear(&gauge->stage);
     free(gauge);
 }
@@ -226,10 +232,12 @@ int gauge_begin(Gauge *gauge, const Request *request, Meter *ret) {
     const Workload *workload = request->workload;
     Format formats[MAX_ARRAYS];
 
+    programs_begin(gauge->programs, gauge->session);
     gauge->request = request;
     gauge->passes_a_sample = 1;
-    *ret = (Meter){meter_prepare, meter_adopt,    meter_check, meter_sample, meter_convert,
-                   meter_copy,    meter_progress, meter_clock, gauge};
+    gauge->whole = false;
+    *ret = (Meter){meter_prepare, meter_adopt,    meter_check, meter_sample,    meter_convert,
+                   meter_copy,    meter_progress, meter_clock, meter_use_whole, gauge};
     TRY(scalars_from_manifest(workload, gauge->scalars));
     TRY(workload_formats(workload, &request->measured, formats));
     if (workload->n_kernels == 0)
@@ -243,7 +251,7 @@ void gauge_end(Gauge *gauge) {
     uint64_t usable_bytes =
         MIN(budget_bytes ? budget_bytes : UINT64_MAX, gauge->session->device.limits.memory_bytes);
 
-    programs_trim(gauge->programs);
+    programs_end(gauge->programs);
     round_trip_free(TAKE(gauge->trip));
     stage_reset(&gauge->stage, usable_bytes / 8);
 }

@@ -2,13 +2,14 @@
 #pragma once
 
 #include "tuner/meter.h"
+#include "tuner/programs.h"
 #include "tuner/request.h"
 #include "tuner/session.h"
 
-/* It keeps compiled kernels and buffers from one tune to the next. */
+/* It keeps buffers from one tune to the next, and borrows the programs. */
 typedef struct Gauge Gauge;
 
-int gauge_new(const Session *session, Gauge **ret);
+int gauge_new(const Session *session, Programs *programs, Gauge **ret);
 void gauge_free(Gauge *gauge);
 
 /* The meter serves this request until gauge_end(), which must follow even a failure. */

@@ -1,5 +1,6 @@
 /* layouttune-worker: does the daemon's OpenCL work, for one driver. */
 #include "tuner/channel.h"
+#include "tuner/compiler.h"
 #include "tuner/probe.h"
 #include "tuner/tune.h"
 
@@ -12,24 +13,32 @@
 typedef struct {
     const char *driver; /* NULL: whatever the environment names */
     Session *session;   /* of the latest device that was asked for */
+    Programs *programs;
     Gauge *gauge;
 } Worker;
 
 static void worker_release(Worker *worker) {
     gauge_free(TAKE(worker->gauge));
+    programs_free(TAKE(worker->programs));
     session_close(TAKE(worker->session));
 }
 
 /* Takes hold of the request's device, which must still be what the daemon believes. */
-static int worker_hold(Worker *worker, const json_t *request) {
+static int worker_hold(Worker *worker, const json_t *request, bool to_compile) {
     const char *model, *driver;
+    uint64_t budget_bytes = 0;
     unsigned index;
 
     TRY(field_unsigned(request, "device", REQUIRED, 0, UINT16_MAX, &index));
     TRY(field_string(request, "model", REQUIRED, &model));
     TRY(field_string(request, "driver", REQUIRED, &driver));
-    if (worker->session && worker->session->index != index)
+    TRY(field_u64(request, "memoryBudgetBytes", OPTIONAL, 0, INT64_MAX, &budget_bytes));
+    if (!worker->session || worker->session->index != index)
         worker_release(worker);
+    if (!worker->programs)
+        TRY(programs_new(&worker->programs));
+    if (to_compile)
+        programs_recruit(worker->programs, index, budget_bytes);
     if (!worker->session)
         TRY(session_open(index, &worker->session));
 
@@ -60,9 +69,9 @@ static int do_list(Worker *worker, const json_t *request, json_t **ret) {
 static int do_tune(Worker *worker, const json_t *request, json_t **ret) {
     uint64_t started_ns = now_ns();
 
-    TRY(worker_hold(worker, request));
+    TRY(worker_hold(worker, request, true));
     if (!worker->gauge)
-        TRY(gauge_new(worker->session, &worker->gauge));
+        TRY(gauge_new(worker->session, worker->programs, &worker->gauge));
     return tune_run(worker->gauge, &worker->session->device, request, started_ns, ret);
 }
 
@@ -76,7 +85,7 @@ static int do_probe(Worker *worker, const json_t *request, json_t **ret) {
     json_t *curves;
 
     TRY(field_u64(request, "memoryBudgetBytes", OPTIONAL, 0, INT64_MAX, &budget_bytes));
-    TRY(worker_hold(worker, request));
+    TRY(worker_hold(worker, request, false));
     const Session *session = worker->session;
     TRY(probe_run(session->queue, &session->device, budget_bytes, report_probe, NULL, &curves));
     json_auto_t *probe = origin_to_json(&session->device, "probedAtUnixSeconds");
@@ -126,6 +135,7 @@ static void worker_serve(Worker *worker) {
 }
 
 int main(int argc, char **argv) {
+    bool compiles = argc == 3 && strcmp(argv[1], COMPILER_FLAG) == 0;
     Worker worker = {0};
 
     if (argc == 3 && strcmp(argv[1], "--driver") == 0) {
@@ -133,13 +143,15 @@ int main(int argc, char **argv) {
         worker.driver = argv[2];
         setenv("OCL_ICD_VENDORS", worker.driver, true);
         setenv("OCL_ICD_FILENAMES", worker.driver, true);
-    } else if (argc != 1) {
+    } else if (argc != 1 && !compiles) {
         fputs("usage: layouttune-worker [--driver LIBRARY]\n"
               "layouttuned starts this program; to tune, use tunectl.\n",
               stderr);
         return 2;
     }
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (compiles)
+        return compiler_serve((unsigned)strtoul(argv[2], NULL, 10)) < 0;
     if (channel_open() < 0) {
         fprintf(stderr, "layouttune-worker: %s\n", failure());
         return EXIT_FAILURE;

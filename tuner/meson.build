@@ -15,7 +15,7 @@ embedded_verifier = custom_target(
 
 tuner_device = declare_dependency(
   link_with: static_library('tuner-device',
-    'channel.c', 'gauge.c', 'probe.c', 'programs.c', 'session.c', 'stage.c', 'transfer.c',
+    'channel.c', 'compiler.c', 'gauge.c', 'probe.c', 'programs.c', 'session.c', 'stage.c', 'transfer.c',
     'tune.c', 'verify.c', embedded_verifier,
     dependencies: [client, tuner_search]),
   dependencies: [client, tuner_search])

@@ -32,5 +32,9 @@ typedef struct {
     /* Waits that long, and then gives the time on a monotonic clock. */
     uint64_t (*clock)(void *state, uint64_t wait_ns);
 
+    /* A meter may run a slice of the array and scale the time. This checks a plan on the whole, and
+     * holds the meter to that until it is called with NULL. */
+    int (*use_whole)(void *state, const Plan *plan);
+
     void *state;
 } Meter;

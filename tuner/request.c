@@ -111,7 +111,7 @@ static int measured_fits(const Request *request, bool *ret) {
 }
 
 /* Halves the longest axis but the first. Only a single row is ever shortened. */
-static bool shape_shrink(Shape *shape) {
+bool shape_shrink(Shape *shape) {
     unsigned longest = 1;
 
     for (unsigned axis = 2; axis < MAX_RANK; axis++)

@@ -39,3 +39,6 @@ void request_clear(Request *request);
 
 /* Sets `measured`. Fails, naming the limit, if the device cannot hold the problem at all. */
 int request_fit(Request *request);
+
+/* Halves the rows, or the one row. False if only one pixel is left. */
+bool shape_shrink(Shape *shape);

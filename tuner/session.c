@@ -67,15 +67,28 @@ static int session_learn_timing(Session *session, cl_device_id id) {
     return 0;
 }
 
-int session_open(unsigned index, Session **ret) {
+static int device_find(unsigned index, cl_device_id *ret) {
     DeviceIds found;
-    cl_int status;
 
     TRY(devices_find(&found));
     if (index >= found.count)
         return fail(ENODEV, "the device has gone; run `tunectl rescan`");
-    cl_device_id id = found.ids[index];
+    *ret = found.ids[index];
+    return 0;
+}
 
+int device_look_up(unsigned index, Device *ret) {
+    cl_device_id id;
+
+    TRY(device_find(index, &id));
+    return device_describe(id, NULL, ret);
+}
+
+int session_open(unsigned index, Session **ret) {
+    cl_device_id id;
+    cl_int status;
+
+    TRY(device_find(index, &id));
     CLEANUP(session_close) Session *session = calloc(1, sizeof *session);
     if (!session)
         return fail_memory();

@@ -16,6 +16,9 @@ typedef struct {
 /* An array of the Varlink type Device. A device's position is its index. */
 int devices_list(json_t **ret);
 
+/* Describes a device without taking hold of it. */
+int device_look_up(unsigned index, Device *ret);
+
 /* -EBUSY if the device takes no further context. */
 int session_open(unsigned index, Session **ret);
 void session_close(Session *session);

@@ -70,6 +70,8 @@ static bool variant_reads_and_writes_images(const Variant *variant) {
 typedef struct {
     const Variant *variants;
     size_t n;
+    CompileFunction *compile;
+    void *userdata;
     bool read_write;
 } Selection;
 
@@ -137,7 +139,8 @@ static int selection_build(cl_command_queue queue, const Selection *selection, c
     if (fclose(out) != 0)
         return fail_memory();
     TRY(printed);
-    TRY(program_compile(queue, text, options, &program));
+    TRY(selection->compile ? selection->compile(selection->userdata, queue, text, options, &program)
+                           : program_compile(queue, text, options, &program));
 
     for (size_t i = first; i < selection->n; i++) {
         const Variant *variant = &selection->variants[i];
@@ -156,10 +159,19 @@ static int selection_build(cl_command_queue queue, const Selection *selection, c
 
 int variants_build(cl_command_queue queue, const Variant *variants, size_t n, const char *file,
                    cl_kernel *ret_kernels) {
+    return variants_build_with(NULL, NULL, queue, variants, n, file, ret_kernels);
+}
+
+int variants_build_with(CompileFunction *compile, void *userdata, cl_command_queue queue,
+                        const Variant *variants, size_t n, const char *file,
+                        cl_kernel *ret_kernels) {
+    Selection selection = {variants, n, compile, userdata, false};
+
     memset(ret_kernels, 0, n * sizeof(cl_kernel));
-    int result = selection_build(queue, &(Selection){variants, n, false}, file, ret_kernels);
+    int result = selection_build(queue, &selection, file, ret_kernels);
+    selection.read_write = true;
     if (result == 0)
-        result = selection_build(queue, &(Selection){variants, n, true}, file, ret_kernels);
+        result = selection_build(queue, &selection, file, ret_kernels);
     for (size_t i = 0; result < 0 && i < n; i++)
         if (ret_kernels[i])
             clReleaseKernel(TAKE(ret_kernels[i]));

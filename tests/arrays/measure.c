@@ -45,9 +45,9 @@ static void test_every_way_is_verified_and_timed(void **state) {
             Plan plan = transfer_plan((Order)order, (Transfer)(way / 2), way % 2);
             uint64_t ns = 0;
 
-            assert_ok(round_trip_time(trip, &plan, &ns));
+            assert_ok(round_trip_time(trip, &plan, true, &ns));
             assert_true(ns > 0);
-            assert_ok(round_trip_verify(trip, &plan));
+            assert_ok(round_trip_verify(trip, &plan, true));
         }
 }
 
@@ -57,9 +57,9 @@ static void test_an_earlier_trip_does_not_hide_a_lost_one(void **state) {
     Plan plan = transfer_plan(ORDER_INTERLEAVED, TRANSFER_RECT, false);
 
     assert_ok(round_trip_new(device->queue, &format, &trip));
-    assert_ok(round_trip_verify(trip, &plan));
+    assert_ok(round_trip_verify(trip, &plan, true));
     downloads_to_lose = 1;
-    assert_fails(round_trip_verify(trip, &plan), EBADMSG, "byte 0");
+    assert_fails(round_trip_verify(trip, &plan, true), EBADMSG, "byte 0");
 }
 
 static void note_progress(void *userdata, const char *step, unsigned permille) {

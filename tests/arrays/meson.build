@@ -18,6 +18,7 @@ test('arrays-cases',
   env: on_pocl, timeout: 120)
 
 test('arrays-measure',
-  executable('arrays-measure', 'measure.c', '../../tuner/probe.c', '../../tuner/transfer.c',
-    link_args: '-Wl,--wrap=ltune_array_download', dependencies: arrays_dependencies),
+  executable('arrays-measure', 'measure.c',
+    link_args: '-Wl,--wrap=ltune_array_download',
+    dependencies: [arrays_dependencies, tuner_device]),
   env: on_pocl, timeout: 120)

@@ -1,11 +1,14 @@
 """The worker's own protocol, on PoCL."""
 
 import json
+import os
+import signal
 import struct
 import subprocess
+from pathlib import Path
 
 import pytest
-from fakes import launches, rule
+from fakes import info, launches, rule
 from harness import BUILD
 
 WORKER = BUILD / "tuner/layouttune-worker"
@@ -127,3 +130,31 @@ def test_launches_too_short_for_the_timer_are_batched(worker, faults):
 def test_a_driver_with_no_timer_is_refused(worker, faults):
     faults.set(timer_ticks_every(0))
     assert "no timer" in error_of(worker.tune(), "Unsupported")
+
+
+def children(worker):
+    pid = worker.process.pid
+    return [int(child) for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
+
+
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="compiling aside needs a spare core")
+def test_a_large_gpu_compiles_in_children_and_outlives_them(faults, worker):
+    builds = rule("build", {"call": "clBuildProgram"})
+    faults.set(info("type", 4), info("memory", 8 << 30), builds)
+    worker.device = worker.ask({"do": "list"})["done"]["devices"][0]
+
+    assert "done" in worker.tune()
+    [child] = children(worker)
+    assert child in {facts["pid"] for facts in faults.fired("build")}
+    assert "own.cl:2" in error_of(worker.tune(BODY.format("typo;")), "BadWorkload")
+
+    os.kill(child, signal.SIGKILL)
+    assert "done" in worker.tune(BODY.format("lt_write(dst, 0, lt_read(src, 0) + 9);"))
+
+
+def test_a_small_memory_budget_leaves_no_room_for_children(faults, worker):
+    faults.set(info("type", 4), info("memory", 80 << 30))
+    worker.device = worker.ask({"do": "list"})["done"]["devices"][0]
+
+    assert "done" in worker.tune(memoryBudgetBytes=1 << 30)
+    assert children(worker) == []

@@ -132,6 +132,11 @@ static int meter_copy(void *state, uint64_t bytes, size_t n, uint64_t *ret_ns) {
     return 0;
 }
 
+static int meter_use_whole(void *state, const Plan *plan) {
+    (void)state, (void)plan;
+    return 0;
+}
+
 static void meter_progress(void *state, const char *step, unsigned permille) {
     (void)state;
     assert_true(strlen(step) > 0 && permille <= 1000);
@@ -197,8 +202,8 @@ void script_free(Script *script) {
 }
 
 int script_tune(Script *script) {
-    const Meter meter = {meter_prepare, meter_adopt,    meter_check, meter_sample, meter_convert,
-                         meter_copy,    meter_progress, meter_clock, script};
+    const Meter meter = {meter_prepare, meter_adopt,    meter_check, meter_sample,    meter_convert,
+                         meter_copy,    meter_progress, meter_clock, meter_use_whole, script};
 
     script_forget(script);
     script->compiled = json_object();
