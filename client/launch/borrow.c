@@ -1,5 +1,7 @@
 #include "client/launch/borrow.h"
 
+#include <string.h>
+
 static unsigned counterpart(const Workload *lender, const WorkloadArray *array) {
     for (unsigned i = 0; !array->input && i < lender->n_arrays; i++)
         if (lender->arrays[i].output && !lender->arrays[i].total)
@@ -47,9 +49,8 @@ int plan_borrow(const Plan *lender, Workload *workload, Plan *ret) {
     TRY(plan_plain(workload, format, NULL, &plain));
 
     Recipe recipe = plain.recipe;
-    for (unsigned i = 0; i < workload->n_arrays; i++)
-        recipe.arrays[i] = arrays[i];
-    for (unsigned k = 0; k < workload->n_kernels; k++)
+    memcpy(recipe.arrays, arrays, sizeof arrays);
+    for (unsigned k = 0; k < recipe.n_kernels; k++)
         recipe.kernels[k] = kernel_recipe_borrow(lender, &workload->kernels[k], recipe.kernels[k]);
     return plan_make(workload, format, &recipe, ret);
 }
