@@ -69,16 +69,20 @@ static int compile(ltune_kernel *kernel, const Variant *variants, unsigned n) {
     return result;
 }
 
-/* Parses the kernel's own copy of the workload, so that it outlives the answer. */
+/* Gives the kernel its own copy of the workload, so that it outlives the answer. */
 static int adopt_workload(ltune_kernel *kernel, const ltune_answer *answer, const char *source,
                           Plan *ret) {
     const Plan *plan = answer_plan(answer);
     const Workload *own = plan->workload;
 
-    if (source && (!answer_has_source(answer) || strcmp(source, own->source) != 0)) {
+    if (source) {
         WorkloadText text = {.name = "kernel", .source = source, .source_file = "kernel.cl"};
+
+        /* Compared once it is parsed, which takes out a BOM and CRs. */
         TRY(workload_parse(&text, &kernel->workload));
-        return plan_borrow(plan, kernel->workload, ret);
+        if (!answer_has_source(answer) || strcmp(kernel->workload->source, own->source) != 0)
+            return plan_borrow(plan, kernel->workload, ret);
+        workload_free(TAKE(kernel->workload));
     }
     if (!answer_has_source(answer))
         return fail(EINVAL, "the source of %s is not known here: pass it, or set it on the problem",

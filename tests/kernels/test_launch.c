@@ -16,6 +16,7 @@ static const char recipe[] = "{\"arrays\": [{\"storage\": \"buffer\", \"order\":
                              "{\"storage\": \"buffer\", \"order\": \"interleaved\"}],"
                              "\"kernels\": [{\"vectorWidth\": 4, \"workGroup\": [2, 1, 1]}]}";
 
+DEFINE_CLEANUP(ltune_problem *, ltune_problem_free)
 DEFINE_CLEANUP(ltune_answer *, ltune_answer_free)
 DEFINE_CLEANUP(ltune_array *, ltune_array_free)
 DEFINE_CLEANUP(ltune_kernel *, ltune_kernel_free)
@@ -27,6 +28,17 @@ static ltune_answer *map_answer(const TestDevice *device) {
     assert_ok(ltune_problem_new("map", LTUNE_U32, 1, 2, (uint64_t[]){8, 2}, &problem));
     assert_ok(ltune_answer_new(problem, device->id, recipe, &answer));
     ltune_problem_free(problem);
+    return answer;
+}
+
+static ltune_answer *plain_answer(const TestDevice *device, const char *source,
+                                  const char *manifest) {
+    CLEANUP(ltune_problem_free) ltune_problem *problem = NULL;
+    ltune_answer *answer;
+
+    assert_ok(ltune_problem_new("own", LTUNE_U32, 1, 2, (uint64_t[]){8, 2}, &problem));
+    assert_ok(ltune_problem_set_source(problem, source, manifest));
+    assert_ok(ltune_answer_new(problem, device->id, NULL, &answer));
     return answer;
 }
 
@@ -49,6 +61,18 @@ static void assert_holds(const ltune_array *array, uint32_t times, uint32_t plus
     assert_ok(ltune_array_download(array, values));
     for (uint32_t i = 0; i < 2 * ltune_layout_extent(ltune_array_layout(array), 0); i++)
         assert_int_equal(values[i], i * times + plus);
+}
+
+/* Builds source of one input and one output, and runs it on a counting array. */
+static void assert_computes(const TestDevice *device, const ltune_answer *answer,
+                            const char *source, uint32_t times, uint32_t plus) {
+    CLEANUP(ltune_array_free) ltune_array *in = counting_array(device, LTUNE_U32, 8);
+    CLEANUP(ltune_array_free) ltune_array *out = counting_array(device, LTUNE_U32, 8);
+    CLEANUP(ltune_kernel_free) ltune_kernel *kernel = NULL;
+
+    assert_ok(ltune_kernel_build(device->queue, answer, source, &kernel));
+    assert_ok(ltune_kernel_launch(kernel, (ltune_array *[]){in, out}, 2, NULL));
+    assert_holds(out, times, plus);
 }
 
 static void own_source_borrows_an_answer_and_runs_at_any_size(void **state) {
@@ -111,6 +135,16 @@ static void a_compile_error_has_the_users_line(void **state) {
                  ENOEXEC, "a is not LT_OUT");
 }
 
+static void source_saved_on_windows_keeps_its_manifest(void **state) {
+    static const char source[] = "\ufeffLT_KERNEL(k, LT_IN(a), LT_OUT(b), LT_ARG(uint, n)) {\r\n"
+                                 "    lt_write(b, 0, lt_read(a, 0) * n);\r\n"
+                                 "}\r\n";
+    CLEANUP(ltune_answer_free)
+    ltune_answer *answer = plain_answer(*state, source, "{\"scalars\": {\"n\": 5}}");
+
+    assert_computes(*state, answer, source, 5, 0);
+}
+
 static void build_options_work_without_the_library(void **state) {
     const TestDevice *device = *state;
     CLEANUP(ltune_answer_free) ltune_answer *answer = map_answer(device);
@@ -143,6 +177,7 @@ int main(void) {
         cmocka_unit_test(own_source_borrows_an_answer_and_runs_at_any_size),
         cmocka_unit_test(a_wrong_launch_names_its_cause),
         cmocka_unit_test(a_compile_error_has_the_users_line),
+        cmocka_unit_test(source_saved_on_windows_keeps_its_manifest),
         cmocka_unit_test(build_options_work_without_the_library),
     };
 
