@@ -7,28 +7,39 @@
 #include <stdio.h>
 #include <string.h>
 
-/* The part of the accessor header that a line includes, "" for the header itself, or NULL. */
-static const char *included_text(const char *line) {
-    char name[NAME_SIZE];
+/* The length of the #include at `at`, or 0 if there is none. */
+static size_t include_read(const char *at, char ret_name[NAME_SIZE]) {
+    char line[2 * NAME_SIZE];
+    int length = 0;
 
-    if (sscanf(line, " # include %*1[<\"]%64[^>\"\n]", name) != 1)
-        return NULL;
-    return strcmp(name, "layouttune.cl") == 0 ? "" : embedded_kernel_file(name);
+    snprintf(line, sizeof line, "%.*s", (int)sizeof line - 1, at);
+    line[strcspn(line, "\n")] = '\0';
+    sscanf(line, "# include %*1[<\"]%64[^>\"]%*1[>\"]%n", ret_name, &length);
+    return (size_t)length;
 }
 
-/* Prints text with the header's own #include lines resolved, since a driver has no path to them. */
-static void print_text(FILE *out, const char *text, const char *end) {
-    while (text < end) {
-        size_t length = MIN(strcspn(text, "\n") + 1, (size_t)(end - text));
-        char line[128];
+/* The text that stands in for an included file, or NULL to leave it to the compiler. */
+typedef const char *Resolver(const char *name);
 
-        snprintf(line, sizeof line, "%.*s", (int)length, text);
-        const char *included = included_text(line);
-        if (included)
-            fprintf(out, "%s\n", included);
-        else
-            fwrite(text, 1, length, out);
-        text += length;
+/* Every program starts with the header, so including it adds nothing, even in a comment. */
+static const char *resolve_in_source(const char *name) {
+    return strcmp(name, "layouttune.cl") == 0 ? "" : NULL;
+}
+
+/* A driver has no path to the header. The rest of a directive's line stays: it may open a comment.
+ */
+static void print_text(FILE *out, const char *text, const char *end, Resolver *resolve) {
+    while (text < end) {
+        char name[NAME_SIZE];
+        size_t length = *text == '#' ? include_read(text, name) : 0;
+        const char *included = length > 0 ? resolve(name) : NULL;
+
+        if (included) {
+            fputs(included, out);
+            text += length;
+        } else {
+            fputc(*text++, out);
+        }
     }
 }
 
@@ -86,24 +97,24 @@ static int print_program(FILE *out, const Selection *selection, const char *file
     size_t done = 0;
 
     print_line_mark(out, 1, "layouttune.cl");
-    print_text(out, header, header + strlen(header));
+    print_text(out, header, header + strlen(header), embedded_kernel_file);
     TRY(print_options(out, &selection->variants[0], 0));
     print_line_mark(out, 1, file);
     for (unsigned k = 0; k < workload->n_kernels; k++) {
         const Kernel *kernel = &workload->kernels[k];
 
-        print_text(out, source + done, source + kernel->begin);
+        print_text(out, source + done, source + kernel->begin, resolve_in_source);
         for (size_t i = 0; i < selection->n; i++) {
             if (selection->variants[i].kernel != k || !is_selected(selection, i))
                 continue;
             TRY(print_options(out, &selection->variants[i], i));
             print_line_mark(out, kernel->first_line, file);
-            print_text(out, source + kernel->begin, source + kernel->end);
+            print_text(out, source + kernel->begin, source + kernel->end, resolve_in_source);
         }
         print_line_mark(out, kernel->last_line, file);
         done = kernel->end;
     }
-    print_text(out, source + done, source + strlen(source));
+    print_text(out, source + done, source + strlen(source), resolve_in_source);
     return 0;
 }
 

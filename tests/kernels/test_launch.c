@@ -145,6 +145,23 @@ static void source_saved_on_windows_keeps_its_manifest(void **state) {
     assert_computes(*state, answer, source, 5, 0);
 }
 
+static void comments_may_surround_the_include(void **state) {
+    CLEANUP(ltune_answer_free) ltune_answer *answer = map_answer(*state);
+    ltune_kernel *kernel;
+
+    assert_computes(*state, answer,
+                    "\ufeff/* One. */ #include <layouttune.cl>\r\n"
+                    "  #  include\"layouttune.cl\" /* Two,\r\n"
+                    "#include <layouttune/loops.cl>\r\n"
+                    "   and three. */\r\n"
+                    "LT_KERNEL(k, LT_IN(a), LT_OUT(b)) { lt_write(b, 0, lt_read(a, 0) + 7); }",
+                    1, 7);
+    /* The library has a file of this name, which is not the user's. */
+    assert_fails(ltune_kernel_build(((const TestDevice *)*state)->queue, answer,
+                                    "#include \"copy.cl\"\nLT_KERNEL(k, LT_OUT(b)) {}", &kernel),
+                 ENOEXEC, "copy.cl");
+}
+
 static void build_options_work_without_the_library(void **state) {
     const TestDevice *device = *state;
     CLEANUP(ltune_answer_free) ltune_answer *answer = map_answer(device);
@@ -178,6 +195,7 @@ int main(void) {
         cmocka_unit_test(a_wrong_launch_names_its_cause),
         cmocka_unit_test(a_compile_error_has_the_users_line),
         cmocka_unit_test(source_saved_on_windows_keeps_its_manifest),
+        cmocka_unit_test(comments_may_surround_the_include),
         cmocka_unit_test(build_options_work_without_the_library),
     };
 
