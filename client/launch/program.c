@@ -155,14 +155,19 @@ static int selection_build(cl_command_queue queue, const Selection *selection, c
 
     for (size_t i = first; i < selection->n; i++) {
         const Variant *variant = &selection->variants[i];
+        const Kernel *declared = &variant->plan->workload->kernels[variant->kernel];
         char name[NAME_SIZE + 32];
         cl_int status;
 
         if (!is_selected(selection, i))
             continue;
-        snprintf(name, sizeof name, "%s_lt%zu",
-                 variant->plan->workload->kernels[variant->kernel].name, i);
+        snprintf(name, sizeof name, "%s_lt%zu", declared->name, i);
         kernels[i] = clCreateKernel(program, name, &status);
+        if (status == CL_INVALID_KERNEL_NAME)
+            return fail(ENOEXEC,
+                        "%s:%u: kernel %s was not compiled; no #if may leave a kernel out, so "
+                        "delete it or make it a comment",
+                        file, declared->first_line, declared->name);
         TRY(opencl_check(status, "creating a kernel"));
     }
     return 0;

@@ -133,6 +133,11 @@ static void a_compile_error_has_the_users_line(void **state) {
                                     "LT_KERNEL(k, LT_IN(a), LT_OUT(b)) { lt_write(a, 0, 1); }",
                                     &kernel),
                  ENOEXEC, "a is not LT_OUT");
+    assert_fails(ltune_kernel_build(device->queue, answer,
+                                    "LT_KERNEL(k, LT_OUT(b)) {}\n"
+                                    "#if 0\nLT_KERNEL(old, LT_OUT(b)) {}\n#endif\n",
+                                    &kernel),
+                 ENOEXEC, "kernel.cl:3: kernel old was not compiled");
 }
 
 static void source_saved_on_windows_keeps_its_manifest(void **state) {
