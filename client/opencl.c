@@ -127,3 +127,35 @@ void span_clear(Span *span) {
     CLEANUP(clReleaseEvent) cl_event first = TAKE(span->first);
     CLEANUP(clReleaseEvent) cl_event last = TAKE(span->last);
 }
+
+int buffer_new(cl_command_queue queue, cl_mem_flags flags, uint64_t size_bytes, void *contents,
+               cl_mem *ret) {
+    cl_context context;
+    cl_device_id device;
+    cl_int status;
+
+    TRY(queue_owners(queue, &context, &device));
+    *ret = clCreateBuffer(context, flags, size_bytes, contents, &status);
+    return opencl_check(status, "allocating a buffer");
+}
+
+int buffer_copy(cl_command_queue queue, cl_mem to, size_t to_offset, cl_mem from,
+                size_t from_offset, size_t size_bytes, Span *span) {
+    cl_event event;
+
+    TRY(opencl_check(
+        clEnqueueCopyBuffer(queue, from, to, from_offset, to_offset, size_bytes, 0, NULL, &event),
+        "copying a buffer"));
+    span_add(span, event);
+    return 0;
+}
+
+int kernel_group_limit(cl_command_queue queue, cl_kernel kernel, size_t *ret) {
+    cl_context context;
+    cl_device_id device;
+
+    TRY(queue_owners(queue, &context, &device));
+    return opencl_check(
+        clGetKernelWorkGroupInfo(kernel, device, CL_KERNEL_WORK_GROUP_SIZE, sizeof *ret, ret, NULL),
+        "asking for a kernel's work-group limit");
+}

@@ -37,3 +37,12 @@ void span_add(Span *span, cl_event event);
 /* Waits, measures and empties the span. An empty one took 0. The queue must profile. */
 int span_finish(Span *span, uint64_t *ret_ns);
 void span_clear(Span *span);
+
+/* A buffer on the queue's context. */
+int buffer_new(cl_command_queue queue, cl_mem_flags flags, uint64_t size_bytes, void *contents,
+               cl_mem *ret);
+int buffer_copy(cl_command_queue queue, cl_mem to, size_t to_offset, cl_mem from,
+                size_t from_offset, size_t size_bytes, Span *span);
+
+/* The most work-items in a group of this kernel, which may be fewer than its device takes. */
+int kernel_group_limit(cl_command_queue queue, cl_kernel kernel, size_t *ret);

@@ -1,6 +1,5 @@
 #include "tuner/probe.h"
 
-#include "client/array/scratch.h"
 #include "kernels/embedded.h"
 
 #include <inttypes.h>
@@ -104,18 +103,13 @@ static int prepare_kernel(const Probe *probe, cl_kernel kernel, const Launch *la
                           size_t *ret_group) {
     const char *doing = "preparing a probe";
     const cl_uint numbers[] = {launch->count, launch->first, launch->step};
-    cl_context context;
-    cl_device_id device;
     size_t most;
 
     TRY(opencl_check(clSetKernelArg(kernel, 0, sizeof(cl_mem), &probe->to), doing));
     TRY(opencl_check(clSetKernelArg(kernel, 1, sizeof(cl_mem), &probe->from), doing));
     for (cl_uint i = 0; i < COUNT_OF(numbers); i++)
         TRY(opencl_check(clSetKernelArg(kernel, 2 + i, sizeof numbers[i], &numbers[i]), doing));
-    TRY(queue_owners(probe->queue, &context, &device));
-    TRY(opencl_check(clGetKernelWorkGroupInfo(kernel, device, CL_KERNEL_WORK_GROUP_SIZE,
-                                              sizeof most, &most, NULL),
-                     doing));
+    TRY(kernel_group_limit(probe->queue, kernel, &most));
     most = MIN(most, probe->device->limits.max_work_group[0]);
     *ret_group = power_of_two_within(MIN(most, GROUP_ITEMS));
     return 0;

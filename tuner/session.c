@@ -93,7 +93,6 @@ int session_open(unsigned index, Session **ret) {
     if (!session)
         return fail_memory();
     session->index = index;
-    session->id = id;
     session->context = clCreateContext(NULL, 1, &id, NULL, NULL, &status);
     /* Some drivers call a device in exclusive use invalid. */
     if (status == CL_DEVICE_NOT_AVAILABLE || status == CL_INVALID_DEVICE)

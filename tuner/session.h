@@ -5,7 +5,6 @@
 
 typedef struct {
     unsigned index;
-    cl_device_id id;
     Device device;
     cl_context context;
     cl_command_queue queue; /* it profiles */

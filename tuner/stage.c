@@ -1,7 +1,5 @@
 #include "tuner/stage.h"
 
-#include "client/array/scratch.h"
-
 #include <string.h>
 
 static void block_clear(Block *block) {
@@ -104,16 +102,6 @@ int stage_poison(Stage *stage, const Plan *plan, bool have_answers) {
     return 0;
 }
 
-static int buffer_copy(const Stage *stage, cl_mem to, cl_mem from, uint64_t bytes, Span *span) {
-    cl_event event;
-
-    TRY(opencl_check(
-        clEnqueueCopyBuffer(stage->session->queue, from, to, 0, 0, bytes, 0, NULL, &event),
-        "copying a buffer"));
-    span_add(span, event);
-    return 0;
-}
-
 int stage_adopt(Stage *stage, const Plan *plan) {
     for (unsigned i = 0; i < plan->recipe.n_arrays; i++) {
         uint64_t size_bytes = plan->layouts[i].size_bytes;
@@ -121,7 +109,8 @@ int stage_adopt(Stage *stage, const Plan *plan) {
         if (!plan->workload->arrays[i].written)
             continue;
         TRY(block_reserve(stage, &stage->right[i], size_bytes));
-        TRY(buffer_copy(stage, stage->right[i].buffer, stage->backing[i].buffer, size_bytes, NULL));
+        TRY(buffer_copy(stage->session->queue, stage->right[i].buffer, 0, stage->backing[i].buffer,
+                        0, size_bytes, NULL));
     }
     return 0;
 }
@@ -180,8 +169,8 @@ int stage_copy(Stage *stage, uint64_t bytes, uint64_t piece_bytes, uint64_t *ret
     TRY(block_reserve(stage, from, piece_bytes));
     TRY(block_reserve(stage, &stage->spare, piece_bytes));
     for (uint64_t done = 0; done < bytes; done += piece_bytes)
-        TRY(buffer_copy(stage, stage->spare.buffer, from->buffer, MIN(piece_bytes, bytes - done),
-                        &span));
+        TRY(buffer_copy(stage->session->queue, stage->spare.buffer, 0, from->buffer, 0,
+                        MIN(piece_bytes, bytes - done), &span));
     return span_finish(&span, ret_ns);
 }
 

@@ -1,6 +1,5 @@
 #include "tuner/verify.h"
 
-#include "client/array/scratch.h"
 #include "tuner/embedded.h"
 
 #include <inttypes.h>
@@ -75,9 +74,7 @@ int verifier_prepare(Verifier *verifier, ElementType type) {
         return fail(EIO, "building the verifier: %s", failure());
     CLEANUP(clReleaseKernel) cl_kernel kernel = clCreateKernel(program, "verify", &status);
     TRY(opencl_check(status, "creating the verifier"));
-    TRY(opencl_check(clGetKernelWorkGroupInfo(kernel, session->id, CL_KERNEL_WORK_GROUP_SIZE,
-                                              sizeof most, &most, NULL),
-                     "asking for the verifier's work-group limit"));
+    TRY(kernel_group_limit(session->queue, kernel, &most));
     most = MIN(most, session->device.limits.max_work_group[0]);
     verifier->lanes[type] = session->runs_on_host ? 1 : MIN(most, GPU_LANES);
     verifier->kernels[type] = TAKE(kernel);

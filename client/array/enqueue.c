@@ -125,14 +125,9 @@ static int set_arguments(cl_kernel kernel, const Method *method, const Move *mov
 static int choose_group(const ltune_array *array, cl_kernel kernel, uint64_t row_items,
                         size_t ret[3]) {
     const Limits *limits = &movers_device(array->movers)->limits;
-    cl_context context;
-    cl_device_id device;
     size_t items;
 
-    TRY(queue_owners(array->queue, &context, &device));
-    TRY(opencl_check(clGetKernelWorkGroupInfo(kernel, device, CL_KERNEL_WORK_GROUP_SIZE,
-                                              sizeof items, &items, NULL),
-                     "asking for a copy's work-group limit"));
+    TRY(kernel_group_limit(array->queue, kernel, &items));
     items = MIN(items, GROUP_ITEMS);
     ret[0] = row_items < GROUP_ITEMS / 2 ? NARROW_GROUP_WIDTH : GROUP_ITEMS;
     ret[0] = MIN(ret[0], MIN(items, limits->max_work_group[0]));
@@ -178,15 +173,9 @@ int move_enqueue(const ltune_array *array, const Move *move, cl_mem to, cl_mem f
     bool same_order = move_to_rows(&rows);
     Method method;
 
-    if (same_order && rows.extent[0] == move_bytes(&rows)) {
-        cl_event event;
-
-        TRY(opencl_check(clEnqueueCopyBuffer(array->queue, from, to, rows.from.offset,
-                                             rows.to.offset, rows.extent[0], 0, NULL, &event),
-                         "copying a buffer"));
-        span_add(span, event);
-        return 0;
-    }
+    if (same_order && rows.extent[0] == move_bytes(&rows))
+        return buffer_copy(array->queue, to, rows.to.offset, from, rows.from.offset, rows.extent[0],
+                           span);
     move_join_axes(&pixels);
     if (move_bytes(move) < SMALL_MOVE_BYTES) {
         method = (Method){"-DCOPY_ELEMENTS", .item_width = 1, .channels = MAX_CHANNELS,

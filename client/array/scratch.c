@@ -1,16 +1,5 @@
 #include "client/array/scratch.h"
 
-int buffer_new(cl_command_queue queue, cl_mem_flags flags, uint64_t size_bytes, void *contents,
-               cl_mem *ret) {
-    cl_context context;
-    cl_device_id device;
-    cl_int status;
-
-    TRY(queue_owners(queue, &context, &device));
-    *ret = clCreateBuffer(context, flags, size_bytes, contents, &status);
-    return opencl_check(status, "allocating a buffer");
-}
-
 /* OpenCL has no call that pins memory; drivers pin what a mapped buffer of this kind holds. */
 static int pin(cl_command_queue queue, Scratch *scratch) {
     cl_int status;

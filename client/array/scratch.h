@@ -16,7 +16,3 @@ typedef struct {
 int scratch_new(cl_command_queue queue, ScratchKind kind, uint64_t size_bytes, Scratch **ret);
 void scratch_free(Scratch *scratch);
 DEFINE_CLEANUP(Scratch *, scratch_free)
-
-/* A buffer on the queue's context. */
-int buffer_new(cl_command_queue queue, cl_mem_flags flags, uint64_t size_bytes, void *contents,
-               cl_mem *ret);

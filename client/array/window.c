@@ -1,7 +1,5 @@
 #include "client/array/window.h"
 
-#include "client/array/scratch.h"
-
 static int window_load(cl_command_queue queue, const Window *window, Span *span) {
     cl_event event;
 
@@ -77,15 +75,9 @@ static Window whole_image(const ltune_array *array, cl_mem buffer) {
 
 /* An image over a buffer may have gaps between its rows, which a copy of the image would close. */
 static int copy_underlying(const ltune_array *array, cl_mem to, cl_mem from, Span *span) {
-    cl_event event;
-
     if (to == from)
         return 0;
-    TRY(opencl_check(clEnqueueCopyBuffer(array->queue, from, to, 0, 0,
-                                         array->public.layout.size_bytes, 0, NULL, &event),
-                     "copying a buffer"));
-    span_add(span, event);
-    return 0;
+    return buffer_copy(array->queue, to, 0, from, 0, array->public.layout.size_bytes, span);
 }
 
 int array_image_to_buffer(const ltune_array *array, cl_mem buffer, Span *span) {

@@ -164,14 +164,9 @@ static int set_arguments(cl_kernel compiled, const Plan *plan, unsigned index, c
 }
 
 static int check_work_group(cl_command_queue queue, cl_kernel compiled, const size_t group[3]) {
-    cl_context context;
-    cl_device_id device;
     size_t most;
 
-    TRY(queue_owners(queue, &context, &device));
-    TRY(opencl_check(clGetKernelWorkGroupInfo(compiled, device, CL_KERNEL_WORK_GROUP_SIZE,
-                                              sizeof most, &most, NULL),
-                     "asking for the kernel's work-group limit"));
+    TRY(kernel_group_limit(queue, compiled, &most));
     if (group[0] * group[1] * group[2] > most)
         return fail(E2BIG, "this kernel allows a work-group of at most %zu items", most);
     return 0;
