@@ -231,3 +231,11 @@ int device_describe(cl_device_id device, cl_context context, Device *ret) {
     *ret = described;
     return 0;
 }
+
+int queue_describe(cl_command_queue queue, Device *ret) {
+    cl_context context;
+    cl_device_id device;
+
+    TRY(queue_owners(queue, &context, &device));
+    return device_describe(device, context, ret);
+}

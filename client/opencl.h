@@ -24,6 +24,7 @@ int program_compile(cl_command_queue queue, const char *source, const char *opti
 /* Everything but `id`. Image formats need a context: without one they are all assumed present
  * wherever the device has that kind of image. */
 int device_describe(cl_device_id device, cl_context context, Device *ret);
+int queue_describe(cl_command_queue queue, Device *ret);
 
 /* The first and last events of some commands on one queue, to time them on the device's clock.
  * Functions that take a Span extend it, and accept NULL. */

@@ -30,6 +30,10 @@ int plan_plain(const Workload *workload, const Format *format, const Device *dev
  */
 int plan_default(const Workload *workload, const Problem *problem, const Device *device, Plan *ret);
 
+/* Halves the tile's steps, or else the work-group unless that is fixed. False if nothing is left.
+ */
+bool kernel_recipe_halve(const Kernel *kernel, KernelRecipe *recipe);
+
 /* Has each array of one channel report an order that the caller accepts. */
 void plan_echo_orders(Plan *plan, const Constraints *accept);
 

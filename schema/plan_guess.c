@@ -124,6 +124,20 @@ static bool lessen_padding(Recipe *recipe) {
     return lessened;
 }
 
+bool kernel_recipe_halve(const Kernel *kernel, KernelRecipe *recipe) {
+    unsigned *largest = &recipe->work_group[0];
+
+    for (unsigned axis = 1; axis < 3; axis++)
+        if (recipe->work_group[axis] >= *largest)
+            largest = &recipe->work_group[axis];
+    if (recipe->tile.used && recipe->steps > 1)
+        largest = &recipe->steps;
+    else if (kernel->fixed_work_group[0] || *largest == 1)
+        return false;
+    *largest = (unsigned)divide_up(*largest, 2);
+    return true;
+}
+
 void plan_echo_orders(Plan *plan, const Constraints *accept) {
     for (unsigned i = 0; i < plan->recipe.n_arrays; i++) {
         Layout *layout = &plan->layouts[i];

@@ -403,19 +403,7 @@ void recipe_guess_kernels(const Space *space, Recipe *recipe) {
 bool recipe_halve_launch(const Space *space, Recipe *recipe) {
     bool halved = false;
 
-    for (unsigned i = 0; i < recipe->n_kernels; i++) {
-        KernelRecipe *kernel = &recipe->kernels[i];
-        unsigned *largest = &kernel->work_group[0];
-
-        for (unsigned axis = 1; axis < 3; axis++)
-            if (kernel->work_group[axis] >= *largest)
-                largest = &kernel->work_group[axis];
-        if (kernel->tile.used && kernel->steps > 1)
-            largest = &kernel->steps;
-        else if (launch_is_fixed(space, i))
-            continue;
-        halved |= *largest > 1;
-        *largest = divide_up(*largest, 2);
-    }
+    for (unsigned i = 0; i < recipe->n_kernels; i++)
+        halved |= kernel_recipe_halve(&workload_of(space)->kernels[i], &recipe->kernels[i]);
     return halved;
 }

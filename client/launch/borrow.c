@@ -31,7 +31,7 @@ static KernelRecipe kernel_recipe_borrow(const Plan *lender, const Kernel *kerne
     return recipe;
 }
 
-int plan_borrow(const Plan *lender, Workload *workload, Plan *ret) {
+int plan_borrow(const Plan *lender, Workload *workload, const Device *device, Plan *ret) {
     const Format *format = &lender->layouts[lender->workload->first_input].format;
     ArrayRecipe arrays[MAX_ARRAYS] = {0};
     Plan plain;
@@ -46,7 +46,7 @@ int plan_borrow(const Plan *lender, Workload *workload, Plan *ret) {
         array_take_format(array, &lender->layouts[model].format);
         arrays[i] = lender->recipe.arrays[model];
     }
-    TRY(plan_plain(workload, format, NULL, &plain));
+    TRY(plan_plain(workload, format, device, &plain));
 
     Recipe recipe = plain.recipe;
     memcpy(recipe.arrays, arrays, sizeof arrays);

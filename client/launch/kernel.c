@@ -20,6 +20,7 @@ typedef struct Compiled {
 struct ltune_kernel {
     pthread_mutex_t lock; /* setting a cl_kernel's arguments is not thread-safe */
     cl_command_queue queue;
+    Device device;
     Workload *workload;
     Compiled *compiled;
     Plan plans[MAX_KERNELS]; /* for the arrays of each kernel's latest launch */
@@ -64,9 +65,31 @@ static int compile(ltune_kernel *kernel, const Variant *variants, unsigned n) {
         }
         *compiled = (Compiled){kernel->compiled, variants[i].kernel, TAKE(options), built[i]};
         kernel->compiled = TAKE(compiled);
-        kernel->current[variants[i].kernel] = built[i];
     }
     return result;
+}
+
+static cl_kernel find_compiled(const ltune_kernel *kernel, unsigned index, const char *options) {
+    for (const Compiled *compiled = kernel->compiled; compiled; compiled = compiled->next)
+        if (compiled->index == index && strcmp(compiled->options, options) == 0)
+            return compiled->kernel;
+    return NULL;
+}
+
+/* Makes this the plan of one kernel's next launches. A failure changes nothing. */
+static int adopt_plan(ltune_kernel *kernel, unsigned index, Plan plan) {
+    CLEANUP(free) char *options = plan_build_options(&plan, index);
+
+    if (!options)
+        return fail_memory();
+    if (!find_compiled(kernel, index, options))
+        TRY(compile(kernel, &(Variant){&plan, index}, 1));
+
+    cl_kernel compiled = find_compiled(kernel, index, options);
+    TRY(launch_fit(kernel->queue, compiled, &kernel->device.limits, &plan, index));
+    kernel->current[index] = compiled;
+    kernel->plans[index] = plan;
+    return 0;
 }
 
 /* Gives the kernel its own copy of the workload, so that it outlives the answer. */
@@ -81,7 +104,7 @@ static int adopt_workload(ltune_kernel *kernel, const ltune_answer *answer, cons
         /* Compared once it is parsed, which takes out a BOM and CRs. */
         TRY(workload_parse(&text, &kernel->workload));
         if (!answer_has_source(answer) || strcmp(kernel->workload->source, own->source) != 0)
-            return plan_borrow(plan, kernel->workload, ret);
+            return plan_borrow(plan, kernel->workload, &kernel->device, ret);
         workload_free(TAKE(kernel->workload));
     }
     if (!answer_has_source(answer))
@@ -107,6 +130,7 @@ int ltune_kernel_build(cl_command_queue queue, const ltune_answer *answer, const
     pthread_mutex_init(&kernel->lock, NULL);
     TRY(opencl_check(clRetainCommandQueue(queue), "keeping the queue"));
     kernel->queue = queue;
+    TRY(queue_describe(queue, &kernel->device));
     TRY(adopt_workload(kernel, answer, source, &plan));
 
     const Workload *workload = kernel->workload;
@@ -118,11 +142,11 @@ int ltune_kernel_build(cl_command_queue queue, const ltune_answer *answer, const
         if (scalar->has_value)
             TRY(scalar_convert(scalar, scalar->value, &kernel->scalars[i]));
     }
-    for (unsigned k = 0; k < workload->n_kernels; k++) {
-        kernel->plans[k] = plan;
+    for (unsigned k = 0; k < workload->n_kernels; k++)
         variants[k] = (Variant){&plan, k};
-    }
     TRY(compile(kernel, variants, workload->n_kernels));
+    for (unsigned k = 0; k < workload->n_kernels; k++)
+        TRY(adopt_plan(kernel, k, plan));
     *ret_kernel = TAKE(kernel);
     return 0;
 }
@@ -181,19 +205,6 @@ static int check_parameter(const ltune_kernel *kernel, unsigned index, const Par
     return 0;
 }
 
-static int select_compiled(ltune_kernel *kernel, unsigned index, const Plan *plan) {
-    CLEANUP(free) char *options = plan_build_options(plan, index);
-
-    if (!options)
-        return fail_memory();
-    for (const Compiled *compiled = kernel->compiled; compiled; compiled = compiled->next)
-        if (compiled->index == index && strcmp(compiled->options, options) == 0) {
-            kernel->current[index] = compiled->kernel;
-            return 0;
-        }
-    return compile(kernel, &(Variant){plan, index}, 1);
-}
-
 /* Makes one kernel's plan and code those for these arrays. */
 static int bind_arrays(ltune_kernel *kernel, unsigned index, ltune_array *const *arrays) {
     const Kernel *declared = &kernel->workload->kernels[index];
@@ -216,9 +227,7 @@ static int bind_arrays(ltune_kernel *kernel, unsigned index, ltune_array *const 
     if (!changed)
         return 0;
     TRY(plan_check_kernel(&plan, index));
-    TRY(select_compiled(kernel, index, &plan));
-    kernel->plans[index] = plan;
-    return 0;
+    return adopt_plan(kernel, index, plan);
 }
 
 static int enqueue(ltune_kernel *kernel, unsigned first, unsigned end, ltune_array *const *arrays,

@@ -163,13 +163,31 @@ static int set_arguments(cl_kernel compiled, const Plan *plan, unsigned index, c
     return 0;
 }
 
-static int check_work_group(cl_command_queue queue, cl_kernel compiled, const size_t group[3]) {
-    size_t most;
-
-    TRY(kernel_group_limit(queue, compiled, &most));
-    if (group[0] * group[1] * group[2] > most)
+static int check_work_group(const Grid *grid, size_t most) {
+    if (grid->local[0] * grid->local[1] * grid->local[2] > most)
         return fail(E2BIG, "this kernel allows a work-group of at most %zu items", most);
     return 0;
+}
+
+static int check_launch(const Plan *plan, unsigned index, size_t most, const Limits *limits) {
+    const Grid grid = grid_make(plan, index);
+
+    if (plan_local_bytes(plan, index) > limits->local_memory_bytes)
+        return fail(E2BIG, "its tile or sums need more local memory than the device has");
+    return check_work_group(&grid, most);
+}
+
+int launch_fit(cl_command_queue queue, cl_kernel compiled, const Limits *limits, Plan *plan,
+               unsigned index) {
+    const Kernel *kernel = &plan->workload->kernels[index];
+    size_t most;
+    int result;
+
+    TRY(kernel_group_limit(queue, compiled, &most));
+    do
+        result = check_launch(plan, index, most, limits);
+    while (result < 0 && kernel_recipe_halve(kernel, &plan->recipe.kernels[index]));
+    return fail_within("kernel", kernel->name, result);
 }
 
 static int zero_totals(cl_command_queue queue, const Kernel *kernel, ltune_array *const *arrays,
@@ -205,8 +223,10 @@ int launch(cl_command_queue queue, cl_kernel compiled, const Plan *plan, unsigne
     const Kernel *kernel = &plan->workload->kernels[index];
     const Grid grid = grid_make(plan, index);
     cl_event event;
+    size_t most;
 
-    TRY(check_work_group(queue, compiled, grid.local));
+    TRY(kernel_group_limit(queue, compiled, &most));
+    TRY(check_work_group(&grid, most));
     TRY(set_arguments(compiled, plan, index, &grid, arrays, scalars));
     TRY(zero_totals(queue, kernel, arrays, span));
     TRY(opencl_check(clEnqueueNDRangeKernel(queue, compiled, 3, NULL, grid.global, grid.local, 0,

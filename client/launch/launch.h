@@ -19,6 +19,11 @@ int scalar_convert(const Scalar *scalar, long double value, ScalarValue *ret);
 /* The manifest's values. Fails, naming the scalar, if one has none. */
 int scalars_from_manifest(const Workload *workload, ScalarValue ret[MAX_SCALARS]);
 
+/* Shrinks a kernel's tile and work-group until the compiled kernel and the device take them. A
+ * recipe that was not measured with this very kernel can ask for more. */
+int launch_fit(cl_command_queue queue, cl_kernel compiled, const Limits *limits, Plan *plan,
+               unsigned index);
+
 /* Enqueues kernel number `index` of the plan, with the zeroing of its totals before it and the
  * copies of HANDOFF_COPY after it. Arrays and scalars stand in the workload's order.
  * A work-group beyond the compiled kernel's own limit is -E2BIG, before anything is enqueued. */

@@ -119,12 +119,9 @@ static int print_program(FILE *out, const Selection *selection, const char *file
 }
 
 static int language_option(cl_command_queue queue, const char **ret) {
-    cl_context context;
-    cl_device_id id;
     Device device;
 
-    TRY(queue_owners(queue, &context, &id));
-    TRY(device_describe(id, NULL, &device));
+    TRY(queue_describe(queue, &device));
     *ret = device.limits.language_version >= 300 ? "-cl-std=CL3.0" : "-cl-std=CL2.0";
     return 0;
 }

@@ -1,4 +1,5 @@
 /* The public kernel calls, and the header used with build options alone. */
+#include "schema/recipe.h"
 #include "tests/support/device.h"
 
 #include <stdio.h>
@@ -20,6 +21,21 @@ DEFINE_CLEANUP(ltune_problem *, ltune_problem_free)
 DEFINE_CLEANUP(ltune_answer *, ltune_answer_free)
 DEFINE_CLEANUP(ltune_array *, ltune_array_free)
 DEFINE_CLEANUP(ltune_kernel *, ltune_kernel_free)
+
+/* PoCL gives every kernel its device's limit, so the linker lets a test lower it. */
+static size_t group_limit = SIZE_MAX;
+
+__typeof__(clGetKernelWorkGroupInfo) ask_driver __asm__("__real_clGetKernelWorkGroupInfo");
+__typeof__(clGetKernelWorkGroupInfo) ask_lowered __asm__("__wrap_clGetKernelWorkGroupInfo");
+
+cl_int ask_lowered(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info key,
+                   size_t size, void *value, size_t *ret_size) {
+    cl_int status = ask_driver(kernel, device, key, size, value, ret_size);
+
+    if (status == CL_SUCCESS && key == CL_KERNEL_WORK_GROUP_SIZE)
+        *(size_t *)value = MIN(*(size_t *)value, group_limit);
+    return status;
+}
 
 static ltune_answer *map_answer(const TestDevice *device) {
     ltune_problem *problem;
@@ -167,6 +183,46 @@ static void comments_may_surround_the_include(void **state) {
                  ENOEXEC, "copy.cl");
 }
 
+static void a_work_group_shrinks_to_the_kernels_limit_unless_fixed(void **state) {
+    const TestDevice *device = *state;
+    const char *source = "LT_KERNEL(k, LT_IN(a), LT_OUT(b)) { lt_write(b, 0, lt_read(a, 0)); }";
+    CLEANUP(ltune_answer_free) ltune_answer *guessed = plain_answer(device, source, NULL);
+    CLEANUP(ltune_answer_free)
+    ltune_answer *fixed =
+        plain_answer(device, source, "{\"kernels\": {\"k\": {\"workGroup\": [8]}}}");
+    ltune_kernel *kernel;
+
+    group_limit = 6;
+    assert_true(ltune_answer_work_group(guessed, 0) > group_limit);
+    assert_computes(device, guessed, NULL, 1, 0);
+    assert_fails(ltune_kernel_build(device->queue, fixed, NULL, &kernel), E2BIG, "at most 6 items");
+    group_limit = SIZE_MAX;
+}
+
+static void a_borrowed_tile_shrinks_to_local_memory(void **state) {
+    const TestDevice *device = *state;
+    CLEANUP(ltune_problem_free) ltune_problem *problem = NULL;
+    CLEANUP(ltune_answer_free) ltune_answer *answer = NULL;
+    /* With the lender's halo of 2, a row of the tile has 256 elements and it nearly fills memory.
+     */
+    uint64_t rows = device->description.limits.local_memory_bytes / 256 / sizeof(cl_uint) - 4;
+    char tiled[512];
+
+    snprintf(tiled, sizeof tiled,
+             "{\"arrays\": [{\"storage\": \"buffer\", \"order\": \"interleaved\"},"
+             "{\"storage\": \"buffer\", \"order\": \"interleaved\"}],"
+             "\"kernels\": [{\"vectorWidth\": 1, \"workGroup\": [1, 4], \"steps\": %u,"
+             "\"tile\": {\"order\": \"interleaved\", \"paddingElements\": 251}}]}",
+             (unsigned)MIN(rows / 4, MAX_STEPS));
+    assert_ok(ltune_problem_new("tile", LTUNE_U32, 1, 2, (uint64_t[]){8, 2}, &problem));
+    assert_ok(ltune_answer_new(problem, device->id, tiled, &answer));
+    assert_computes(device, answer,
+                    "LT_KERNEL(k, LT_IN_TILED(a, 16, 16), LT_OUT(b)) {"
+                    "    lt_write(b, 0, lt_read(a, 0) + 2);"
+                    "}",
+                    1, 2);
+}
+
 static void build_options_work_without_the_library(void **state) {
     const TestDevice *device = *state;
     CLEANUP(ltune_answer_free) ltune_answer *answer = map_answer(device);
@@ -201,6 +257,8 @@ int main(void) {
         cmocka_unit_test(a_compile_error_has_the_users_line),
         cmocka_unit_test(source_saved_on_windows_keeps_its_manifest),
         cmocka_unit_test(comments_may_surround_the_include),
+        cmocka_unit_test(a_work_group_shrinks_to_the_kernels_limit_unless_fixed),
+        cmocka_unit_test(a_borrowed_tile_shrinks_to_local_memory),
         cmocka_unit_test(build_options_work_without_the_library),
     };
 
