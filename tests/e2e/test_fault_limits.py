@@ -128,15 +128,22 @@ def test_array_past_the_allocation_limit_is_refused_by_name(faults, make_daemon)
         assert "alloc" in message and str(GIB) in message
 
 
-def test_tiles_that_outgrow_local_memory_are_never_launched(faults, make_daemon):
-    faults.set(info("local_memory", 32768), rule("launch", launches("transpose")))
-    daemon = make_daemon()
+def test_a_tile_that_outgrows_local_memory_is_skipped_before_launch(faults, daemon):
     turned = problem(
         pattern="transpose", channels=4, shape=[128, 128], orders=["interleaved"], vectorWidths=[1]
     )
-    daemon.tune(turned)
+    slow = rule("untiled", launches("transpose", localBytes=0), {"ns": 2_000_000})
+    faults.set(slow)
+    winner = kernel_of(daemon.tune(turned))
+    assert winner["tile"]
+
+    # Room for the winner's pixels, less one byte.
+    room = winner["workGroup"][0] * winner["workGroup"][1] * winner.get("steps", 1) * 16 - 1
+    faults.set(slow, info("local_memory", room), rule("launch", launches("transpose")))
+    daemon.call("Rescan")
+    assert kernel_of(daemon.tune(turned)) != winner
 
     assert faults.fired("local_memory")
-    assert 0 < max(launch["localBytes"] for launch in faults.fired("launch")) <= 32768
-    assert any(kernel_of(c).get("tile") for c in candidates(daemon, turned, "timed"))
+    assert max(launch["localBytes"] for launch in faults.fired("launch")) <= room
+    assert any("local memory" in each["reason"] for each in candidates(daemon, turned, "skipped"))
     assert not candidates(daemon, turned, "failed")

@@ -147,3 +147,18 @@ def test_a_full_disk_fails_tuning_by_path_and_leaves_queries_alone(small_disk, f
 
     filler.unlink()
     assert daemon.tune(new)["source"] == "measured"
+
+
+def test_a_read_only_store_answers_queries_and_launches_nothing(small_disk, faults, make_daemon):
+    database = small_disk / "results.db"
+    daemon = make_daemon("--database", database)
+    kept = problem(vectorWidths=[1])
+    measured = daemon.tune(kept)
+    daemon.stop()
+    subprocess.run(["mount", "-o", "remount,ro", small_disk], check=True)
+
+    faults.set(rule("launch", launches()))
+    assert daemon.start().query(kept) == measured
+    error = refusal(daemon.tune, kept)
+    assert error.name == "StoreFailed" and str(database) in error.message
+    assert not faults.fired("launch")
