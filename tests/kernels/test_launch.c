@@ -37,6 +37,18 @@ cl_int ask_lowered(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_i
     return status;
 }
 
+/* Nor does it refuse too much local memory, so the latest request is noted. */
+static size_t local_bytes;
+
+__typeof__(clSetKernelArg) set_in_driver __asm__("__real_clSetKernelArg");
+__typeof__(clSetKernelArg) set_and_note __asm__("__wrap_clSetKernelArg");
+
+cl_int set_and_note(cl_kernel kernel, cl_uint index, size_t size, const void *value) {
+    if (!value)
+        local_bytes = size;
+    return set_in_driver(kernel, index, size, value);
+}
+
 static ltune_answer *map_answer(const TestDevice *device) {
     ltune_problem *problem;
     ltune_answer *answer;
@@ -221,6 +233,7 @@ static void a_borrowed_tile_shrinks_to_local_memory(void **state) {
                     "    lt_write(b, 0, lt_read(a, 0) + 2);"
                     "}",
                     1, 2);
+    assert_in_range(local_bytes, 1, device->description.limits.local_memory_bytes);
 }
 
 static void build_options_work_without_the_library(void **state) {
