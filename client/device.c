@@ -50,10 +50,6 @@ static int ask_text(cl_device_id device, cl_platform_id platform, cl_uint name,
     return 0;
 }
 
-static uint64_t hash_text(uint64_t hash, const char *text) {
-    return hash_bytes(hash, text, strlen(text) + 1);
-}
-
 /* Memory sizes stay out of the keys: on some drivers they depend on who asks. */
 static int describe_identity(cl_device_id id, Device *device) {
     char device_version[DEVICE_TEXT_SIZE], platform_version[DEVICE_TEXT_SIZE];

@@ -9,8 +9,6 @@
 #define LEAST_MEMORY_BUDGET_BYTES 4096
 
 const Names policy_names = {"policy", POLICY_COUNT, (const char *const[]){"auto", "manual"}};
-const Names effort_names = {"effort", EFFORT_COUNT,
-                            (const char *const[]){"quick", "normal", "exhaustive"}};
 
 Config config_defaults(bool system) {
     return (Config){

@@ -8,9 +8,8 @@
 #define SYSTEM_DATABASE "/var/lib/layouttune/results.db"
 
 typedef enum { POLICY_AUTO, POLICY_MANUAL, POLICY_COUNT } Policy;
-typedef enum { EFFORT_QUICK, EFFORT_NORMAL, EFFORT_EXHAUSTIVE, EFFORT_COUNT } Effort;
 
-extern const Names policy_names, effort_names;
+extern const Names policy_names;
 
 /* A year, which no sum or unit conversion overflows. */
 #define MAX_DURATION_MS UINT64_C(31536000000)

@@ -36,6 +36,10 @@ uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size) {
     return hash;
 }
 
+uint64_t hash_text(uint64_t hash, const char *text) {
+    return hash_bytes(hash, text, strlen(text) + 1);
+}
+
 void hash_format(uint64_t hash, char ret[HASH_TEXT_SIZE]) {
     snprintf(ret, HASH_TEXT_SIZE, "%016" PRIx64, hash);
 }

@@ -74,4 +74,5 @@ uint64_t now_ns(void);
 #define HASH_START UINT64_C(0xcbf29ce484222325)
 #define HASH_TEXT_SIZE 17
 uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size);
+uint64_t hash_text(uint64_t hash, const char *text); /* with its NUL */
 void hash_format(uint64_t hash, char ret[HASH_TEXT_SIZE]);

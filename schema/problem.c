@@ -9,6 +9,10 @@ const Names storage_names = {
     (const char *const[]){"buffer", "image", "image_buffer", "image_from_buffer"}};
 const Names order_names = {"order", ORDER_COUNT,
                            (const char *const[]){"interleaved", "padded", "planar"}};
+const Names effort_names = {"effort", EFFORT_COUNT,
+                            (const char *const[]){"quick", "normal", "exhaustive"}};
+const Names source_names = {"source", SOURCE_COUNT,
+                            (const char *const[]){"measured", "estimated", "stale", "default"}};
 
 unsigned type_bytes(ElementType type) {
     static const unsigned bytes[TYPE_COUNT] = {1, 2, 4, 2, 4, 8};

@@ -21,7 +21,17 @@ typedef enum {
 
 typedef enum { ORDER_INTERLEAVED, ORDER_PADDED, ORDER_PLANAR, ORDER_COUNT } Order;
 
-extern const Names type_names, storage_names, order_names;
+/* How hard a problem is searched, and what an answer rests on: the surest first. */
+typedef enum { EFFORT_QUICK, EFFORT_NORMAL, EFFORT_EXHAUSTIVE, EFFORT_COUNT } Effort;
+typedef enum {
+    SOURCE_MEASURED,
+    SOURCE_ESTIMATED,
+    SOURCE_STALE,
+    SOURCE_DEFAULT,
+    SOURCE_COUNT
+} Source;
+
+extern const Names type_names, storage_names, order_names, effort_names, source_names;
 
 unsigned type_bytes(ElementType type);
 bool type_is_float(ElementType type);

@@ -6,8 +6,6 @@
 #define MAX_NS UINT64_C(1000000000000000)
 #define MAX_INTEGER (UINT64_C(1) << 53)
 
-static const Names effort_names = {"effort", 3,
-                                   (const char *const[]){"quick", "normal", "exhaustive"}};
 static const Names outcome_names = {
     "outcome", 4, (const char *const[]){"timed", "rejected", "skipped", "failed"}};
 static const Names record_names = {

@@ -66,7 +66,7 @@ static int text_clean(const char *text, const char *file, char **ret) {
 }
 
 static void workload_hash(Workload *workload) {
-    uint64_t hash = hash_bytes(HASH_START, workload->source, strlen(workload->source) + 1);
+    uint64_t hash = hash_text(HASH_START, workload->source);
 
     /* No space within a valid manifest's strings changes its meaning either. */
     for (const char *at = workload->manifest; at && *at; at++)

@@ -5,9 +5,6 @@
 /* Padding, images and the right answer make a tune hold about this many times the arrays. */
 #define COPIES_HELD 3
 
-const Names effort_names = {"effort", EFFORT_COUNT,
-                            (const char *const[]){"quick", "normal", "exhaustive"}};
-
 static int read_workload(const json_t *json, Request *request) {
     WorkloadText text = {0};
     json_t *given = NULL;

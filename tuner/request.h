@@ -5,10 +5,6 @@
 
 #define MAX_WANTED_LAYOUTS 32
 
-typedef enum { EFFORT_QUICK, EFFORT_NORMAL, EFFORT_EXHAUSTIVE, EFFORT_COUNT } Effort;
-
-extern const Names effort_names;
-
 /* A candidate that took an earlier worker down. */
 typedef struct {
     Recipe recipe;

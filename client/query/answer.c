@@ -5,10 +5,6 @@
 #include <stdio.h>
 #include <string.h>
 
-static const Names source_names = {
-    "source", LTUNE_DEFAULT + 1,
-    (const char *const[]){"measured", "estimated", "stale", "default"}};
-
 struct ltune_answer {
     ltune_answer *next_stage;
     Workload *owned; /* the plan's workload, unless that is a built-in */

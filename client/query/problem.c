@@ -116,12 +116,10 @@ int ltune_problem_set_passes(ltune_problem *problem, uint64_t passes) {
 }
 
 int ltune_problem_set_effort(ltune_problem *problem, ltune_effort effort, unsigned budget_ms) {
-    static const char *const efforts[] = {"quick", "normal", "exhaustive"};
-
     TRY(need_problem(problem));
-    if ((unsigned)effort >= COUNT_OF(efforts))
+    if ((unsigned)effort >= EFFORT_COUNT)
         return fail(EINVAL, "the effort must be LTUNE_QUICK, LTUNE_NORMAL or LTUNE_EXHAUSTIVE");
-    problem->effort = efforts[effort];
+    problem->effort = effort_names.names[effort];
     problem->budget_ms = budget_ms;
     return 0;
 }

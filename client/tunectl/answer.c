@@ -8,9 +8,6 @@
 #include "client/tunectl/verbs.h"
 #include "schema/plan.h"
 
-static const Names sources = {"source", 4,
-                              (const char *const[]){"measured", "estimated", "stale", "default"}};
-
 static Phrase conversion_describe(const json_t *timing) {
     double ns = number_at(timing, "conversionNs");
     Phrase words = phrase("%s from and to packed data", phrase_time(ns).text);
@@ -125,7 +122,7 @@ static void answer_print(const json_t *request, const json_t *answer) {
 /* 0 for measured, and more for each weaker source. */
 static int reply_rank(const json_t *reply) {
     const json_t *answer = child_at(reply, "answer") ? child_at(reply, "answer") : reply;
-    int rank = names_find(&sources, text_at(answer, "source"));
+    int rank = names_find(&source_names, text_at(answer, "source"));
 
     return rank < 0 ? INT_MAX : rank;
 }

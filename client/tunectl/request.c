@@ -7,8 +7,6 @@
 #include <math.h>
 #include <unistd.h>
 
-static const Names effort_names = {"effort", 3,
-                                   (const char *const[]){"quick", "normal", "exhaustive"}};
 static const Names width_names = {"vector width", 5,
                                   (const char *const[]){"1", "2", "4", "8", "16"}};
 

@@ -4,8 +4,6 @@
 
 #define MAX_COUNT (UINT64_C(1) << 53)
 
-static const char *const source_names[] = {"measured", "estimated", "stale", "default"};
-
 static int stage_from_json(const json_t *json, Stage *stage) {
     const char *pattern, *hash = "";
 
@@ -145,7 +143,7 @@ static int answer_to_json(const Question *question, const Verdict *verdicts,
     const Verdict *worst = weakest(question, verdicts, ret_source);
     json_auto_t *answer = verdict_to_json(verdicts);
 
-    if (json_object_set_new(answer, "source", json_string(source_names[*ret_source])) ||
+    if (json_object_set_new(answer, "source", json_string(source_names.names[*ret_source])) ||
         (question->pipeline &&
          json_object_set_new(answer, "stages", stages_to_json(question, verdicts))))
         return fail_memory();

@@ -5,8 +5,6 @@
 
 #define MAX_STAGES 16
 
-typedef enum { SOURCE_MEASURED, SOURCE_ESTIMATED, SOURCE_STALE, SOURCE_DEFAULT } Source;
-
 typedef struct {
     Problem problem;
     uint64_t weight;

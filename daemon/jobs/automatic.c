@@ -74,10 +74,6 @@ void automatic_refill(Automatic *automatic) {
     }
 }
 
-static uint64_t hash_text(uint64_t hash, const char *text) {
-    return hash_bytes(hash, text, strlen(text) + 1);
-}
-
 /* Covers everything but the extents. */
 static uint64_t family_key(const Device *device, const Problem *problem) {
     const unsigned format[] = {problem->format.type, problem->format.channels,
