@@ -100,6 +100,15 @@ static void assume_manifest(Workload *workload) {
     }
 }
 
+int workload_text_from_json(const json_t *json, WorkloadText *ret) {
+    *ret = (WorkloadText){0};
+    TRY(field_string(json, "name", REQUIRED, &ret->name));
+    TRY(field_string(json, "source", REQUIRED, &ret->source));
+    TRY(field_string(json, "manifest", OPTIONAL, &ret->manifest));
+    TRY(field_string(json, "sourceFile", OPTIONAL, &ret->source_file));
+    return field_string(json, "manifestFile", OPTIONAL, &ret->manifest_file);
+}
+
 int workload_parse(const WorkloadText *text, Workload **ret) {
     const char *source_file = text->source_file ? text->source_file : text->name;
     const char *manifest_file = text->manifest_file ? text->manifest_file : "manifest";

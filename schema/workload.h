@@ -109,6 +109,9 @@ typedef struct {
     const char *manifest, *manifest_file; /* may be NULL */
 } WorkloadText;
 
+/* Varlink type WorkloadText. The strings are borrowed. */
+int workload_text_from_json(const json_t *json, WorkloadText *ret);
+
 /* With no manifest every array has the problem's format and shares the first input's recipe.
  * A fault in either text is -ENOEXEC. */
 int workload_parse(const WorkloadText *text, Workload **ret);

@@ -6,7 +6,7 @@
 #define COPIES_HELD 3
 
 static int read_workload(const json_t *json, Request *request) {
-    WorkloadText text = {0};
+    WorkloadText text;
     json_t *given = NULL;
 
     TRY(field_object(json, "workload", OPTIONAL, &given));
@@ -16,11 +16,7 @@ static int read_workload(const json_t *json, Request *request) {
                                  : fail(ENOENT, "there is no pattern \"%s\"; give its source",
                                         request->problem.pattern);
     }
-    TRY(field_string(given, "name", REQUIRED, &text.name));
-    TRY(field_string(given, "source", REQUIRED, &text.source));
-    TRY(field_string(given, "manifest", OPTIONAL, &text.manifest));
-    TRY(field_string(given, "sourceFile", OPTIONAL, &text.source_file));
-    TRY(field_string(given, "manifestFile", OPTIONAL, &text.manifest_file));
+    TRY(workload_text_from_json(given, &text));
     TRY(workload_parse(&text, &request->submitted));
     request->workload = request->submitted;
     request->source_file = text.source_file;

@@ -119,10 +119,9 @@ static int stem_length(const char *path) {
 }
 
 int request_parse_workload(const json_t *text, Workload **ret) {
-    WorkloadText parts = {
-        text_at(text, "name"), text_at(text, "source"), text_at(text, "sourceFile"),
-        json_string_value(child_at(text, "manifest")), text_at(text, "manifestFile")};
+    WorkloadText parts;
 
+    TRY(workload_text_from_json(text, &parts));
     return workload_parse(&parts, ret);
 }
 

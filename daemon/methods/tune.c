@@ -36,13 +36,9 @@ static int work_from_parameters(const Config *config, const json_t *parameters, 
 }
 
 static int workload_from_parameter(const json_t *json, Workload **ret) {
-    WorkloadText text = {0};
+    WorkloadText text;
 
-    TRY_PARAMETER(field_string(json, "name", REQUIRED, &text.name));
-    TRY_PARAMETER(field_string(json, "source", REQUIRED, &text.source));
-    TRY_PARAMETER(field_string(json, "manifest", OPTIONAL, &text.manifest));
-    TRY_PARAMETER(field_string(json, "sourceFile", OPTIONAL, &text.source_file));
-    TRY_PARAMETER(field_string(json, "manifestFile", OPTIONAL, &text.manifest_file));
+    TRY_PARAMETER(workload_text_from_json(json, &text));
     if (workload_builtin(text.name))
         return fail(EINVAL, "\"%s\" is a built-in pattern; give the kernel another name",
                     text.name);

@@ -78,17 +78,11 @@ int store_find_workload(Store *store, const char *name, const char *hash, const 
 }
 
 static int parse_json(const json_t *json, Workload **ret) {
-    WorkloadText text = {.manifest_file = "manifest"};
+    WorkloadText text;
 
-    TRY(field_string(json, "name", REQUIRED, &text.name));
-    TRY(pattern_name_check(text.name));
+    TRY(workload_text_from_json(json, &text));
     if (workload_builtin(text.name))
         return fail(EINVAL, "%s is a built-in pattern: give the workload another name", text.name);
-    text.source_file = text.name;
-    TRY(field_string(json, "source", REQUIRED, &text.source));
-    TRY(field_string(json, "sourceFile", OPTIONAL, &text.source_file));
-    TRY(field_string(json, "manifest", OPTIONAL, &text.manifest));
-    TRY(field_string(json, "manifestFile", OPTIONAL, &text.manifest_file));
     if (json_dumpb(json, NULL, 0, JSON_COMPACT) > MAX_RECORD_BYTES)
         return fail(E2BIG, "source and manifest are larger than the limit of %d bytes",
                     MAX_RECORD_BYTES);
