@@ -1,4 +1,4 @@
-/* The worker's lines to the daemon: one JSON object each. docs/tuning.md has the protocol. */
+/* The worker's lines to the daemon: one JSON object each. docs/architecture.md has the protocol. */
 #pragma once
 
 #include "schema/base.h"
