@@ -50,7 +50,7 @@ int plan_borrow(const Plan *lender, Workload *workload, const Device *device, Pl
 
     Recipe recipe = plain.recipe;
     memcpy(recipe.arrays, arrays, sizeof arrays);
-    for (unsigned k = 0; k < recipe.n_kernels; k++)
+    for (unsigned k = 0; k < MIN(workload->n_kernels, MAX_KERNELS); k++)
         recipe.kernels[k] = kernel_recipe_borrow(lender, &workload->kernels[k], recipe.kernels[k]);
     return plan_make(workload, format, &recipe, ret);
 }
