@@ -54,6 +54,7 @@ int verb_export(const Arguments *arguments) {
     CLEANUP(daemons) Daemons daemons = {0};
     json_auto_t *request = NULL;
     unsigned format = FORMAT_JSONL;
+    double withheld = 0;
 
     TRY(option_choice(arguments, OPTION_FORMAT, &format_names, &format));
     if (format == FORMAT_T4)
@@ -68,6 +69,11 @@ int verb_export(const Arguments *arguments) {
         TRY(more);
         EACH (record, child_at(page, "records"))
             print_json(record);
+        withheld += number_at(page, "withheldWorkloads");
     }
+    if (withheld > 0)
+        print_notice("left out the source of %s; export as root or a member of the group "
+                     "layouttune to include it",
+                     phrase_count(withheld, "workload").text);
     return 0;
 }

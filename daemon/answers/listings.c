@@ -18,6 +18,7 @@ typedef struct {
     size_t bytes;
     RecordKind part; /* with `cursor`, where the next page starts */
     int64_t cursor;
+    unsigned withheld; /* workloads left out of an export */
 } Page;
 
 static int page_start(Page *page, const json_t *parameters) {
@@ -205,6 +206,11 @@ int list_export(Store *store, const Scope *scope, const json_t *parameters, json
         int found = next_body(&page, &cursor, &body);
 
         TRY(found);
+        if (body && page.part == RECORD_WORKLOAD && scope->hide_source) {
+            page.bytes += strlen(text_of(body, "source")); /* reading it took time all the same */
+            page.withheld++;
+            json_decref(TAKE(body));
+        }
         int room = body ? page_add(&page, record_new(page.part, body)) : 1;
         TRY(room);
         if (!room)
@@ -215,7 +221,10 @@ int list_export(Store *store, const Scope *scope, const json_t *parameters, json
         if (page.bytes > PAGE_BYTES / 2)
             break;
     }
-    return page_finish(&page, "records", page.part < RECORD_KIND_COUNT, ret_reply);
+    TRY(page_finish(&page, "records", page.part < RECORD_KIND_COUNT, ret_reply));
+    if (page.withheld > 0)
+        json_object_set_new(*ret_reply, "withheldWorkloads", json_integer(page.withheld));
+    return 0;
 }
 
 int list_next_problem(Store *store, const Device *device, bool stale_only, int64_t *cursor,

@@ -8,6 +8,7 @@ typedef struct {
     const Device *devices;
     size_t n_devices;
     bool narrowed;
+    bool hide_source; /* the caller may not read submitted kernels */
 } Scope;
 
 /* The replies of ListResults, ListProbes and Export. They read every parameter but `device`. */

@@ -1,6 +1,7 @@
 /* The methods that read or trim the store. */
 #include "daemon/answers/listings.h"
 #include "daemon/methods/methods.h"
+#include "daemon/varlink/peer.h"
 
 #include <string.h>
 
@@ -15,7 +16,9 @@ static int reply_listing(Daemon *daemon, Call *call, const json_t *parameters, L
     if (!devices)
         return fail_memory();
     TRY_PARAMETER(device_ref_from_parameters(parameters, &ref));
-    Scope scope = {.devices = devices, .narrowed = !device_ref_is_empty(&ref)};
+    Scope scope = {.devices = devices,
+                   .narrowed = !device_ref_is_empty(&ref),
+                   .hide_source = listing == list_export && !peer_may_tune(call->fd)};
     for (size_t i = 0; i < survey->n_devices; i++)
         if (device_ref_matches(&ref, &survey->devices[i]))
             devices[scope.n_devices++] = survey->devices[i];

@@ -67,6 +67,7 @@ is the device's rate when it copies as many bytes.
 
 *export* [*--pattern* _name_]
 	Write results, curves and kernel source to standard output as JSON Lines.
+	Source is left out, with a notice, unless you may tune on that daemon.
 
 *export* *--format* t4 _problem_
 	Write one problem's candidates in the T4 autotuning results format.

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 from harness import INTERFACE, VarlinkError, problem, wait_until
+from records import END, HEADER
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as another user")
 SANITIZED = "ASAN_OPTIONS" in os.environ
@@ -150,6 +151,18 @@ def test_another_user_may_ask_but_not_tune(daemon):
             with pytest.raises(VarlinkError, match="PermissionDenied.*group layouttune"):
                 client.stream(method, problem=problem(), background=True)
     assert daemon.call("GetStatus")["jobs"] == []
+
+
+@needs_root
+def test_kernel_source_is_exported_only_to_those_who_may_tune(daemon):
+    source = "LT_KERNEL(k, LT_IN(a), LT_OUT(b)) { lt_write(b, 0, 1); }"
+    daemon.tune(problem(pattern="k"), workloads=[{"name": "k", "source": source}], background=True)
+    daemon.call("Cancel")
+    own = daemon.call("Export")
+    assert own["records"][1]["workload"]["source"] == source
+    assert "withheldWorkloads" not in own
+    with connect_as(daemon, NOBODY) as client:
+        assert client.call("Export") == {"records": [HEADER, END], "withheldWorkloads": 1}
 
 
 @needs_root
