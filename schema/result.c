@@ -152,6 +152,12 @@ static int check_layout(const json_t *json) {
     return check_each(json, "workGroup", REQUIRED, check_whole_number);
 }
 
+static int check_array_recipe(const json_t *json) {
+    ArrayRecipe recipe;
+
+    return array_recipe_from_json(json, &recipe);
+}
+
 int result_check(const json_t *json, ResultSummary *ret) {
     json_t *layout;
     unsigned effort;
@@ -162,6 +168,7 @@ int result_check(const json_t *json, ResultSummary *ret) {
     TRY(check_layout(layout));
     TRY(field_enum(json, "effort", REQUIRED, &effort_names, &effort));
     TRY(check_count(json, "tuningMs", REQUIRED));
+    TRY(check_each(json, "sharedLayouts", OPTIONAL, check_array_recipe));
     TRY(check_each(json, "options", OPTIONAL, check_option));
     return check_each(json, "candidates", OPTIONAL, result_candidate_check);
 }

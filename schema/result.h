@@ -12,6 +12,9 @@
 /* Leaves room in a message for what surrounds a record. */
 #define MAX_RECORD_BYTES 1000000
 
+/* The most layouts that a tune can be told to time, and so the most in sharedLayouts. */
+#define MAX_WANTED_LAYOUTS 32
+
 /* In Option.conversion_ns: not timed, because no number of passes could make it win. */
 #define NO_CONVERSION UINT64_MAX
 

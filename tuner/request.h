@@ -2,8 +2,7 @@
 #pragma once
 
 #include "schema/plan.h"
-
-#define MAX_WANTED_LAYOUTS 32
+#include "schema/result.h"
 
 /* A candidate that took an earlier worker down. */
 typedef struct {

@@ -40,7 +40,12 @@ json_t *problem_result(Store *store, const Problem *problem, const Device *devic
 int problem_fill_request(Store *store, const Problem *problem, const Device *device,
                          json_t *request);
 
-/* Once every stage is tuned: the "layouts" to tune this stage with again, so that all stages have
- * timed the same contenders. NULL if it has timed them all. */
-json_t *pipeline_layouts_to_time(Store *store, const Question *question, unsigned stage,
-                                 const Device *device);
+/* The layouts that any tune of this problem has to time, so that its pipelines stay measured:
+ * `wanted`, which may be NULL, then the stored result's sharedLayouts. NULL if there are none. */
+json_t *problem_shared_layouts(Store *store, const Problem *problem, const Device *device,
+                               const json_t *wanted);
+
+/* Once every stage is tuned: the contenders that all stages have to time. Returns 1 with them if
+ * this stage must be tuned again for that. Otherwise it notes them in the stage's result. */
+int pipeline_share_layouts(Store *store, const Question *question, unsigned stage,
+                           const Device *device, json_t **ret_layouts);

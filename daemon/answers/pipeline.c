@@ -184,46 +184,92 @@ int pipeline_agree(const Question *question, Verdict *verdicts) {
     return 0;
 }
 
-static void append_once(json_t *array, json_t *value) {
-    for (size_t i = 0; i < json_array_size(array); i++)
-        if (json_equal(json_array_get(array, i), value)) {
-            json_decref(value);
-            return;
-        }
-    json_array_append_new(array, value);
+/* Returns false if the list has it already, or is full. */
+static bool layouts_add(json_t *layouts, json_t *layout) {
+    for (size_t i = 0; i < json_array_size(layouts); i++)
+        if (json_equal(json_array_get(layouts, i), layout))
+            return false;
+    return json_array_size(layouts) < MAX_WANTED_LAYOUTS && json_array_append(layouts, layout) == 0;
 }
 
-json_t *pipeline_layouts_to_time(Store *store, const Question *question, unsigned stage,
-                                 const Device *device) {
+/* Takes the stages in turn, so that the limit costs none of them its fastest. Those that this
+ * stage has timed are named too, because a new result replaces the old. */
+static json_t *contenders_of(const Table *table, unsigned stage, bool *ret_missing) {
+    json_t *layouts = json_array();
+
+    *ret_missing = false;
+    for (int place = 0; place < CONTENDERS; place++)
+        for (unsigned i = 0; i < table->question->n_stages; i++) {
+            if (place >= table->counts[i])
+                continue;
+            ArrayRecipe layout = recipe_of(&table->entries[i][place].layout);
+            json_auto_t *json = array_recipe_to_json(&layout);
+            bool timed = find_option(table, stage, &layout);
+            Plan plan;
+
+            if ((timed || graft(&table->verdicts[stage], &layout, &plan)) &&
+                layouts_add(layouts, json))
+                *ret_missing |= !timed;
+        }
+    return layouts;
+}
+
+static int note_in_result(const Verdict *verdict, const json_t *layouts) {
+    const Subject *subject = &verdict->subject;
+    const Row *row = &verdict->evidence.row;
+    json_auto_t *result = NULL;
+    json_auto_t *shared =
+        problem_shared_layouts(subject->store, &row->key.problem, subject->device, layouts);
+
+    TRY(store_load_result(subject->store, row->id, &result));
+    if (!shared || json_equal(shared, json_object_get(result, "sharedLayouts")))
+        return 0;
+    if (json_object_set(result, "sharedLayouts", shared) < 0)
+        return fail_memory();
+    return store_put_result(subject->store, result);
+}
+
+int pipeline_share_layouts(Store *store, const Question *question, unsigned stage,
+                           const Device *device, json_t **ret_layouts) {
     CLEANUP(free) Verdict *verdicts = calloc(question->n_stages, sizeof *verdicts);
     CLEANUP(table_clear)
     Table table = {.question = question, .verdicts = verdicts};
-    json_auto_t *layouts = json_array();
-    bool missing = false;
+    bool missing;
 
     if (!verdicts)
-        return NULL;
+        return fail_memory();
     for (unsigned i = 0; i < question->n_stages; i++) {
         if (subject_make(store, &question->stages[i].problem, device, &verdicts[i].subject) < 0 ||
             evidence_find_current(&verdicts[i].subject, &verdicts[i].evidence) <= 0)
-            return NULL;
+            return 0;
         verdicts[i].found = true;
     }
-    if (table_fill(&table) < 0)
-        return NULL;
+    TRY(table_fill(&table));
 
-    /* Those it has timed are named too, because the new result replaces the old. */
-    for (unsigned i = 0; i < question->n_stages; i++) {
-        for (int j = 0; j < MIN(table.counts[i], CONTENDERS); j++) {
-            ArrayRecipe layout = recipe_of(&table.entries[i][j].layout);
-            bool timed = find_option(&table, stage, &layout);
-            Plan plan;
-
-            if (!timed && !graft(&verdicts[stage], &layout, &plan))
-                continue;
-            missing |= !timed;
-            append_once(layouts, array_recipe_to_json(&layout));
-        }
+    json_auto_t *layouts = contenders_of(&table, stage, &missing);
+    if (missing) {
+        *ret_layouts = TAKE(layouts);
+        return 1;
     }
-    return missing ? TAKE(layouts) : NULL;
+    /* An imported pipeline still answers from a store that cannot be written. */
+    if (store_check_writable(store) == 0)
+        TRY(note_in_result(&verdicts[stage], layouts));
+    return 0;
+}
+
+json_t *problem_shared_layouts(Store *store, const Problem *problem, const Device *device,
+                               const json_t *wanted) {
+    json_auto_t *layouts = json_array(), *result = NULL;
+    Key key = key_make(device, problem);
+    json_t *layout;
+    int64_t id;
+    size_t i;
+
+    if (store_standing_id(store, &key, &id) > 0)
+        store_load_summary(store, id, &result);
+    json_array_foreach (wanted, i, layout)
+        layouts_add(layouts, layout);
+    json_array_foreach (json_object_get(result, "sharedLayouts"), i, layout)
+        layouts_add(layouts, layout);
+    return json_array_size(layouts) > 0 ? TAKE(layouts) : NULL;
 }

@@ -49,9 +49,11 @@ static int request_add_tuning(json_t *request, const Job *job, Store *store) {
 
     json_object_set_new(request, "effort", json_string(effort_names.names[work->effort]));
     set_if_positive(request, "budgetMs", work->budget_ms);
-    if (work->layouts)
-        json_object_set(request, "layouts", work->layouts);
-    if (work->every_layout)
+    json_auto_t *layouts =
+        problem_shared_layouts(store, &work->problem, &job->device, work->layouts);
+    if (layouts)
+        json_object_set(request, "layouts", layouts);
+    if (layouts || work->every_layout)
         json_object_set_new(request, "everyLayout", json_true());
     return 0;
 }
@@ -80,6 +82,11 @@ int job_record_outcome(const Job *job, Store *store, json_t *outcome) {
     /* Only now, so that a source that does not work never displaces one that does. */
     if (job->work.workload)
         TRY(store_put_workload(store, job->work.workload, hash));
+
+    json_t *layouts =
+        problem_shared_layouts(store, &job->work.problem, &job->device, job->work.layouts);
+    if (layouts)
+        json_object_set_new(outcome, "sharedLayouts", layouts);
     return store_put_result(store, outcome);
 }
 

@@ -132,8 +132,8 @@ static int tuning_advance(Tuning *tuning) {
         work.workload = tuning->workloads[stage];
         work.every_layout = question->n_stages > 1;
         if (tuning->step >= question->n_stages) {
-            work.layouts = layouts =
-                pipeline_layouts_to_time(store, question, stage, &tuning->device);
+            TRY(pipeline_share_layouts(store, question, stage, &tuning->device, &layouts));
+            work.layouts = layouts;
             if (!layouts)
                 continue;
         } else if (work.origin == ORIGIN_BACKGROUND &&

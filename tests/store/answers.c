@@ -201,12 +201,13 @@ TEST(passes_weigh_the_conversion) {
     "'pipeline': [{'pattern': 'map', 'weight': " #weight "}, {'pattern': 'stencil'}]"
 
 static json_t *to_time(unsigned stage) {
-    json_t *parameters = parse("{" PIPELINE(1) "}");
+    json_t *parameters = parse("{" PIPELINE(1) "}"), *layouts = NULL;
     Question question;
 
     json_object_set(parameters, "problem", problem_with(""));
     assert_ok(question_from_json(parameters, &question));
-    return keep(pipeline_layouts_to_time(store, &question, stage, &device));
+    assert_ok(pipeline_share_layouts(store, &question, stage, &device, &layouts));
+    return keep(layouts);
 }
 
 TEST(a_pipeline_takes_the_least_weighted_total) {
