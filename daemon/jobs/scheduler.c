@@ -97,6 +97,8 @@ static void scheduler_put_off(Scheduler *scheduler, Job *busy) {
     Job *job;
 
     job_log(busy, failure());
+    if (busy->unattended)
+        log_line("leaving %s alone for %u s", busy->device.name, (unsigned)(delay_ms / 1000));
     job_fail_waiters(busy, -EBUSY);
     TAILQ_FOREACH (job, &scheduler->queue.jobs, link)
         if (strcmp(job->device.id, busy->device.id) == 0 && LIST_EMPTY(&job->waiters)) {

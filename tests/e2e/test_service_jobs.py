@@ -1,11 +1,16 @@
 """The queue, and the calls that wait on it."""
 
 import fcntl
+import re
+import signal
+import time
 
 import pytest
-from fakes import info, rule
+from fakes import array_of, info, refusal, rule
 from harness import VarlinkError, problem, wait_until
+from records import END, HEADER, PICTURE, load, maker
 
+TAKEN = rule("taken", {"call": "clCreateContext"}, {"exclusive": True})
 STUCK = rule("stuck", {"call": "clCreateBuffer"}, {"hang": True})
 KERNEL = "LT_KERNEL(twice, LT_IN(a), LT_OUT(b)) {{\n    lt_write(b, 0, {});\n}}\n"
 
@@ -65,7 +70,7 @@ def test_the_queue_holds_256_problems_and_stopping_tells_those_who_wait(faults, 
 
 
 def test_a_job_that_nobody_waits_for_is_put_off_while_the_device_is_busy(faults, daemon):
-    faults.set(rule("taken", {"call": "clCreateContext"}, {"exclusive": True}))
+    faults.set(TAKEN)
     with faults.lock.open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         daemon.tune(problem(), background=True)
@@ -73,6 +78,54 @@ def test_a_job_that_nobody_waits_for_is_put_off_while_the_device_is_busy(faults,
     assert faults.fired("taken")
     assert daemon.tune(problem())["source"] == "measured"
     assert jobs(daemon) == []
+
+
+def test_a_busy_device_is_left_alone_for_ever_longer(faults, daemon):
+    faults.set(TAKEN)
+    with faults.lock.open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        daemon.tune(problem(), background=True)
+        wait_until(lambda: jobs(daemon)[0]["state"] == "deferred")
+        for _ in range(7):  # A caller who waits has the job tried at once.
+            assert refusal(daemon.tune, problem()).name == "DeviceBusy"
+    pauses = [int(seconds) for seconds in re.findall(r"alone for (\d+) s", daemon.log())]
+    assert pauses == [15, 30, 60, 120, 240, 480, 960, 960]
+
+
+def test_a_job_that_was_put_off_runs_by_itself_after_the_pause(faults, daemon):
+    faults.set(TAKEN)
+    start = time.monotonic()
+    with faults.lock.open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        daemon.tune(problem(), background=True)
+        wait_until(lambda: jobs(daemon)[0]["state"] == "deferred")
+    wait_until(lambda: ": measured" in daemon.log())
+    assert time.monotonic() - start >= 15
+    assert daemon.query(problem())["source"] == "measured"
+
+
+def test_a_tune_that_ends_during_an_imports_commit_is_kept(faults, daemon):
+    make = maker(daemon)
+    records = [make(problem={**PICTURE, "shape": [width, 8]}) for width in range(1, 501)]
+    faults.set(
+        rule("begun", {"call": "clCreateContext"}), rule("ending", {"call": "clEnqueueCopyBuffer"})
+    )
+    with daemon.connect() as importer:
+        importer.call("Import", records=[HEADER, *records, END])
+        with start_tune(daemon, problem()) as tuner:
+            wait_until(lambda: faults.fired("begun"))
+            # The daemon wakes to find both the commit and the worker's result waiting.
+            daemon.process.send_signal(signal.SIGSTOP)
+            try:
+                importer.send("Import", {"records": [], "commit": True})
+                wait_until(lambda: faults.fired("ending"))
+                time.sleep(0.3)
+            finally:
+                daemon.process.send_signal(signal.SIGCONT)
+            assert list(tuner.replies())[-1]["answer"]["source"] == "measured"
+        assert next(importer.replies())["added"] == 500
+    assert len(faults.fired("begun")) == 1
+    assert daemon.restart().call("GetStatus")["results"] == 501
 
 
 def test_retune_plans_defers_and_reports_each_change(faults, daemon):
@@ -128,6 +181,32 @@ def test_a_pipeline_is_measured_in_one_layout(faults, daemon):
     assert answer["source"] == "measured"
     first, second = (stage["recipe"]["arrays"][0] for stage in answer["stages"])
     assert first == second
+
+
+@pytest.mark.parametrize("policy", ["manual", "auto"])
+def test_a_pipeline_stays_measured_when_its_stages_are_tuned_again(faults, make_daemon, policy):
+    daemon = make_daemon(policy=policy, config={"catalogue": [], "effort": "quick"})
+    asked = problem(pattern=None, shape=[4100, 2], vectorWidths=[1])
+    stages = [{"pattern": "map"}, {"pattern": "stencil"}]
+    # No search comes upon this pitch by itself.
+    rare = {"storage": "buffer", "order": "interleaved", "alignBytes": 2048}
+    recipe = {"arrays": [rare, rare], "kernels": [{"vectorWidth": 1, "workGroup": [8, 1, 1]}]}
+    make = maker(daemon)
+    load(daemon, *(make(problem=asked | stage, recipe=recipe) for stage in stages))
+    assert daemon.tune(asked, pipeline=stages, background=True)["source"] == "measured"
+
+    for version in ("next", "last"):
+        faults.set(info("driver_version", version))
+        if policy == "manual":
+            retune(daemon)
+        else:
+            daemon.call("Rescan")
+            wait_until(lambda: not daemon.call("ListResults", stale=True)["results"])
+        assert daemon.query(asked, pipeline=stages)["source"] == "measured"
+        for stage in stages:
+            result = daemon.call("GetResult", problem=asked | stage)["result"]
+            assert result["driverVersion"] == version
+            assert rare in map(array_of, result["options"])
 
 
 def test_a_probe_is_stored(faults, make_daemon):
