@@ -144,14 +144,22 @@ unsigned layout_padding_percent(const Layout *layout) {
     return (unsigned)MIN(divide_up((layout->size_bytes - packed) * 100, packed), ANY_PADDING);
 }
 
-json_t *layout_to_json(const Layout *layout, const KernelRecipe *kernel) {
-    const unsigned *group = kernel ? kernel->work_group : NULL;
+void layout_print(Text *text, const Layout *layout, const KernelRecipe *kernel) {
+    text_add(text, "{'storage':'%s','order':'%s','strideBytes':",
+             storage_names.names[layout->recipe.storage], order_names.names[layout->order_asked]);
+    text_add_list(text, layout->stride_bytes, layout->format.shape.rank);
+    text_add(text, ",'channelStrideBytes':%llu,'sizeBytes':%llu,",
+             LLU(layout->channel_stride_bytes), LLU(layout->size_bytes));
+    if (kernel)
+        launch_print_fields(text, kernel);
+    else
+        text_add(text, "'vectorWidth':1,'workGroup':[]");
+    text_add(text, "}");
+}
 
-    return json_pack(
-        "{ss ss si so sI sI so}", "storage", storage_names.names[layout->recipe.storage], "order",
-        order_names.names[layout->order_asked], "vectorWidth", kernel ? kernel->vector_width : 1,
-        "strideBytes", u64_list_to_json(layout->stride_bytes, layout->format.shape.rank),
-        "channelStrideBytes", (json_int_t)layout->channel_stride_bytes, "sizeBytes",
-        (json_int_t)layout->size_bytes, "workGroup",
-        group ? json_pack("[iii]", group[0], group[1], group[2]) : json_array());
+json_t *layout_to_json(const Layout *layout, const KernelRecipe *kernel) {
+    Text text = {0};
+
+    layout_print(&text, layout, kernel);
+    return text_take_json(&text);
 }

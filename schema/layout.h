@@ -42,3 +42,4 @@ unsigned layout_padding_percent(const Layout *layout);
 
 /* Varlink type Layout. `kernel` may be NULL: width 1 and no work-group. */
 json_t *layout_to_json(const Layout *layout, const KernelRecipe *kernel);
+void layout_print(Text *text, const Layout *layout, const KernelRecipe *kernel);

@@ -15,6 +15,7 @@ schema_sources = files(
   'recipe.c',
   'result.c',
   'source.c',
+  'text.c',
   'wire.c',
   'workload.c',
   'workload_formats.c',

@@ -182,38 +182,54 @@ static const KernelRecipe *first_user(const Plan *plan, unsigned array) {
     return NULL;
 }
 
-static json_t *array_answer(const Plan *plan, unsigned index) {
-    const Format *format = &plan->layouts[index].format;
-
-    return json_pack("{ss ss si so so}", "name", plan->workload->arrays[index].name, "elementType",
-                     type_names.names[format->type], "channels", format->channels, "shape",
-                     u64_list_to_json(format->shape.extent, format->shape.rank), "layout",
-                     layout_to_json(&plan->layouts[index], first_user(plan, index)));
+static void arrays_print(Text *text, const Plan *plan) {
+    for (unsigned i = 0; i < plan->workload->n_arrays; i++) {
+        text_add_separator(text, i);
+        text_add(text, "{'name':'%s',", plan->workload->arrays[i].name);
+        format_print_fields(text, &plan->layouts[i].format);
+        text_add(text, ",'layout':");
+        layout_print(text, &plan->layouts[i], first_user(plan, i));
+        text_add(text, "}");
+    }
 }
 
-static json_t *kernel_answer(const Plan *plan, unsigned index) {
-    const KernelRecipe *recipe = &plan->recipe.kernels[index];
-    CLEANUP(free) char *options = plan_build_options(plan, index);
+static void kernel_print(Text *text, const Plan *plan, unsigned index, char **ret_options) {
+    *ret_options = plan_build_options(plan, index);
+    text->failed |= !*ret_options;
+    text_add(text, "{'name':'%s',", plan->workload->kernels[index].name);
+    launch_print_fields(text, &plan->recipe.kernels[index]);
+    text_add(text, ",'buildOptions':'%s'}", *ret_options ? *ret_options : "");
+}
 
-    return json_pack("{ss si s[iii] ss}", "name", plan->workload->kernels[index].name,
-                     "vectorWidth", recipe->vector_width, "workGroup", recipe->work_group[0],
-                     recipe->work_group[1], recipe->work_group[2], "buildOptions", options);
+void plan_print_fields(Text *text, const Plan *plan, unsigned omit) {
+    const Workload *workload = plan->workload;
+    CLEANUP(free) char *first_options = NULL;
+
+    text_add(text, "'recipe':");
+    recipe_print(text, &plan->recipe);
+    text_add(text, ",'arrays':[");
+    if (!(omit & OMIT_DERIVED))
+        arrays_print(text, plan);
+    text_add(text, "],'kernels':[");
+    for (unsigned i = 0; !(omit & OMIT_DERIVED) && i < workload->n_kernels; i++) {
+        CLEANUP(free) char *options = NULL;
+
+        text_add_separator(text, i);
+        kernel_print(text, plan, i, i ? &options : &first_options);
+    }
+    text_add(text, "]");
+    if (omit & OMIT_FIRST)
+        return;
+    text_add(text, ",'buildOptions':'%s','layout':", first_options ? first_options : "");
+    layout_print(text, &plan->layouts[workload->first_input],
+                 workload->n_kernels ? &plan->recipe.kernels[0] : NULL);
 }
 
 json_t *plan_to_json(const Plan *plan) {
-    const Workload *workload = plan->workload;
-    json_auto_t *arrays = json_array(), *kernels = json_array();
+    Text text = {0};
 
-    for (unsigned i = 0; i < workload->n_arrays; i++)
-        if (json_array_append_new(arrays, array_answer(plan, i)) < 0)
-            return NULL;
-    for (unsigned i = 0; i < workload->n_kernels; i++)
-        if (json_array_append_new(kernels, kernel_answer(plan, i)) < 0)
-            return NULL;
-    json_t *options = json_object_get(json_array_get(kernels, 0), "buildOptions");
-    return json_pack("{so so so sO sO}", "layout",
-                     layout_to_json(&plan->layouts[workload->first_input],
-                                    workload->n_kernels ? &plan->recipe.kernels[0] : NULL),
-                     "buildOptions", options ? json_incref(options) : json_string(""), "recipe",
-                     recipe_to_json(&plan->recipe), "arrays", arrays, "kernels", kernels);
+    text_add(&text, "{");
+    plan_print_fields(&text, plan, 0);
+    text_add(&text, "}");
+    return text_take_json(&text);
 }

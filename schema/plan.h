@@ -51,3 +51,10 @@ int plan_graft(const Workload *workload, const Problem *problem, const Device *d
 
 /* Varlink type Answer, but for `source` and what was measured. */
 json_t *plan_to_json(const Plan *plan);
+
+/* The same without its braces, and without what `omit` names. */
+enum {
+    OMIT_FIRST = 1 << 0,   /* layout and buildOptions, which a StageAnswer lacks */
+    OMIT_DERIVED = 1 << 1, /* arrays, kernels and buildOptions stay empty */
+};
+void plan_print_fields(Text *text, const Plan *plan, unsigned omit);

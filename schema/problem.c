@@ -188,28 +188,52 @@ int problem_from_json(const json_t *json, Problem *ret) {
     return 0;
 }
 
-/* The members of a set by name or, with no names, by the value of their bit. NULL for `usual`. */
-static json_t *set_to_json(unsigned bits, unsigned usual, const Names *names) {
-    json_t *list = bits == usual ? NULL : json_array();
+/* The members of a set by name or, with no names, by the value of their bit. */
+static void set_print(Text *text, const char *key, unsigned bits, const Names *names) {
+    const char *separator = "";
 
-    for (unsigned i = 0; list && bits >> i; i++)
-        if (bits >> i & 1)
-            json_array_append_new(list,
-                                  names ? json_string(names->names[i]) : json_integer(1 << i));
-    return list;
+    text_add(text, ",'%s':[", key);
+    for (unsigned i = 0; bits >> i; i++) {
+        if (!(bits >> i & 1))
+            continue;
+        if (names)
+            text_add(text, "%s'%s'", separator, names->names[i]);
+        else
+            text_add(text, "%s%u", separator, 1U << i);
+        separator = ",";
+    }
+    text_add(text, "]");
+}
+
+void format_print_fields(Text *text, const Format *format) {
+    text_add(text, "'elementType':'%s','channels':%u,'shape':", type_names.names[format->type],
+             format->channels);
+    text_add_list(text, format->shape.extent, format->shape.rank);
+}
+
+void problem_print(Text *text, const Problem *problem) {
+    const Constraints *accept = &problem->accept, any = CONSTRAINTS_ANY;
+
+    text_add(text, "{");
+    if (problem->pattern[0])
+        text_add(text, "'pattern':'%s',", problem->pattern);
+    format_print_fields(text, &problem->format);
+    if (accept->storages != any.storages)
+        set_print(text, "storages", accept->storages, &storage_names);
+    if (accept->orders != any.orders)
+        set_print(text, "orders", accept->orders, &order_names);
+    if (problem->source_hash[0])
+        text_add(text, ",'sourceHash':'%s'", problem->source_hash);
+    if (accept->vector_widths != any.vector_widths)
+        set_print(text, "vectorWidths", accept->vector_widths, NULL);
+    if (accept->max_padding_percent != ANY_PADDING)
+        text_add(text, ",'maxPaddingPercent':%u", accept->max_padding_percent);
+    text_add(text, "}");
 }
 
 json_t *problem_to_json(const Problem *problem) {
-    const Format *format = &problem->format;
-    const Constraints *accept = &problem->accept, any = CONSTRAINTS_ANY;
-    unsigned padding = accept->max_padding_percent;
+    Text text = {0};
 
-    return json_pack("{ss ss si so so* so* ss* so* so*}", "pattern", problem->pattern,
-                     "elementType", type_names.names[format->type], "channels", format->channels,
-                     "shape", u64_list_to_json(format->shape.extent, format->shape.rank),
-                     "storages", set_to_json(accept->storages, any.storages, &storage_names),
-                     "orders", set_to_json(accept->orders, any.orders, &order_names), "sourceHash",
-                     problem->source_hash[0] ? problem->source_hash : NULL, "vectorWidths",
-                     set_to_json(accept->vector_widths, any.vector_widths, NULL),
-                     "maxPaddingPercent", padding == ANY_PADDING ? NULL : json_integer(padding));
+    problem_print(&text, problem);
+    return text_take_json(&text);
 }

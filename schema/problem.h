@@ -2,6 +2,7 @@
 #pragma once
 
 #include "schema/fields.h"
+#include "schema/text.h"
 
 #define MAX_RANK 4
 #define MAX_CHANNELS 32
@@ -81,10 +82,12 @@ int problem_check(const Problem *problem);
 int format_make(ElementType type, unsigned channels, unsigned rank, const uint64_t *extents,
                 Format *ret);
 int format_from_json(const json_t *json, Format *ret);
+void format_print_fields(Text *text, const Format *format);
 
 /* Varlink type Problem. The reader checks the result. The writer leaves out what is the default. */
 int problem_from_json(const json_t *json, Problem *ret);
 json_t *problem_to_json(const Problem *problem);
+void problem_print(Text *text, const Problem *problem); /* an empty pattern is left out */
 
 /* As people type them: 1920X1080, 1920×1080; float32, uchar; "buffer, image". */
 int shape_parse(const char *text, Shape *ret);

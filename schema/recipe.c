@@ -97,51 +97,71 @@ int recipe_from_json(const json_t *json, Recipe *ret) {
     return 0;
 }
 
-static json_t *integer_unless(unsigned value, unsigned usual) {
-    return value == usual ? NULL : json_integer(value);
-}
-
-static json_t *true_or_nothing(bool value) {
-    return value ? json_true() : NULL;
-}
-
-static const char *name_unless_first(const Names *names, unsigned value) {
-    return value == 0 ? NULL : names->names[value];
+static void array_recipe_print(Text *text, const ArrayRecipe *recipe) {
+    text_add(text, "{'storage':'%s','order':'%s'", storage_names.names[recipe->storage],
+             order_names.names[recipe->order]);
+    if (recipe->align_bytes)
+        text_add(text, ",'alignBytes':%u", recipe->align_bytes);
+    if (recipe->odd_pitch)
+        text_add(text, ",'oddPitch':true");
+    if (recipe->fold_texels)
+        text_add(text, ",'foldTexels':%u", recipe->fold_texels);
+    if (recipe->packed_texels)
+        text_add(text, ",'packedTexels':true");
+    if (recipe->handoff != HANDOFF_DIRECT)
+        text_add(text, ",'handoff':'%s'", handoff_names.names[recipe->handoff]);
+    text_add(text, "}");
 }
 
 json_t *array_recipe_to_json(const ArrayRecipe *recipe) {
-    return json_pack("{ss ss so* so* so* so* ss*}", "storage", storage_names.names[recipe->storage],
-                     "order", order_names.names[recipe->order], "alignBytes",
-                     integer_unless(recipe->align_bytes, 0), "oddPitch",
-                     true_or_nothing(recipe->odd_pitch), "foldTexels",
-                     integer_unless(recipe->fold_texels, 0), "packedTexels",
-                     true_or_nothing(recipe->packed_texels), "handoff",
-                     name_unless_first(&handoff_names, recipe->handoff));
+    Text text = {0};
+
+    array_recipe_print(&text, recipe);
+    return text_take_json(&text);
 }
 
-static json_t *kernel_recipe_to_json(const KernelRecipe *recipe) {
+void launch_print_fields(Text *text, const KernelRecipe *recipe) {
     const unsigned *group = recipe->work_group;
-    json_t *tile = NULL;
 
+    text_add(text, "'vectorWidth':%u,'workGroup':[%u,%u,%u]", recipe->vector_width, group[0],
+             group[1], group[2]);
+}
+
+static void kernel_recipe_print(Text *text, const KernelRecipe *recipe) {
+    text_add(text, "{");
+    launch_print_fields(text, recipe);
+    if (recipe->lanes != LANES_UNROLLED)
+        text_add(text, ",'lanes':'%s'", lanes_names.names[recipe->lanes]);
+    if (recipe->steps != 1)
+        text_add(text, ",'steps':%u", recipe->steps);
     if (recipe->tile.used)
-        tile = json_pack("{ss si}", "order", order_names.names[recipe->tile.order],
-                         "paddingElements", recipe->tile.padding_elements);
-    return json_pack("{si s[iii] ss* so* so*}", "vectorWidth", recipe->vector_width, "workGroup",
-                     group[0], group[1], group[2], "lanes",
-                     name_unless_first(&lanes_names, recipe->lanes), "steps",
-                     integer_unless(recipe->steps, 1), "tile", tile);
+        text_add(text, ",'tile':{'order':'%s','paddingElements':%u}",
+                 order_names.names[recipe->tile.order], recipe->tile.padding_elements);
+    text_add(text, "}");
+}
+
+void recipe_print(Text *text, const Recipe *recipe) {
+    text_add(text, "{'arrays':[");
+    for (unsigned i = 0; i < recipe->n_arrays; i++) {
+        text_add_separator(text, i);
+        array_recipe_print(text, &recipe->arrays[i]);
+    }
+    text_add(text, "],'kernels':[");
+    for (unsigned i = 0; i < recipe->n_kernels; i++) {
+        text_add_separator(text, i);
+        kernel_recipe_print(text, &recipe->kernels[i]);
+    }
+    text_add(text, "]");
+    if (recipe->transfer != TRANSFER_AUTO)
+        text_add(text, ",'transfer':'%s'", transfer_names.names[recipe->transfer]);
+    text_add(text, recipe->pinned ? ",'pinned':true}" : "}");
 }
 
 json_t *recipe_to_json(const Recipe *recipe) {
-    json_t *arrays = json_array(), *kernels = json_array();
+    Text text = {0};
 
-    for (unsigned i = 0; i < recipe->n_arrays; i++)
-        json_array_append_new(arrays, array_recipe_to_json(&recipe->arrays[i]));
-    for (unsigned i = 0; i < recipe->n_kernels; i++)
-        json_array_append_new(kernels, kernel_recipe_to_json(&recipe->kernels[i]));
-    return json_pack("{so so ss* so*}", "arrays", arrays, "kernels", kernels, "transfer",
-                     name_unless_first(&transfer_names, recipe->transfer), "pinned",
-                     true_or_nothing(recipe->pinned));
+    recipe_print(&text, recipe);
+    return text_take_json(&text);
 }
 
 static const char *const recipe_keys[] = {"arrays", "kernels", "transfer", "pinned", NULL};

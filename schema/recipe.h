@@ -80,6 +80,10 @@ int array_recipe_from_json(const json_t *json, ArrayRecipe *ret);
 json_t *array_recipe_to_json(const ArrayRecipe *recipe);
 int recipe_from_json(const json_t *json, Recipe *ret);
 json_t *recipe_to_json(const Recipe *recipe);
+void recipe_print(Text *text, const Recipe *recipe);
+
+/* "vectorWidth" and "workGroup", which several types have. */
+void launch_print_fields(Text *text, const KernelRecipe *recipe);
 
 /* A recipe as a person wrote it: an unknown key is a slip there, and is refused. */
 int recipe_parse(const char *text, Recipe *ret);

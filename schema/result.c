@@ -80,21 +80,27 @@ static int timing_from_json(const json_t *json, ResultTiming *ret) {
     return field_bool(json, "tie", REQUIRED, &ret->tie);
 }
 
-json_t *result_timing_to_json(const ResultTiming *timing) {
-    json_t *break_even = NULL;
-
+void result_timing_print(Text *text, const ResultTiming *timing) {
+    text_add(text,
+             "{'timeNs':%llu,'plainNs':%llu,'gainLowPermille':%llu,'gainHighPermille':%llu,"
+             "'tie':%s,'conversionNs':%llu,",
+             LLU(timing->time_ns), LLU(timing->plain_ns), LLU(timing->gain_low_permille),
+             LLU(timing->gain_high_permille), timing->tie ? "true" : "false",
+             LLU(timing->conversion_ns));
     if (timing->conversion_ns == 0)
-        break_even = json_integer(0);
+        text_add(text, "'breakEvenPasses':0,");
     else if (timing->time_ns < timing->plain_ns)
-        break_even = json_integer(
-            (json_int_t)divide_up(timing->conversion_ns, timing->plain_ns - timing->time_ns));
-    return json_pack("{sI sI sI sI sb sI so* sI sI}", "timeNs", (json_int_t)timing->time_ns,
-                     "plainNs", (json_int_t)timing->plain_ns, "gainLowPermille",
-                     (json_int_t)timing->gain_low_permille, "gainHighPermille",
-                     (json_int_t)timing->gain_high_permille, "tie", timing->tie, "conversionNs",
-                     (json_int_t)timing->conversion_ns, "breakEvenPasses", break_even,
-                     "trafficBytes", (json_int_t)timing->traffic_bytes, "ceilingNs",
-                     (json_int_t)timing->ceiling_ns);
+        text_add(text, "'breakEvenPasses':%llu,",
+                 LLU(divide_up(timing->conversion_ns, timing->plain_ns - timing->time_ns)));
+    text_add(text, "'trafficBytes':%llu,'ceilingNs':%llu}", LLU(timing->traffic_bytes),
+             LLU(timing->ceiling_ns));
+}
+
+json_t *result_timing_to_json(const ResultTiming *timing) {
+    Text text = {0};
+
+    result_timing_print(&text, timing);
+    return text_take_json(&text);
 }
 
 int result_summary_from_json(const json_t *json, ResultSummary *ret) {

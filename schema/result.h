@@ -48,6 +48,7 @@ typedef struct {
 int result_summary_from_json(const json_t *json, ResultSummary *ret);
 int result_option_from_json(const json_t *json, ResultOption *ret);
 json_t *result_timing_to_json(const ResultTiming *timing);
+void result_timing_print(Text *text, const ResultTiming *timing);
 
 /* Check a whole Result, Candidate and Probe. */
 int result_check(const json_t *json, ResultSummary *ret);

@@ -136,19 +136,21 @@ void connection_close(Connection *connection) {
     free(connection);
 }
 
-int connection_send(Connection *connection, const char *method, json_t *parameters, bool more,
-                    uint64_t deadline_ns) {
-    json_auto_t *call = json_pack("{ss+ sO* sO*}", "method", INTERFACE ".", method, "parameters",
-                                  parameters, "more", more ? json_true() : NULL);
-    CLEANUP(free) char *text = call ? json_dumps(call, JSON_COMPACT) : NULL;
+int connection_send_text(Connection *connection, const char *method, const Text *parameters,
+                         bool more, uint64_t deadline_ns) {
+    CLEANUP(text_clear) Text call = {0};
 
-    if (!text)
+    text_add(&call, "{'method':'" INTERFACE ".%s'", method);
+    if (parameters->size > 0)
+        text_add(&call, ",'parameters':%s", parameters->bytes);
+    text_add(&call, more ? ",'more':true}" : "}");
+    if (parameters->failed || call.failed)
         return fail_memory();
-    size_t size = strlen(text) + 1;
+    size_t size = call.size + 1;
     if (size > MAX_MESSAGE_BYTES)
         return fail(E2BIG, "the call has %zu bytes, beyond the limit of 1 MiB for a message", size);
     for (size_t sent = 0; sent < size;) {
-        ssize_t n = send(connection->fd, text + sent, size - sent, MSG_NOSIGNAL);
+        ssize_t n = send(connection->fd, call.bytes + sent, size - sent, MSG_NOSIGNAL);
 
         if (n >= 0)
             sent += (size_t)n;
@@ -160,6 +162,15 @@ int connection_send(Connection *connection, const char *method, json_t *paramete
             return fail_with_errno(connection, "write to");
     }
     return 0;
+}
+
+int connection_send(Connection *connection, const char *method, json_t *parameters, bool more,
+                    uint64_t deadline_ns) {
+    CLEANUP(text_clear) Text text = {0};
+
+    if (parameters)
+        text_add_json(&text, json_incref(parameters));
+    return connection_send_text(connection, method, &text, more, deadline_ns);
 }
 
 static int connection_grow(Connection *connection) {

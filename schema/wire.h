@@ -1,7 +1,7 @@
 /* Varlink's framing and addresses, and a blocking client for the library and tunectl. */
 #pragma once
 
-#include "schema/base.h"
+#include "schema/text.h"
 
 #define INTERFACE "io.layouttune.Tuner"
 #define MAX_MESSAGE_BYTES 1048576
@@ -26,6 +26,8 @@ DEFINE_CLEANUP(Connection *, connection_close)
 /* Calls a method of INTERFACE, named without it. Borrows `parameters`, which may be NULL. */
 int connection_send(Connection *connection, const char *method, json_t *parameters, bool more,
                     uint64_t deadline_ns);
+int connection_send_text(Connection *connection, const char *method, const Text *parameters,
+                         bool more, uint64_t deadline_ns);
 
 /* Returns 1 if more replies follow and 0 for the last. An error reply becomes its message and the
  * errno of wire_error_code(). */

@@ -56,11 +56,12 @@ static int answer_start(const ltune_problem *problem, ltune_answer **ret) {
 static int answer_finish(ltune_answer *answer) {
     for (; answer; answer = answer->next_stage) {
         const Plan *plan = &answer->plan;
-        json_auto_t *recipe = recipe_to_json(&plan->recipe);
+        Text recipe = {0};
 
         for (unsigned i = 0; i < plan->recipe.n_arrays; i++)
             answer->layouts[i].layout = plan->layouts[i];
-        answer->recipe = json_dumps(recipe, JSON_COMPACT);
+        recipe_print(&recipe, &plan->recipe);
+        answer->recipe = text_take(&recipe);
         if (!answer->build_options)
             answer->build_options =
                 plan->recipe.n_kernels > 0 ? plan_build_options(plan, 0) : strdup("");
@@ -161,13 +162,6 @@ static int read_stage(const Problem *asked, const Device *device, const json_t *
                      &options));
     answer->build_options = strdup(options);
     return answer->build_options ? 0 : fail_memory();
-}
-
-static bool all_stages_known(const ltune_problem *problem) {
-    for (unsigned i = 0; i < problem->n_stages; i++)
-        if (!stage_workload(&problem->stages[i]))
-            return false;
-    return true;
 }
 
 static int read_stages(const ltune_problem *problem, const Device *device, const json_t *reply,

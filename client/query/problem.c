@@ -138,6 +138,13 @@ const Workload *stage_workload(const ProblemStage *stage) {
     return stage->own ? stage->own : workload_builtin(stage->pattern);
 }
 
+bool all_stages_known(const ltune_problem *problem) {
+    for (unsigned i = 0; i < problem->n_stages; i++)
+        if (!stage_workload(&problem->stages[i]))
+            return false;
+    return true;
+}
+
 Problem stage_problem(const ltune_problem *problem, unsigned stage) {
     const ProblemStage *from = &problem->stages[stage];
     Problem result = {.format = problem->format, .accept = problem->accept};
@@ -152,32 +159,41 @@ static json_t *integer_or_nothing(uint64_t value) {
     return value ? json_integer((json_int_t)value) : NULL;
 }
 
-json_t *query_parameters(const ltune_problem *problem, const Device *device) {
-    Problem first = stage_problem(problem, 0);
-    json_t *asked = problem_to_json(&first), *pipeline = NULL;
-
-    if (problem->n_stages > 1) {
-        json_object_del(asked, "pattern");
-        json_object_del(asked, "sourceHash");
-        pipeline = json_array();
-    }
-    for (unsigned i = 0; pipeline && i < problem->n_stages; i++) {
+static void pipeline_print(Text *text, const ltune_problem *problem) {
+    text_add(text, ",'pipeline':[");
+    for (unsigned i = 0; i < problem->n_stages; i++) {
         const ProblemStage *stage = &problem->stages[i];
 
-        json_array_append_new(pipeline,
-                              json_pack("{ss ss* sI}", "pattern", stage->pattern, "sourceHash",
-                                        stage->own ? stage->own->hash : NULL, "weight",
-                                        (json_int_t)stage->weight));
+        text_add_separator(text, i);
+        text_add(text, "{'pattern':'%s',", stage->pattern);
+        if (stage->own)
+            text_add(text, "'sourceHash':'%s',", stage->own->hash);
+        text_add(text, "'weight':%u}", stage->weight);
     }
-    return json_pack("{so s{ss ss} so* so*}", "problem", asked, "device", "model", device->model,
-                     "driver", device->driver, "passes", integer_or_nothing(problem->passes),
-                     "pipeline", pipeline);
+    text_add(text, "]");
+}
+
+void query_print(Text *text, const ltune_problem *problem, const Device *device, bool brief) {
+    Problem first = stage_problem(problem, 0);
+
+    if (problem->n_stages > 1)
+        first.pattern[0] = first.source_hash[0] = '\0';
+    text_add(text, "{'problem':");
+    problem_print(text, &first);
+    text_add(text, ",'device':{'model':'%s','driver':'%s'}", device->model, device->driver);
+    if (problem->passes)
+        text_add(text, ",'passes':%llu", LLU(problem->passes));
+    if (problem->n_stages > 1)
+        pipeline_print(text, problem);
+    text_add(text, brief ? ",'brief':true}" : "}");
 }
 
 json_t *tune_parameters(const ltune_problem *problem, const Device *device, bool background) {
-    json_auto_t *parameters = query_parameters(problem, device);
     json_t *workloads = NULL;
+    Text text = {0};
 
+    query_print(&text, problem, device, false);
+    json_auto_t *parameters = text_take_json(&text);
     for (unsigned i = 0; i < problem->n_stages; i++) {
         const Workload *own = problem->stages[i].own;
 

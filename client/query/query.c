@@ -46,11 +46,12 @@ static int take_reply(const ltune_problem *problem, const Device *device, const 
 
 static int ask_daemon(Connection *connection, const ltune_problem *problem, const Device *device,
                       uint64_t deadline_ns, ltune_answer **ret) {
-    json_auto_t *parameters = query_parameters(problem, device), *reply = NULL;
+    CLEANUP(text_clear) Text parameters = {0};
+    json_auto_t *reply = NULL;
 
-    if (!parameters)
-        return fail_memory();
-    TRY(call(connection, "Query", parameters, deadline_ns, &reply));
+    query_print(&parameters, problem, device, all_stages_known(problem));
+    TRY(connection_send_text(connection, "Query", &parameters, false, deadline_ns));
+    TRY(connection_receive(connection, deadline_ns, &reply));
     return take_reply(problem, device, reply, ret);
 }
 

@@ -28,10 +28,11 @@ DEFINE_CLEANUP(ltune_answer *, ltune_answer_free)
 
 /* The stage's own workload or its built-in. NULL if only a daemon can know it. */
 const Workload *stage_workload(const ProblemStage *stage);
+bool all_stages_known(const ltune_problem *problem);
 Problem stage_problem(const ltune_problem *problem, unsigned stage);
 
 /* The parameters of Query, and those of Tune, which carry the application's source. */
-json_t *query_parameters(const ltune_problem *problem, const Device *device);
+void query_print(Text *text, const ltune_problem *problem, const Device *device, bool brief);
 json_t *tune_parameters(const ltune_problem *problem, const Device *device, bool background);
 
 /* The rule of thumb, and a recipe's JSON or, for NULL, plain. Both are LTUNE_DEFAULT. */

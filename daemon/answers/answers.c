@@ -20,6 +20,7 @@ int question_from_json(const json_t *parameters, Question *ret) {
     Stage stage = {.weight = 1};
 
     ret->passes = 0;
+    ret->brief = false;
     TRY(field_object(parameters, "problem", REQUIRED, &problem));
     TRY(problem_from_json(problem, &stage.problem));
     TRY(field_u64(parameters, "passes", OPTIONAL, 1, INT64_MAX, &ret->passes));
@@ -72,28 +73,26 @@ static int reach_verdict(Store *store, const Problem *problem, const Device *dev
     return plan_default(subject->workload, problem, device, &ret->evidence.plan);
 }
 
-static json_t *verdict_to_json(const Verdict *verdict) {
-    json_t *json = plan_to_json(&verdict->evidence.plan);
+static void verdict_print_fields(Text *text, const Verdict *verdict, unsigned omit) {
+    ResultTiming timing;
 
-    if (verdict->found)
-        json_object_set_new(json, "timing", evidence_timing(&verdict->evidence));
-    return json;
+    plan_print_fields(text, &verdict->evidence.plan, omit);
+    if (verdict->found && evidence_timing(&verdict->evidence, &timing)) {
+        text_add(text, ",'timing':");
+        result_timing_print(text, &timing);
+    }
 }
 
-static json_t *stages_to_json(const Question *question, const Verdict *verdicts) {
-    json_auto_t *stages = json_array();
-
+static void stages_print(Text *text, const Question *question, const Verdict *verdicts,
+                         unsigned omit) {
+    text_add(text, ",'stages':[");
     for (unsigned i = 0; i < question->n_stages; i++) {
-        json_auto_t *stage = verdict_to_json(&verdicts[i]);
-
-        json_object_del(stage, "layout");
-        json_object_del(stage, "buildOptions");
-        if (json_object_set_new(stage, "pattern",
-                                json_string(question->stages[i].problem.pattern)) ||
-            json_array_append(stages, stage))
-            return NULL;
+        text_add_separator(text, i);
+        text_add(text, "{'pattern':'%s',", question->stages[i].problem.pattern);
+        verdict_print_fields(text, &verdicts[i], omit | OMIT_FIRST);
+        text_add(text, "}");
     }
-    return TAKE(stages);
+    text_add(text, "]");
 }
 
 /* The least certain stage speaks for the answer, but one with no result at all only makes the
@@ -137,35 +136,50 @@ static int decide(Store *store, const Question *question, const Device *device, 
     return 0;
 }
 
-static int answer_to_json(const Question *question, const Verdict *verdicts,
-                          const char *why_no_device, json_t **ret, Source *ret_source) {
+static void verdicts_print(Text *text, const Question *question, const Verdict *verdicts,
+                           const char *why_no_device, Source *ret_source) {
     const Device *device = verdicts->subject.device;
     const Verdict *worst = weakest(question, verdicts, ret_source);
-    json_auto_t *answer = verdict_to_json(verdicts);
+    unsigned omit = question->brief ? OMIT_DERIVED : 0;
+    json_t *note =
+        !device && why_no_device ? text_to_json(why_no_device) : note_to_json(question, worst);
 
-    if (json_object_set_new(answer, "source", json_string(source_names.names[*ret_source])) ||
-        (question->pipeline &&
-         json_object_set_new(answer, "stages", stages_to_json(question, verdicts))))
-        return fail_memory();
-    if (device)
-        json_object_set_new(answer, "deviceName", text_to_json(device->name));
-    json_object_set_new(answer, "note",
-                        !device && why_no_device ? text_to_json(why_no_device)
-                                                 : note_to_json(question, worst));
-    *ret = TAKE(answer);
-    return 0;
+    text_add(text, "{'source':'%s',", source_names.names[*ret_source]);
+    verdict_print_fields(text, verdicts, omit);
+    if (question->pipeline)
+        stages_print(text, question, verdicts, omit);
+    if (device && device->name[0] && !question->brief) {
+        text_add(text, ",'deviceName':");
+        text_add_json(text, text_to_json(device->name));
+    }
+    if (note) {
+        text_add(text, ",'note':");
+        text_add_json(text, note);
+    }
+    text_add(text, "}");
 }
 
-int answer_question(Store *store, const Question *question, const Device *device,
-                    const char *why_no_device, json_t **ret_answer, Source *ret_source) {
+int answer_print(Store *store, const Question *question, const Device *device,
+                 const char *why_no_device, Text *text, Source *ret_source) {
     CLEANUP(free) Verdict *verdicts = calloc(question->n_stages, sizeof *verdicts);
 
     if (!verdicts)
         return fail_memory();
+    store_begin_reads(store);
     int status = decide(store, question, device, verdicts);
+    store_end_reads(store);
     if (status >= 0)
-        status = answer_to_json(question, verdicts, why_no_device, ret_answer, ret_source);
+        verdicts_print(text, question, verdicts, why_no_device, ret_source);
     for (unsigned i = 0; i < question->n_stages; i++)
         json_decref(verdicts[i].note);
     return status;
+}
+
+int answer_question(Store *store, const Question *question, const Device *device,
+                    const char *why_no_device, json_t **ret_answer, Source *ret_source) {
+    CLEANUP(text_clear) Text text = {0};
+
+    TRY(answer_print(store, question, device, why_no_device, &text, ret_source));
+    *ret_answer = text_take_json(&text);
+    return *ret_answer ? 0 : fail_memory();
 }

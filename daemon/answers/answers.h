@@ -15,6 +15,7 @@ typedef struct {
     Stage stages[MAX_STAGES];
     unsigned n_stages;
     bool pipeline;
+    bool brief;      /* the caller derives the rest from the recipe */
     uint64_t passes; /* 0: so many that conversion does not count */
 } Question;
 
@@ -23,6 +24,8 @@ int question_from_json(const json_t *parameters, Question *ret);
 
 /* Query's reply. For a caller with another driver, pass a copy of the model's device with that
  * `driver`. With no such device pass NULL, and in `why_no_device` the reply's note. */
+int answer_print(Store *store, const Question *question, const Device *device,
+                 const char *why_no_device, Text *text, Source *ret_source);
 int answer_question(Store *store, const Question *question, const Device *device,
                     const char *why_no_device, json_t **ret_answer, Source *ret_source);
 

@@ -40,12 +40,12 @@ static bool is_current(const Subject *subject, const Row *row) {
            strcmp(row->key.problem.source_hash, subject->problem.source_hash) == 0;
 }
 
-static ResultOption winner_of(const ResultSummary *result) {
+static ResultOption winner_of(const Findings *result) {
     return (ResultOption){result->recipe, result->timing.time_ns, result->timing.conversion_ns};
 }
 
 int evidence_options(const Subject *subject, const Evidence *evidence, ResultOption **ret) {
-    const ResultSummary *result = &evidence->result;
+    const Findings *result = &evidence->result;
 
     json_auto_t *stored = NULL;
     int count = 0;
@@ -129,12 +129,9 @@ static int choose_cheapest(const Subject *subject, uint64_t passes, Evidence *ev
 
 /* Returns 0 if the result is of no use. */
 static int weigh_row(const Subject *subject, const Row *row, uint64_t passes, Evidence *ret) {
-    json_auto_t *json = NULL;
     const ResultTiming *timing = &ret->result.timing;
 
-    TRY(store_load_summary(subject->store, row->id, &json));
-    TRY(result_summary_from_json(json, &ret->result));
-    ret->result.origin = (ResultOrigin){0};
+    TRY(store_load_findings(subject->store, row->id, &ret->result));
     ret->row = *row;
     ret->same_shape = format_equal(&row->key.problem.format, &subject->problem.format);
 
@@ -210,24 +207,24 @@ int evidence_find(const Subject *subject, uint64_t passes, Evidence *ret) {
     return found;
 }
 
-json_t *evidence_timing(const Evidence *evidence) {
+bool evidence_timing(const Evidence *evidence, ResultTiming *ret) {
     const ResultOption *choice = &evidence->choice;
-    ResultTiming timing = evidence->result.timing;
 
     if (!evidence->as_timed || choice->conversion_ns == NO_CONVERSION)
-        return NULL;
+        return false;
+    *ret = evidence->result.timing;
     if (recipe_equal(&choice->recipe, &evidence->result.recipe))
-        return result_timing_to_json(&timing);
+        return true;
 
     /* Only the winner has an interval of its own. Another option is taken to be as noisy. */
-    double scale = (double)timing.time_ns / (double)choice->time_ns;
+    double scale = (double)ret->time_ns / (double)choice->time_ns;
     bool plain = recipe_equal(&choice->recipe, &evidence->result.plain_recipe);
-    timing.gain_low_permille = plain ? 1000 : llround((double)timing.gain_low_permille * scale);
-    timing.gain_high_permille = plain ? 1000 : llround((double)timing.gain_high_permille * scale);
-    timing.tie = timing.gain_low_permille <= 1000 && timing.gain_high_permille >= 1000;
-    timing.time_ns = choice->time_ns;
-    timing.conversion_ns = choice->conversion_ns;
-    return result_timing_to_json(&timing);
+    ret->gain_low_permille = plain ? 1000 : llround((double)ret->gain_low_permille * scale);
+    ret->gain_high_permille = plain ? 1000 : llround((double)ret->gain_high_permille * scale);
+    ret->tie = ret->gain_low_permille <= 1000 && ret->gain_high_permille >= 1000;
+    ret->time_ns = choice->time_ns;
+    ret->conversion_ns = choice->conversion_ns;
+    return true;
 }
 
 json_t *evidence_note(const Subject *subject, const Evidence *evidence) {

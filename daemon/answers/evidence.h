@@ -23,9 +23,9 @@ typedef struct {
     bool same_shape;
     bool as_timed; /* the plan is the choice, unchanged and at its own shape */
     bool complete; /* this driver's, at this shape, and it tried all that the caller accepts */
-    ResultSummary result; /* but for its origin */
-    ResultOption choice;  /* as it was timed */
-    Plan plan;            /* the choice, at this problem */
+    Findings result;
+    ResultOption choice; /* as it was timed */
+    Plan plan;           /* the choice, at this problem */
 } Evidence;
 
 /* Returns 0 if no result is of any use. `passes` is as in a Question. */
@@ -47,8 +47,8 @@ int evidence_plan(const Subject *subject, const Evidence *evidence, const Recipe
  * take it. */
 int evidence_choose(const Subject *subject, const ResultOption *option, Evidence *evidence);
 
-/* Varlink type Timing for the choice, or NULL if it was not timed at this shape as it is. */
-json_t *evidence_timing(const Evidence *evidence);
+/* The choice's timing. Returns false if it was not timed at this shape as it is. */
+bool evidence_timing(const Evidence *evidence, ResultTiming *ret);
 
 /* Why it is not measured, or NULL if it is. */
 json_t *evidence_note(const Subject *subject, const Evidence *evidence);

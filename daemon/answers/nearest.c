@@ -58,21 +58,37 @@ static int probe(Search *search, const Shape *from, Side side, Shape *ret) {
     return found;
 }
 
+/* Whether a shape of that width could be nearer than the nearest so far. */
+static bool width_has_hope(const Search *search, const Shape *shape) {
+    return search->count == 0 ||
+           axis_distance(shape, &search->key->problem.format.shape, 0) < search->distances[0];
+}
+
+/* In the order of store_next_shape(). */
+static bool is_below(const Shape *a, const Shape *b) {
+    for (unsigned axis = 0; axis < MAX_RANK; axis++)
+        if (a->extent[axis] != b->extent[axis])
+            return a->extent[axis] < b->extent[axis];
+    return false;
+}
+
 /* Walks outwards from `next`, a width at a time, while the width alone leaves hope. */
 static int walk(Search *search, Side side, Shape next) {
     const Shape *wanted = &search->key->problem.format.shape;
 
-    for (int step = 0; step < WIDTHS_EACH_SIDE; step++) {
+    for (int step = 0; step < WIDTHS_EACH_SIDE && width_has_hope(search, &next); step++) {
         Shape level = *wanted, edge = {wanted->rank, {next.extent[0] + (side == SIDE_ABOVE)}}, seen;
 
-        if (search->count && axis_distance(&next, wanted, 0) >= search->distances[0])
-            break;
+        /* `next` is the first of its width from this side. If it is past the wanted height already,
+         * the others are further off. */
         level.extent[0] = next.extent[0];
-        if (level.extent[0] != wanted->extent[0]) {
+        if (level.extent[0] != wanted->extent[0] &&
+            is_below(&next, &level) == (side == SIDE_ABOVE)) {
             TRY(probe(search, &level, SIDE_ABOVE, &seen));
-            TRY(probe(search, &level, SIDE_BELOW, &seen));
+            if (width_has_hope(search, &next))
+                TRY(probe(search, &level, SIDE_BELOW, &seen));
         }
-        int found = probe(search, &edge, side, &next);
+        int found = width_has_hope(search, &next) ? probe(search, &edge, side, &next) : 0;
         if (found <= 0)
             return found;
     }
@@ -81,15 +97,21 @@ static int walk(Search *search, Side side, Shape next) {
 
 int nearest_shapes(Store *store, const Key *key, Age age, Shape ret[MAX_NEIGHBOURS]) {
     Search search = {.store = store, .key = key, .age = age, .shapes = ret};
+    const Shape *wanted = &key->problem.format.shape;
     Shape above, below;
-    int any_above = probe(&search, &key->problem.format.shape, SIDE_ABOVE, &above);
-    int any_below = probe(&search, &key->problem.format.shape, SIDE_BELOW, &below);
+    int any_above = probe(&search, wanted, SIDE_ABOVE, &above);
+    int any_below = probe(&search, wanted, SIDE_BELOW, &below);
 
     TRY(any_above);
     TRY(any_below);
+    /* The nearer width goes first, since it may leave the other no hope. */
+    bool below_first = any_above && any_below &&
+                       axis_distance(&below, wanted, 0) < axis_distance(&above, wanted, 0);
+    if (below_first)
+        TRY(walk(&search, SIDE_BELOW, below));
     if (any_above)
         TRY(walk(&search, SIDE_ABOVE, above));
-    if (any_below)
+    if (any_below && !below_first)
         TRY(walk(&search, SIDE_BELOW, below));
     return search.count;
 }

@@ -6,11 +6,11 @@
 
 static int reply_answer(Daemon *daemon, Call *call, const Question *question, const Device *device,
                         const char *why_no_device) {
-    json_t *answer;
+    CLEANUP(text_clear) Text answer = {0};
     Source source;
 
-    TRY(answer_question(daemon->store, question, device, why_no_device, &answer, &source));
-    return call_reply(call, answer);
+    TRY(answer_print(daemon->store, question, device, why_no_device, &answer, &source));
+    return call_reply_text(call, &answer);
 }
 
 static int reply_default(Daemon *daemon, Call *call, const Question *question) {
@@ -46,7 +46,7 @@ static int answer_stranger(Daemon *daemon, Call *call, const Question *question,
                            const DeviceRef *ref) {
     const Survey *survey = &daemon->inventory.survey;
     const Device *sibling = NULL;
-    json_auto_t *answer = NULL;
+    CLEANUP(text_clear) Text answer = {0};
     Source source;
 
     inventory_hint(&daemon->inventory);
@@ -58,11 +58,9 @@ static int answer_stranger(Daemon *daemon, Call *call, const Question *question,
         return reply_answer(daemon, call, question, &device, NULL);
 
     /* Only what has run on that model at this very size is known to fit it. */
-    if (answer_question(daemon->store, question, &device, NULL, &answer, &source) == 0 &&
-        source == SOURCE_MEASURED) {
-        json_object_del(answer, "deviceName");
-        return call_reply(call, TAKE(answer));
-    }
+    if (answer_print(daemon->store, question, &device, NULL, &answer, &source) == 0 &&
+        source == SOURCE_MEASURED)
+        return call_reply_text(call, &answer);
     if (daemon->inventory.scans_finished == 0)
         failure_set("the daemon has only just started and is still looking for devices");
     else
@@ -71,15 +69,16 @@ static int answer_stranger(Daemon *daemon, Call *call, const Question *question,
 }
 
 int method_query(Daemon *daemon, Call *call, json_t *parameters) {
+    CLEANUP(text_clear) Text answer = {0};
     const Device *device;
     Question question;
-    json_t *answer;
     DeviceRef ref;
     Source source;
 
     TRY_PARAMETER(field_object(parameters, "problem", REQUIRED, &(json_t *){NULL}));
     TRY_PARAMETER(device_ref_from_parameters(parameters, &ref));
     TRY(question_from_json(parameters, &question));
+    TRY_PARAMETER(field_bool(parameters, "brief", OPTIONAL, &question.brief));
 
     bool by_model = ref.model && !ref.id;
     if (!by_model && daemon->inventory.scans_finished == 0)
@@ -90,10 +89,10 @@ int method_query(Daemon *daemon, Call *call, json_t *parameters) {
     if (r < 0)
         return device_ref_is_empty(&ref) ? reply_default(daemon, call, &question) : r;
 
-    TRY(answer_question(daemon->store, &question, device, NULL, &answer, &source));
+    TRY(answer_print(daemon->store, &question, device, NULL, &answer, &source));
     for (unsigned i = 0; source != SOURCE_MEASURED && i < question.n_stages; i++)
         automatic_note_query(&daemon->automatic, device, &question.stages[i].problem, call->uid);
-    return call_reply(call, answer);
+    return call_reply_text(call, &answer);
 }
 
 int method_get_result(Daemon *daemon, Call *call, json_t *parameters) {

@@ -22,7 +22,7 @@ int database_open(const char *file, int flags, const char *name, Database **ret)
     if (!database)
         return fail_memory();
     database->name = name;
-    if (sqlite3_open_v2(file, &database->handle, flags, NULL) != SQLITE_OK)
+    if (sqlite3_open_v2(file, &database->handle, flags | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK)
         return database_fail(database);
     TRY(database_script(database, "PRAGMA foreign_keys = ON"));
     *ret = TAKE(database);
@@ -38,7 +38,7 @@ void database_close(Database *database) {
     if (!database)
         return;
     for (size_t i = 0; i < MAX_STATEMENTS; i++)
-        sqlite3_finalize(database->prepared[i].statement);
+        sqlite3_finalize(database->prepared[i].query);
     sqlite3_close(database->handle);
     free(database);
 }
@@ -93,70 +93,73 @@ int database_migrate(Database *database) {
     return 0;
 }
 
-static int bind_key(Query *query, int index, const char *name, const Key *key) {
-    const Problem *problem = &key->problem;
-    const Shape *shape = &problem->format.shape;
-    const struct {
-        const char *name, *text;
-        uint64_t number;
-    } columns[] = {
-        {"x", .number = shape->extent[0]},
-        {"y", .number = shape->extent[1]},
-        {"z", .number = shape->extent[2]},
-        {"w", .number = shape->extent[3]},
-        {"model", .text = key->model},
-        {"driver", .text = key->driver},
-        {"pattern", .text = problem->pattern},
-        {"hash", .text = problem->source_hash},
-        {"type", .text = type_names.names[problem->format.type]},
-        {"channels", .number = problem->format.channels},
-        {"rank", .number = shape->rank},
-        {"storages", .number = problem->accept.storages},
-        {"orders", .number = problem->accept.orders},
-        {"widths", .number = problem->accept.vector_widths},
-        {"padding", .number = problem->accept.max_padding_percent},
-    };
+/* In the order of bind_key()'s values. */
+static const char *const key_parameters[] = {
+    ":model", ":driver", ":pattern", ":hash",     ":type",   ":channels", ":rank",   ":x",
+    ":y",     ":z",      ":w",       ":storages", ":orders", ":widths",   ":padding"};
+static_assert(COUNT_OF(key_parameters) == KEY_PARAMETERS, "a key has this many columns");
 
-    for (size_t i = 0; i < COUNT_OF(columns); i++)
-        if (name[0] == columns[i].name[0] && strcmp(name, columns[i].name) == 0)
-            return columns[i].text
-                       ? sqlite3_bind_text(query, index, columns[i].text, -1, SQLITE_STATIC)
-                       : sqlite3_bind_int64(query, index, (int64_t)columns[i].number);
-    return SQLITE_RANGE;
+static int bind_key(const Statement *statement, const Key *key) {
+    const Problem *problem = &key->problem;
+    const Constraints *accept = &problem->accept;
+    const Shape *shape = &problem->format.shape;
+    const char *const texts[] = {key->model, key->driver, problem->pattern, problem->source_hash,
+                                 type_names.names[problem->format.type]};
+    const uint64_t numbers[] = {problem->format.channels,   shape->rank,      shape->extent[0],
+                                shape->extent[1],           shape->extent[2], shape->extent[3],
+                                accept->storages,           accept->orders,   accept->vector_widths,
+                                accept->max_padding_percent};
+    int code = SQLITE_OK;
+
+    for (size_t i = 0; i < KEY_PARAMETERS && code == SQLITE_OK; i++) {
+        int index = statement->key_indexes[i];
+
+        if (index > 0 && i < COUNT_OF(texts))
+            code = sqlite3_bind_text(statement->query, index, texts[i], -1, SQLITE_STATIC);
+        else if (index > 0)
+            code =
+                sqlite3_bind_int64(statement->query, index, (int64_t)numbers[i - COUNT_OF(texts)]);
+    }
+    return code;
 }
 
-static int prepare(Database *database, const char *sql, Query **ret) {
-    size_t i = 0;
+static int prepare(Database *database, const char *sql, const Statement **ret) {
+    Statement *statement = database->prepared;
 
-    while (database->prepared[i].sql && database->prepared[i].sql != sql) {
-        i++;
-        assert(i < MAX_STATEMENTS);
+    while (statement->sql && statement->sql != sql) {
+        statement++;
+        assert(statement < database->prepared + MAX_STATEMENTS);
     }
-    if (!database->prepared[i].sql &&
-        sqlite3_prepare_v2(database->handle, sql, -1, &database->prepared[i].statement, NULL))
+    *ret = statement;
+    if (statement->sql)
+        return 0;
+    if (sqlite3_prepare_v2(database->handle, sql, -1, &statement->query, NULL) != SQLITE_OK)
         return database_fail(database);
-    database->prepared[i].sql = sql;
-    *ret = database->prepared[i].statement;
+    statement->sql = sql;
+    for (size_t i = 0; i < KEY_PARAMETERS; i++)
+        statement->key_indexes[i] =
+            sqlite3_bind_parameter_index(statement->query, key_parameters[i]);
     return 0;
 }
 
 static int start(Database *database, Query **ret, const char *sql, const Key *key,
                  const char *types, va_list arguments) {
-    TRY(prepare(database, sql, ret));
-    for (int i = 1; i <= sqlite3_bind_parameter_count(*ret); i++) {
+    const Statement *statement;
+
+    TRY(prepare(database, sql, &statement));
+    *ret = statement->query;
+    int code = key ? bind_key(statement, key) : SQLITE_OK;
+    for (int i = 1; *types && code == SQLITE_OK && i <= sqlite3_bind_parameter_count(*ret); i++) {
         const char *name = sqlite3_bind_parameter_name(*ret, i);
-        int code;
 
         if (name && name[0] == ':')
-            code = bind_key(*ret, i, name + 1, key);
-        else if (*types++ == 't')
+            continue;
+        if (*types++ == 't')
             code = sqlite3_bind_text(*ret, i, va_arg(arguments, const char *), -1, SQLITE_STATIC);
         else
             code = sqlite3_bind_int64(*ret, i, va_arg(arguments, int64_t));
-        if (code != SQLITE_OK)
-            return database_fail(database);
     }
-    return 0;
+    return code == SQLITE_OK ? 0 : database_fail(database);
 }
 
 int query_start(Database *database, Query **ret, const char *sql, const Key *key, const char *types,

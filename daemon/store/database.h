@@ -1,4 +1,4 @@
-/* One SQLite connection and its prepared statements. */
+/* One SQLite connection and its prepared statements, for one thread at a time. */
 #pragma once
 
 #include "schema/problem.h"
@@ -11,16 +11,20 @@ typedef struct {
     Problem problem;
 } Key;
 
+#define KEY_PARAMETERS 15
 #define MAX_STATEMENTS 48
+
+typedef struct {
+    const char *sql;
+    sqlite3_stmt *query;
+    int key_indexes[KEY_PARAMETERS]; /* where it takes each column of a Key, or 0 */
+} Statement;
 
 typedef struct {
     sqlite3 *handle;
     const char *name; /* for messages; borrowed */
     bool damaged;     /* SQLite has said so */
-    struct {
-        const char *sql;
-        sqlite3_stmt *statement;
-    } prepared[MAX_STATEMENTS];
+    Statement prepared[MAX_STATEMENTS];
 } Database;
 
 /* `flags` are sqlite3_open_v2()'s. */

@@ -6,6 +6,21 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#define RECIPES_KEPT 512
+#define FINDINGS_KEPT 64
+
+typedef struct {
+    int64_t id;
+    uint64_t changes;
+    unsigned snapshot;
+    Findings findings;
+} KeptFindings;
+
+typedef struct {
+    Recipe recipe;
+    char text[];
+} ParsedRecipe;
+
 struct Store {
     char *path;
     int lock_fd;
@@ -15,7 +30,9 @@ struct Store {
     pthread_mutex_t write_lock;
     _Atomic uint64_t changes;
     char *write_error, *damage;
-    Workload *workloads[WORKLOADS_KEPT]; /* parsed sources, the last used first */
+    Workload *workloads[WORKLOADS_KEPT];  /* parsed sources, the last used first */
+    ParsedRecipe *recipes[RECIPES_KEPT];  /* by the hash of their text */
+    KeptFindings findings[FINDINGS_KEPT]; /* by id */
 };
 
 /* One transaction on the writer. The second may be called from any thread, because it leaves

@@ -3,6 +3,7 @@
 
 #include "daemon/store/database.h"
 #include "daemon/store/store.h"
+#include "schema/result.h"
 
 typedef struct {
     int64_t id;
@@ -33,6 +34,20 @@ int store_standing_id(Store *store, const Key *key, int64_t *ret);
 /* The first result with a greater id. Returns 0 if there is none. */
 int store_row_after(Store *store, int64_t id, Row *ret);
 int64_t store_last_id(Store *store);
+
+/* What an answer needs of a Result. */
+typedef struct {
+    Recipe recipe, plain_recipe;
+    ResultTiming timing;
+    bool fewer_rows; /* it has a measuredShape */
+} Findings;
+
+int store_load_findings(Store *store, int64_t id, Findings *ret);
+
+/* The reads between these two share one transaction, and so one round of file locks. Nothing may
+ * be written meanwhile. */
+void store_begin_reads(Store *store);
+void store_end_reads(Store *store);
 
 /* A Result as listings show it, its options (perhaps NULL), and the whole Result. */
 int store_load_summary(Store *store, int64_t id, json_t **ret);

@@ -198,6 +198,8 @@ int store_open(const char *path, Store **ret) {
     *store = (Store){.path = strdup(path), .lock_fd = -1, .write_lock = PTHREAD_MUTEX_INITIALIZER};
     if (!store->path)
         return fail_memory();
+    /* Counting takes a lock for each allocation. It has effect only before the first open. */
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     TRY(lock_file(store));
 
     /* The log lies beside a link's target, and SQLite reads meaning into some relative names. */
@@ -221,6 +223,8 @@ void store_close(Store *store) {
         close(store->lock_fd);
     for (size_t i = 0; i < WORKLOADS_KEPT; i++)
         workload_free(store->workloads[i]);
+    for (size_t i = 0; i < RECIPES_KEPT; i++)
+        free(store->recipes[i]);
     free(store->write_error);
     free(store->damage);
     free(store->path);
@@ -257,6 +261,16 @@ int store_check_writable(Store *store) {
 
 uint64_t store_changes(const Store *store) {
     return store->changes;
+}
+
+/* If either fails, each read makes its own transaction and reports its own trouble. */
+void store_begin_reads(Store *store) {
+    database_change(store->reader, "BEGIN", NULL, "");
+}
+
+void store_end_reads(Store *store) {
+    if (!sqlite3_get_autocommit(store->reader->handle))
+        database_change(store->reader, "ROLLBACK", NULL, "");
 }
 
 static int write_locked(Database *writer, int (*work)(Database *, void *), void *context) {

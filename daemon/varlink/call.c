@@ -34,6 +34,21 @@ int call_reply_bytes(Call *call, const char *reply, size_t size) {
     return 0;
 }
 
+int call_reply_text(Call *call, const Text *parameters) {
+    static const char start[] = "{\"parameters\":", end[] = "}";
+
+    if (parameters->failed)
+        return call_reply(call, NULL);
+    if (!call->oneway && (buffer_append(&call->output, start, sizeof start - 1) < 0 ||
+                          buffer_append(&call->output, parameters->bytes, parameters->size) < 0 ||
+                          buffer_append(&call->output, end, sizeof end) < 0))
+        call->broken = true;
+    if (call->state == CALL_HELD)
+        call->wake(call);
+    call->state = CALL_DONE;
+    return 0;
+}
+
 int call_service_error(Call *call, const char *name, json_t *parameters) {
     return finish(call, json_pack("{s:s+,s:o}", "error", "org.varlink.service.", name, "parameters",
                                   parameters));

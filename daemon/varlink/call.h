@@ -4,6 +4,7 @@
 
 #include "daemon/buffer.h"
 #include "daemon/varlink/message.h"
+#include "schema/text.h"
 
 #include <sys/types.h>
 
@@ -44,6 +45,9 @@ typedef struct Call {
 int call_reply(Call *call, json_t *parameters);
 int call_reply_bytes(Call *call, const char *reply, size_t size);
 int call_service_error(Call *call, const char *name, json_t *parameters);
+
+/* The same for parameters that are JSON text already, which it borrows. */
+int call_reply_text(Call *call, const Text *parameters);
 
 /* Ends the call with the error for a negative errno, and failure() as its message. */
 void call_fail(Call *call, int code);

@@ -224,6 +224,9 @@ static void client_run(Client *client, bool readable) {
     Server *server = client->server;
     int events = client_step(client, readable);
 
+    /* Most clients hang up after one reply, and to watch a socket takes several system calls. */
+    if (events == UV_READABLE && !client->poll.data)
+        events = client_step(client, true);
     client_account(client);
     if (events < 0 || client_watch(client, events) < 0)
         client_close(client);

@@ -56,3 +56,19 @@ def test_a_tuned_pipeline_is_measured(faults, daemon):
     assert answer["source"] == "measured"
     assert len({tuple(s["arrays"][0]["layout"]["strideBytes"]) for s in answer["stages"]}) == 1
     assert daemon.restart().query(shared, pipeline=stages) == answer
+
+
+def test_a_brief_answer_lacks_only_what_follows_from_the_recipe(daemon):
+    load(daemon, maker(daemon)())
+    whole = daemon.query(PICTURE)
+    del whole["deviceName"]
+    emptied = {"buildOptions": "", "arrays": [], "kernels": []}
+    assert all(whole[key] for key in emptied)
+    assert daemon.query(PICTURE, brief=True) == whole | emptied
+
+
+def test_a_replaced_result_answers_for_its_neighbours_at_once(daemon):
+    make = maker(daemon)
+    for seconds, order in enumerate(["planar", "padded", "planar"], 1):
+        load(daemon, make(order, tunedAtUnixSeconds=seconds))
+        assert daemon.query({**PICTURE, "shape": [seconds, 9]})["layout"]["order"] == order
