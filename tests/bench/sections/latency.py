@@ -5,7 +5,7 @@ import subprocess
 
 from rig.problem import Problem
 from rig.report import Report, against
-from rig.round_trip import round_trips
+from rig.round_trip import LIBRARY, round_trips
 from rig.session import Session
 
 
@@ -29,5 +29,9 @@ def run(session: Session, report: Report) -> None:
                 note = against(query_ns, echo_ns)
                 ratio = query_ns / echo_ns
                 report.figure(f"query / echo, {name}", ratio, "x", at_most=2.5, note=note)
+                sides = (LIBRARY, problems, source), (echo, problems, None)
+                query_ns, echo_ns = round_trips(session, *sides)
+                note = against(query_ns, echo_ns)
+                report.figure(f"ltune_query / echo, {name}", query_ns / echo_ns, "x", note=note)
         finally:
             server.terminate()
