@@ -54,6 +54,11 @@ static Work automatic_work(const Config *config, Origin origin) {
 void automatic_refill(Automatic *automatic) {
     Scheduler *scheduler = automatic->scheduler;
 
+    /* Its result is stale from the start, and came too late for the walk that the change began. */
+    if (scheduler->outdated) {
+        scheduler->outdated = false;
+        automatic_restart(automatic);
+    }
     while (automatic->walking && scheduler->queue.count < MAX_WALKED_JOBS) {
         Work work = automatic_work(scheduler->config, ORIGIN_STALE);
         const Device *device;

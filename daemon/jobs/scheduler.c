@@ -114,6 +114,9 @@ static void runner_settle_reply(Runner *runner, Job *job) {
     json_t *outcome = json_object_get(runner->reply, "done");
 
     if (outcome) {
+        const Device *now = survey_find_id(&scheduler->inventory->survey, job->device.id);
+
+        scheduler->outdated |= now && !device_is_twin(now, &runner->device);
         scheduler_finish(scheduler, job, job_record_outcome(job, scheduler->store, outcome),
                          outcome);
         return;

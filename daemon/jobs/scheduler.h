@@ -10,6 +10,8 @@ typedef struct {
     Queue queue;
     bool paused; /* while another thread writes to the store; set it, then scheduler_wake() */
 
+    bool outdated; /* a job has ended whose driver was replaced while it ran; refill clears it */
+
     const Config *config;
     Store *store;
     Inventory *inventory;

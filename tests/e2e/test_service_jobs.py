@@ -1,6 +1,7 @@
 """The queue, and the calls that wait on it."""
 
 import fcntl
+import os
 import re
 import signal
 import time
@@ -156,6 +157,21 @@ def test_a_driver_that_a_client_reports_prompts_a_rescan(faults, daemon):
     assert daemon.call("ListDevices")["devices"][0]["id"] == device["id"]
 
 
+def test_policy_auto_tunes_again_what_was_running_when_the_driver_changed(faults, make_daemon):
+    daemon = make_daemon(policy="auto", config={"catalogue": [], "effort": "quick"})
+    faults.set(rule("begun", {"call": "clCreateContext"}))
+    daemon.tune(problem(), background=True)
+    wait_until(lambda: faults.fired("begun"))
+    (worker,) = daemon.workers()
+    os.kill(worker, signal.SIGSTOP)
+    try:
+        faults.set(info("driver_version", "next"))
+        daemon.call("Rescan")
+    finally:
+        os.kill(worker, signal.SIGCONT)
+    wait_until(lambda: daemon.call("ListResults", stale=False)["results"])
+
+
 def test_a_source_that_does_not_compile_leaves_the_working_one(faults, daemon):
     asked = problem(pattern="twice")
     working = {"name": "twice", "source": KERNEL.format("2 * lt_read(a, 0)")}
@@ -192,6 +208,7 @@ def test_a_pipeline_stays_measured_when_its_stages_are_tuned_again(faults, make_
     rare = {"storage": "buffer", "order": "interleaved", "alignBytes": 2048}
     recipe = {"arrays": [rare, rare], "kernels": [{"vectorWidth": 1, "workGroup": [8, 1, 1]}]}
     make = maker(daemon)
+    daemon.call("Cancel")  # Policy auto has noted the query that maker() makes.
     load(daemon, *(make(problem=asked | stage, recipe=recipe) for stage in stages))
     assert daemon.tune(asked, pipeline=stages, background=True)["source"] == "measured"
 
