@@ -11,7 +11,7 @@
 
 /* Runs the body once and keeps nothing but its reach, which the compiler folds to a constant. */
 #define LT_SCOUT(body, ...) \
-    if (lt_tile_x0 < lt_launch.s0 && lt_tile_y0 < lt_launch.s1) { \
+    if (lt_tile_x0 < lt_launch.s0 && lt_tile_y0 < lt_launch.s1 && LT_SLAB_EXISTS) { \
         const int lt_path = LT_PATH_SCOUT, lt_lane = 0; \
         const lt_index lt_x0 = lt_tile_x0, lt_y = lt_tile_y0; \
         lt_State lt_states[1] = {0}; \

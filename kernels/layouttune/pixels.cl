@@ -71,8 +71,9 @@ LT_DEFINE_MOVE(long)
         else if (LT_IS_STAGED(a) && !(lt_dz | lt_dw) && lt_dx >= -LT_HALO_X(a) && \
                  lt_dx <= LT_HALO_X(a) && lt_dy >= -LT_HALO_Y(a) && lt_dy <= LT_HALO_Y(a)) \
             lt_raw = LT_KIND(a) == LT_KIND_TRANSPOSED \
-                         ? LT_TILE_ELEMENT(a, lt_c, lt_tile_y, lt_x - lt_tile_x0) \
-                         : LT_TILE_ELEMENT(a, lt_c, lt_x - lt_tile_x0 + LT_HALO_X(a) + lt_dx, \
+                         ? LT_TILE_ELEMENT(a, lt_c, lt_tile_y, 0, lt_x - lt_tile_x0) \
+                         : LT_TILE_ELEMENT(a, lt_c, lt_x0 - lt_tile_x0, \
+                                           lt_lane + LT_HALO_X(a) + lt_dx, \
                                            lt_tile_y + LT_HALO_Y(a) + lt_dy); \
         else if (LT_KIND(a) == LT_KIND_TRANSPOSED) \
             lt_raw = LT_RAW_TRANSPOSED(a, lt_c, lt_dx, lt_dy, lt_dz, lt_dw); \
@@ -140,19 +141,21 @@ LT_DEFINE_MOVE(long)
 #define LT_IS_STAGED(a) \
     (LT_TILED && (LT_KIND(a) == LT_KIND_TILED || LT_KIND(a) == LT_KIND_TRANSPOSED))
 #define LT_TILE_STEP(a) (LT_TILING == lt_planar ? 1 : LT_TILING == lt_padded ? 4 : lt_channels(a))
-#define LT_TILE_ELEMENT(a, c, x, y) \
-    ((__local LT_RAW(a) *)lt_scratch)[(int)(y) * (int)lt_launch.s5 + (int)(x)*LT_TILE_STEP(a) + \
-                                      (c) * (LT_TILING == lt_planar ? (int)lt_launch.s6 : 1)]
+#define LT_TILE_ELEMENT(a, c, x, skip, y) \
+    ((__local LT_RAW(a) *)lt_scratch + \
+     ((int)(y) * (int)lt_launch.s5 + (int)(x)*LT_TILE_STEP(a) + \
+      (LT_TILING == lt_planar ? (c) * (int)lt_launch.s6 : 0))) \
+        [(skip)*LT_TILE_STEP(a) + (LT_TILING == lt_planar ? 0 : (c))]
 
 #define LT_STAGE_PIXEL(a, x, y, tile_x, tile_y) \
     LT_EACH_CHANNEL (a, lt_c) \
-    LT_TILE_ELEMENT(a, lt_c, tile_x, tile_y) = LT_RAW_AT(a, lt_c, x, y, lt_z, lt_w)
+    LT_TILE_ELEMENT(a, lt_c, tile_x, 0, tile_y) = LT_RAW_AT(a, lt_c, x, y, lt_z, lt_w)
 
 /* The group loads its region vector by vector, and then the halo's columns. */
 #define LT_STAGE(a) \
     if (LT_IS_STAGED(a)) { \
         const bool lt_swap = LT_KIND(a) == LT_KIND_TRANSPOSED; \
-        const int lt_across = LT_ACROSS, lt_down = get_local_size(1) * LT_STEPS; \
+        const int lt_across = LT_ACROSS, lt_down = LT_DOWN; \
         const uint lt_vectors = ((lt_swap ? lt_down : lt_across) + LT_WIDTH - 1) / LT_WIDTH; \
         const uint lt_rows = (lt_swap ? lt_across : lt_down) + 2 * LT_HALO_Y(a); \
         const lt_index lt_left = lt_swap ? lt_tile_y0 : lt_tile_x0; \
@@ -167,8 +170,8 @@ LT_DEFINE_MOVE(long)
                         a, LT_ROW_NEAR(a, lt_e % lt_channels(a), lt_top, lt_r, lt_z, 0, lt_w, 0, 0), \
                         lt_left + lt_i, 0, LT_WIDTH, lt_e / lt_channels(a), lt_e % lt_channels(a)); \
                 LT_UNROLL for (int lt_e = 0; lt_e < LT_WIDTH * lt_channels(a); lt_e++) \
-                    LT_TILE_ELEMENT(a, lt_e % lt_channels(a), \
-                                    LT_HALO_X(a) + lt_i + lt_e / lt_channels(a), lt_r) = \
+                    LT_TILE_ELEMENT(a, lt_e % lt_channels(a), lt_i, \
+                                    LT_HALO_X(a) + lt_e / lt_channels(a), lt_r) = \
                         lt_loaded[lt_e]; \
             } else { \
                 LT_ROLLED for (int lt_j = lt_i; lt_j < lt_i + LT_WIDTH; lt_j++) \

@@ -18,8 +18,8 @@
         const lt_index lt_w = LT_AXES > 3   ? lt_slab / lt_launch.s2 \
                               : LT_AXES > 2 ? lt_slab >= lt_launch.s2 \
                                             : 0; \
-        const lt_index lt_tile_x0 = (lt_index)get_group_id(0) * LT_ACROSS; \
-        const lt_index lt_tile_y0 = (lt_index)(get_group_id(1) * get_local_size(1)) * LT_STEPS; \
+        const lt_index lt_tile_x0 = LT_BLOCK_ID(0) * LT_ACROSS; \
+        const lt_index lt_tile_y0 = LT_BLOCK_ID(1) * LT_DOWN; \
         int lt_reach[1] = {0}; \
         LT_PASTE(walk, LT_PASTE(_, LT_LOOP))(LT_PASTE(name, _lt_body), __VA_ARGS__) \
     } \
@@ -44,6 +44,8 @@
 #define LT_SCRATCH_VARIABLE_1
 
 #define LT_STEPS ((int)lt_launch.s4)
+#define LT_BLOCK_ID(axis) (lt_index)(LT_LOOP ? get_global_id(axis) : get_group_id(axis))
+#define LT_DOWN ((int)(LT_LOOP ? 1 : get_local_size(1)) * LT_STEPS)
 #define LT_ACROSS ((int)(LT_LOOP ? lt_launch.s7 : get_local_size(0)) * LT_WIDTH)
 #define LT_ITEM ((uint)(get_local_id(1) * get_local_size(0) + get_local_id(0)))
 #define LT_ITEMS ((uint)(get_local_size(0) * get_local_size(1)))

@@ -1,15 +1,14 @@
-/* Adds the 5x5 pixels around each one, and takes a thirty-second. */
-LT_KERNEL(tile, LT_IN_TILED(src, 2, 2), LT_OUT(dst)) {
+/* Adds the 3x3 pixels around each one, and takes a sixteenth. */
+LT_KERNEL(tile, LT_IN_TILED(src, 1, 1), LT_OUT(dst)) {
     LT_EACH_CHANNEL (src, c) {
         lt_wide(src) sum = 0;
         LT_UNROLL
-        for (int dx = -2; dx <= 2; dx++) {
-            lt_wide(src) column = 0;
-            LT_UNROLL
-            for (int dy = -2; dy <= 2; dy++)
-                column += lt_read_near(src, c, dx, dy);
+        for (int dx = -1; dx <= 1; dx++) {
+            lt_wide(src) column = lt_read_near(src, c, dx, -1);
+            column += lt_read_near(src, c, dx, 0);
+            column += lt_read_near(src, c, dx, 1);
             sum += column;
         }
-        lt_write(dst, c, sum / 32);
+        lt_write(dst, c, sum / 16);
     }
 }

@@ -140,10 +140,10 @@ static double reduce(const HostArray *src, Place place) {
 static double tile(const HostArray *src, Place place) {
     double sum = 0;
 
-    for (int dy = -2; dy <= 2; dy++)
-        for (int dx = -2; dx <= 2; dx++)
+    for (int dy = -1; dy <= 1; dy++)
+        for (int dx = -1; dx <= 1; dx++)
             sum += load(src, moved(moved(place, 0, dx), 1, dy));
-    return divide(src, sum, 32);
+    return divide(src, sum, 16);
 }
 
 static double chain(const HostArray *src, Place place) {
