@@ -28,6 +28,9 @@ static Race race_new(const Search *search, double share) {
     const Request *request = request_of(search);
     uint64_t allowance_ns = efforts[request->effort].allowance_ns;
 
+    /* Transfers that do the same work never come apart, however long they race. */
+    if (request->workload->n_kernels == 0)
+        allowance_ns /= 5;
     if (request->budget_ns)
         allowance_ns = MIN(allowance_ns, request->budget_ns / 6);
     /* A quiet device is decided in a few rounds, or else the racers are as good as equal. */

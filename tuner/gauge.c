@@ -118,17 +118,18 @@ static int run_adopted(Gauge *gauge, const Plan *plan) {
     }
 }
 
-static int meter_prepare(void *state, const Plan *plans, size_t n) {
+static int meter_prepare(void *state, const Plan *plans, size_t n, bool guess) {
     Gauge *gauge = state;
 
     announce(NULL);
-    TRY(programs_prepare(gauge->programs, plans, n, source_file(gauge)));
-    return stage_open(&gauge->stage, &plans[0]);
+    return programs_prepare(gauge->programs, plans, n, guess, source_file(gauge));
 }
 
 static int meter_adopt(void *state, const Plan *plan) {
     Gauge *gauge = state;
 
+    announce(NULL);
+    TRY(stage_open(&gauge->stage, plan));
     if (gauge->trip)
         return 0;
     announce(plan);

@@ -8,8 +8,9 @@
 
 /* Times are of one pass and at least 1. `state` is the Meter's own. */
 typedef struct {
-    /* These will be checked soon, so their kernels are worth compiling together. */
-    int (*prepare)(void *state, const Plan *plans, size_t n);
+    /* These will be checked soon, so their kernels are worth compiling together. A guess is only
+     * compiled where that costs no time. */
+    int (*prepare)(void *state, const Plan *plans, size_t n, bool guess);
 
     /* Runs a plan once and keeps its output as the right answer. */
     int (*adopt)(void *state, const Plan *plan);

@@ -19,7 +19,7 @@
 #define COMPILERS_A_TUNE 3
 #define DEVICE_BYTES_A_COMPILER (UINT64_C(8) << 30)
 
-typedef enum { WAITING, BUILDING, FINISHED } State;
+typedef enum { SHELVED, GUESSED, WAITING, BUILDING, FINISHED } State;
 
 typedef struct Entry {
     STAILQ_ENTRY(Entry) link;
@@ -92,16 +92,16 @@ void programs_free(Programs *programs) {
     free(programs);
 }
 
-/* Builds up to `most` waiting entries as one program, and returns how many, or the failure.
+/* Builds up to `most` entries of that state as one program, and returns how many, or the failure.
  * The lock is held before and after. */
-static int build_waiting(Programs *programs, Compiler *compiler, size_t most) {
+static int build_some(Programs *programs, Compiler *compiler, State state, size_t most) {
     Entry *taken[MAX_BATCH], *entry;
     Variant variants[MAX_BATCH];
     cl_kernel kernels[MAX_BATCH];
     size_t n = 0;
 
     STAILQ_FOREACH (entry, &programs->entries, link)
-        if (entry->state == WAITING && n < most) {
+        if (entry->state == state && n < most) {
             entry->state = BUILDING;
             variants[n] = (Variant){&entry->plan, entry->index};
             taken[n++] = entry;
@@ -137,9 +137,11 @@ static void *builder_run(void *userdata) {
         int result = 0;
 
         if (has_child)
-            result = build_waiting(programs, builder->compiler, 1);
-        else if (programs->n_compilers + programs->n_opening == 0)
-            result = build_waiting(programs, NULL, MAX_BATCH);
+            result = build_some(programs, builder->compiler, WAITING, 1);
+        if (has_child && result == 0)
+            result = build_some(programs, builder->compiler, GUESSED, 1);
+        if (programs->n_compilers + programs->n_opening == 0)
+            result = build_some(programs, NULL, WAITING, MAX_BATCH);
         if (has_child && result < 0 && result != -ENOEXEC) {
             has_child = false;
             programs->n_compilers--;
@@ -185,9 +187,9 @@ void programs_begin(Programs *programs, const Session *session) {
     pthread_mutex_unlock(&programs->lock);
 }
 
-/* The entry for a plan's kernel, which is added as waiting if it is new. */
+/* The entry for a plan's kernel, brought at least as far as `state`. */
 static int entry_require(Programs *programs, const Plan *plan, unsigned index, const char *file,
-                         Entry **ret) {
+                         State state, Entry **ret) {
     CLEANUP(free) char *options = plan_build_options(plan, index);
     Entry *entry;
 
@@ -196,28 +198,35 @@ static int entry_require(Programs *programs, const Plan *plan, unsigned index, c
     uint64_t key = hash_bytes(HASH_START, plan->workload->hash, HASH_TEXT_SIZE);
     key = hash_bytes(hash_bytes(key, &index, sizeof index), options, strlen(options));
     STAILQ_FOREACH (entry, &programs->entries, link)
-        if (entry->key == key) {
-            *ret = entry;
-            return 0;
-        }
-    entry = malloc(sizeof *entry);
-    if (!entry)
-        return fail_memory();
-    *entry = (Entry){.key = key, .plan = *plan, .index = index, .file = file};
-    STAILQ_INSERT_TAIL(&programs->entries, entry, link);
-    programs->n_entries++;
+        if (entry->key == key)
+            break;
+    if (!entry) {
+        entry = calloc(1, sizeof *entry);
+        if (!entry)
+            return fail_memory();
+        entry->key = key;
+        STAILQ_INSERT_TAIL(&programs->entries, entry, link);
+        programs->n_entries++;
+    }
+    if (entry->state < state) {
+        entry->state = state;
+        entry->plan = *plan;
+        entry->index = index;
+        entry->file = file;
+    }
     *ret = entry;
     return 0;
 }
 
-int programs_prepare(Programs *programs, const Plan *plans, size_t n, const char *file) {
+int programs_prepare(Programs *programs, const Plan *plans, size_t n, bool guess,
+                     const char *file) {
     Entry *entry;
     int result = 0;
 
     pthread_mutex_lock(&programs->lock);
     for (size_t i = 0; i < n; i++)
         for (unsigned k = 0; k < plans[i].recipe.n_kernels && result == 0; k++)
-            result = entry_require(programs, &plans[i], k, file, &entry);
+            result = entry_require(programs, &plans[i], k, file, guess ? GUESSED : WAITING, &entry);
     pthread_cond_broadcast(&programs->changed);
     pthread_mutex_unlock(&programs->lock);
     return result;
@@ -226,14 +235,14 @@ int programs_prepare(Programs *programs, const Plan *plans, size_t n, const char
 /* Nothing is timed while a child makes its context, which stalls the device. */
 static int entry_await(Programs *programs, const Plan *plan, unsigned index, const char *file,
                        Entry **ret) {
-    TRY(entry_require(programs, plan, index, file, ret));
+    TRY(entry_require(programs, plan, index, file, WAITING, ret));
     if ((*ret)->state == WAITING)
         pthread_cond_broadcast(&programs->changed);
     while ((*ret)->state != FINISHED || programs->n_opening > 0) {
         if (programs->builders[0].started)
             pthread_cond_wait(&programs->changed, &programs->lock);
         else
-            build_waiting(programs, NULL, MAX_BATCH);
+            build_some(programs, NULL, WAITING, MAX_BATCH);
     }
     return 0;
 }
@@ -258,10 +267,10 @@ void programs_end(Programs *programs) {
 
     pthread_mutex_lock(&programs->lock);
     STAILQ_FOREACH (entry, &programs->entries, link)
-        if (entry->state == WAITING)
-            entry->state = FINISHED;
+        if (entry->state < BUILDING)
+            entry->state = SHELVED;
     STAILQ_FOREACH (entry, &programs->entries, link)
-        while (entry->state != FINISHED)
+        while (entry->state == BUILDING)
             pthread_cond_wait(&programs->changed, &programs->lock);
     if (programs->n_entries > MAX_KEPT)
         programs_forget(programs);

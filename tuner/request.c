@@ -61,7 +61,8 @@ static int read_layouts(const json_t *json, Request *request) {
 }
 
 int request_read(const json_t *json, const Device *device, Request *request) {
-    unsigned effort = EFFORT_NORMAL, budget_ms = 0;
+    unsigned effort = EFFORT_NORMAL;
+    uint64_t budget_ms = 0;
     json_t *problem;
 
     request->device = device;
@@ -71,7 +72,7 @@ int request_read(const json_t *json, const Device *device, Request *request) {
     memcpy(request->problem.source_hash, request->workload->hash, HASH_TEXT_SIZE);
 
     TRY(field_enum(json, "effort", OPTIONAL, &effort_names, &effort));
-    TRY(field_unsigned(json, "budgetMs", OPTIONAL, 0, UINT32_MAX, &budget_ms));
+    TRY(field_u64(json, "budgetMs", OPTIONAL, 0, INT64_MAX / 1000000, &budget_ms));
     TRY(field_u64(json, "memoryBudgetBytes", OPTIONAL, 0, INT64_MAX,
                   &request->memory_budget_bytes));
     request->effort = effort;

@@ -279,7 +279,7 @@ static int climb(Search *search, unsigned round, bool *ret_moved) {
     for (size_t i = 0; i < dependants.n; i++)
         moves_width(trials, dependants.at[i], &moves);
     *ret_moved = moves.n > 0;
-    TRY(timing_prepare(&search->timing, &moves));
+    TRY(timing_prepare(&search->timing, &moves, false));
 
     /* A CPU's samples are dear, and are saved for whichever width wins. */
     if (request_of(search)->device->kind == DEVICE_CPU) {
@@ -345,6 +345,17 @@ static int visit_layout(Search *search, const Recipe *recipe) {
     return trial ? try_within_limit(search, &trial) : 0;
 }
 
+/* The first climb goes from whichever buffers lead, so spare compilers can start on it now. */
+static int guess_next_widths(Search *search, const TrialList *seeds) {
+    unsigned first = request_of(search)->workload->first_input;
+    TrialList moves = {0};
+
+    for (size_t i = 0; i < seeds->n; i++)
+        if (!seeds->at[i]->plain && seeds->at[i]->recipe.arrays[first].storage == STORAGE_BUFFER)
+            moves_width(&search->trials, seeds->at[i], &moves);
+    return timing_prepare(&search->timing, &moves, true);
+}
+
 static int search_start(Search *search) {
     const Request *request = request_of(search);
     TrialList seeds = {0};
@@ -357,7 +368,8 @@ static int search_start(Search *search) {
     list_add(&seeds, search->standing);
     moves_seed(&search->trials, &seeds);
     search_report(search, "compiling", 0);
-    TRY(timing_prepare(&search->timing, &seeds));
+    TRY(timing_prepare(&search->timing, &seeds, false));
+    TRY(guess_next_widths(search, &seeds));
 
     int r;
     while ((r = timing_start(&search->timing, first, second)) == -E2BIG) {

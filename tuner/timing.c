@@ -126,7 +126,7 @@ int timing_try(Timing *timing, Trial *trial, const Trial *rival) {
     return 0;
 }
 
-int timing_prepare(Timing *timing, const TrialList *list) {
+int timing_prepare(Timing *timing, const TrialList *list, bool guess) {
     CLEANUP(free) Plan *plans = calloc(list->n + 1, sizeof *plans);
     size_t n = 0;
 
@@ -135,7 +135,7 @@ int timing_prepare(Timing *timing, const TrialList *list) {
     for (size_t i = 0; i < list->n; i++)
         if (list->at[i]->outcome == OUTCOME_UNTRIED)
             plans[n++] = trial_plan(timing->trials, list->at[i]);
-    return n > 0 ? timing->meter->prepare(timing->meter->state, plans, n) : 0;
+    return n > 0 ? timing->meter->prepare(timing->meter->state, plans, n, guess) : 0;
 }
 
 /* Watching takes a twentieth of the time at most. */

@@ -32,7 +32,7 @@ bool timing_is_noisy(const Timing *timing);
 int timing_start(Timing *timing, Trial *first, Trial *second);
 
 /* Has the untried ones among these compiled. */
-int timing_prepare(Timing *timing, const TrialList *list);
+int timing_prepare(Timing *timing, const TrialList *list, bool guess);
 
 /* Verifies and samples a trial, unless that has been done. One far slower than `rival`, which may
  * be NULL, is not sampled further. A bad candidate is its own outcome and no failure. */

@@ -49,7 +49,10 @@ static bool set_add(json_t *set, json_t *member) {
     return absent;
 }
 
-static int meter_prepare(void *state, const Plan *plans, size_t n) {
+static int meter_prepare(void *state, const Plan *plans, size_t n, bool guess) {
+    if (guess)
+        return 0;
+
     Script *script = state;
     unsigned added = 0;
 
@@ -76,7 +79,7 @@ static uint64_t script_run(Script *script, const Plan *plan) {
 static int meter_check(void *state, const Plan *plan, uint64_t *ret_ns) {
     Script *script = state;
 
-    meter_prepare(script, plan, 1);
+    meter_prepare(script, plan, 1, false);
     for (unsigned k = 0; k < plan->recipe.n_kernels; k++) {
         CLEANUP(free) char *options = plan_build_options(plan, k);
         bool loop = plan->recipe.kernels[k].lanes == LANES_LOOP;
