@@ -12,6 +12,10 @@
     (BIT(AXIS_GROUP) | BIT(AXIS_STEPS) | BIT(AXIS_TILE_PADDING) | BIT(AXIS_TRANSFER))
 #define FREE_AXES (LAUNCH_AXES | BIT(AXIS_PITCH) | BIT(AXIS_FOLD))
 
+#define ALL_AXES (BIT(AXIS_COUNT) - 1)
+#define CODE_AXES (ALL_AXES & ~FREE_AXES)
+#define FINE_AXES (BIT(AXIS_STEPS) | BIT(AXIS_TILE_PADDING))
+
 /* How far behind the leader a candidate may be, and still get a glimpse or its next widths. */
 #define WORTH_A_GLIMPSE 2.5
 #define WORTH_WIDTHS 1.3
@@ -338,6 +342,33 @@ static int visit_candidate(Search *search, const Recipe *recipe) {
     return 0;
 }
 
+static int visit_to_compile(Search *search, const Recipe *recipe) {
+    TrialList one = {0};
+
+    list_add(&one, trials_add(&search->trials, recipe));
+    return timing_prepare(&search->timing, &one, true);
+}
+
+static bool leads_its_code(const Trials *trials, const Trial *trial) {
+    for (size_t i = 0; i < trials->count; i++)
+        if (trials->all[i]->outcome == OUTCOME_TIMED && trials->all[i]->code == trial->code &&
+            trials->all[i]->ns < trial->ns)
+            return false;
+    return true;
+}
+
+/* Crossing the fine axes too would multiply a tile's combinations by 24. */
+static int polish_each_code(Search *search) {
+    for (size_t i = 0, n = search->trials.count; i < n; i++) {
+        Trial *trial = search->trials.all[i];
+
+        if (trial->outcome == OUTCOME_TIMED && trial->ns < search->rival->ns * WORTH_A_GLIMPSE &&
+            leads_its_code(&search->trials, trial))
+            TRY(polish(search, trial, LAUNCH_AXES, THOROUGH));
+    }
+    return 0;
+}
+
 static int visit_layout(Search *search, const Recipe *recipe) {
     const ArrayRecipe *layout = &recipe->arrays[request_of(search)->workload->first_input];
     Trial *trial = moves_to_layout(&search->trials, layout);
@@ -419,7 +450,9 @@ int search_run(Search *search, const Request *request, const Meter *meter) {
     if (request->effort == EFFORT_EXHAUSTIVE) {
         search_report(search, "timing every combination", 780);
         search->rival = search_leader(search);
-        TRY(cross(search, BIT(AXIS_COUNT) - 1, 0, plain, visit_candidate));
+        TRY(cross(search, CODE_AXES, 0, plain, visit_to_compile));
+        TRY(cross(search, ALL_AXES & ~FINE_AXES, 0, plain, visit_candidate));
+        TRY(polish_each_code(search));
         if (search_has_time(search))
             TRY(climb(search, 1, &moved));
         TRY(polish_contenders(search));
