@@ -210,12 +210,13 @@ static int connection_fill(Connection *connection, uint64_t deadline_ns) {
 
 static int fail_with_reply(const char *name, const json_t *parameters) {
     const char *message = json_string_value(json_object_get(parameters, "message"));
-    CLEANUP(free) char *details = message ? NULL : json_dumps(parameters, JSON_COMPACT);
+    char details[256] = "";
 
     if (message)
         return fail(wire_error_code(name), "%s", message);
-    return fail(wire_error_code(name), "the daemon refused the call: %s %s", name,
-                details ? details : "");
+    /* What json_dumps() returns belongs to whatever allocator the application gave jansson. */
+    json_dumpb(parameters, details, sizeof details - 1, JSON_COMPACT);
+    return fail(wire_error_code(name), "the daemon refused the call: %s %s", name, details);
 }
 
 int connection_receive(Connection *connection, uint64_t deadline_ns, json_t **ret_parameters) {

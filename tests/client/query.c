@@ -234,6 +234,29 @@ static void threads_share_a_problem_but_not_an_error(void **state) {
     }
 }
 
+static void *offset_malloc(size_t size) {
+    char *block = malloc(sizeof(max_align_t) + size);
+
+    return block ? block + sizeof(max_align_t) : NULL;
+}
+
+static void offset_free(void *pointer) {
+    free((char *)pointer - sizeof(max_align_t));
+}
+
+static void an_application_may_give_jansson_its_own_allocator(void **state) {
+    (void)state;
+    json_set_alloc_funcs(offset_malloc, offset_free);
+    reply = MEASURED("8");
+    ask(ltune_query);
+    assert_int_equal(ltune_answer_source(answer), LTUNE_MEASURED);
+    reply = "{\"error\":\"other.Odd\",\"parameters\":{\"why\":1}}";
+    ask(ltune_submit);
+    assert_default("{\"why\":1}");
+    ltune_answer_free(TAKE(answer));
+    json_set_alloc_funcs(malloc, free);
+}
+
 #define WITH_DAEMON(test) cmocka_unit_test_setup_teardown(test, start, stop)
 
 int main(void) {
@@ -246,6 +269,7 @@ int main(void) {
         WITH_DAEMON(a_pinned_recipe_replaces_asking),
         WITH_DAEMON(a_wrong_call_names_its_fault_and_changes_nothing),
         WITH_DAEMON(threads_share_a_problem_but_not_an_error),
+        WITH_DAEMON(an_application_may_give_jansson_its_own_allocator),
     };
 
     return cmocka_run_group_tests(tests, test_device_setup, test_device_teardown);
