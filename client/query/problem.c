@@ -147,11 +147,13 @@ bool all_stages_known(const ltune_problem *problem) {
 
 Problem stage_problem(const ltune_problem *problem, unsigned stage) {
     const ProblemStage *from = &problem->stages[stage];
+    const Workload *workload = stage_workload(from);
     Problem result = {.format = problem->format, .accept = problem->accept};
 
     memcpy(result.pattern, from->pattern, NAME_SIZE);
-    if (from->own)
-        memcpy(result.source_hash, from->own->hash, HASH_TEXT_SIZE);
+    /* A built-in's too, because the daemon may be of another release. */
+    if (workload)
+        memcpy(result.source_hash, workload->hash, HASH_TEXT_SIZE);
     return result;
 }
 
@@ -163,11 +165,12 @@ static void pipeline_print(Text *text, const ltune_problem *problem) {
     text_add(text, ",'pipeline':[");
     for (unsigned i = 0; i < problem->n_stages; i++) {
         const ProblemStage *stage = &problem->stages[i];
+        const Workload *workload = stage_workload(stage);
 
         text_add_separator(text, i);
         text_add(text, "{'pattern':'%s',", stage->pattern);
-        if (stage->own)
-            text_add(text, "'sourceHash':'%s',", stage->own->hash);
+        if (workload)
+            text_add(text, "'sourceHash':'%s',", workload->hash);
         text_add(text, "'weight':%u}", stage->weight);
     }
     text_add(text, "]");

@@ -132,6 +132,7 @@ static void only_recipe_and_timing_are_taken_from_a_reply(void **state) {
     assert_non_null(strstr(ltune_answer_build_options(answer), "-DLT_WIDTH=8"));
     assert_null(strstr(ltune_answer_build_options(answer), "FOREIGN"));
     assert_non_null(strstr(heard, ((TestDevice *)*state)->description.driver));
+    assert_non_null(strstr(heard, workload_builtin("map")->hash));
 }
 
 static void a_reply_that_does_not_hold_gives_the_default(void **state) {
