@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-const Names device_kind_names = {"device kind", DEVICE_KIND_COUNT,
-                                 (const char *const[]){"gpu", "cpu", "other"}};
+static const Names device_kind_names = {"device kind", DEVICE_KIND_COUNT,
+                                        (const char *const[]){"gpu", "cpu", "other"}};
 
 static int field_text(const json_t *json, const char *key, Presence presence, char *ret,
                       size_t size) {

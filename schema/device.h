@@ -5,8 +5,6 @@
 
 typedef enum { DEVICE_GPU, DEVICE_CPU, DEVICE_OTHER, DEVICE_KIND_COUNT } DeviceKind;
 
-extern const Names device_kind_names;
-
 typedef struct {
     uint64_t memory_bytes, max_allocation_bytes, local_memory_bytes;
     uint64_t max_work_group_items, max_work_group[3];

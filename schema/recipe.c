@@ -4,7 +4,7 @@
 
 const Names handoff_names = {"handoff", HANDOFF_COUNT,
                              (const char *const[]){"direct", "copy", "view", "read_write"}};
-const Names lanes_names = {"lanes", LANES_COUNT, (const char *const[]){"unrolled", "loop"}};
+static const Names lanes_names = {"lanes", LANES_COUNT, (const char *const[]){"unrolled", "loop"}};
 const Names transfer_names = {"transfer", TRANSFER_COUNT,
                               (const char *const[]){"auto", "rect", "whole", "repack"}};
 

@@ -36,7 +36,7 @@ typedef enum {
     TRANSFER_COUNT
 } Transfer;
 
-extern const Names handoff_names, lanes_names, transfer_names;
+extern const Names handoff_names, transfer_names;
 
 typedef struct {
     Storage storage;

@@ -201,6 +201,16 @@ const Workload *workload_builtin(const char *name) {
     return workload;
 }
 
+const Workload *workload_builtin_at(size_t index) {
+    const char *names = embedded_kernel_file("patterns/index");
+    char name[NAME_SIZE];
+
+    for (int used; sscanf(names, "%64s%n", name, &used) == 1; names += used)
+        if (index-- == 0)
+            return workload_builtin(name);
+    return NULL;
+}
+
 const Parameter *kernel_domain(const Kernel *kernel) {
     const Parameter *first = NULL;
 

@@ -122,6 +122,9 @@ DEFINE_CLEANUP(Workload *, workload_free)
 /* The built-in pattern of that name, parsed once and never freed, or NULL. Thread-safe. */
 const Workload *workload_builtin(const char *name);
 
+/* The same by position, or NULL past the last. */
+const Workload *workload_builtin_at(size_t index);
+
 /* Array indexes by name, or -ENOENT with a sentence that lists the names. */
 int workload_find_array(const Workload *workload, const char *name);
 

@@ -1,6 +1,5 @@
 #include "daemon/jobs/catalogue.h"
 
-#include "kernels/embedded.h"
 #include "schema/workload.h"
 
 #include <string.h>
@@ -14,18 +13,6 @@ static const Format pixels[] = {
     {.type = TYPE_U8, .channels = 4},  {.type = TYPE_F32, .channels = 1},
     {.type = TYPE_F32, .channels = 4},
 };
-
-static const Workload *nth_builtin(size_t index) {
-    const char *line = embedded_kernel_file("patterns/index");
-    char name[NAME_SIZE];
-
-    for (; index > 0 && *line; index--) {
-        line += strcspn(line, "\n");
-        line += *line == '\n';
-    }
-    snprintf(name, sizeof name, "%.*s", (int)strcspn(line, "\n"), line);
-    return workload_builtin(name);
-}
 
 static Shape standard_shape(const Workload *workload, const Device *device) {
     bool gpu = device->kind == DEVICE_GPU;
@@ -61,7 +48,7 @@ bool catalogue_problem(const Config *config, const Device *device, size_t index,
         return index < json_array_size(config->catalogue) &&
                problem_from_json(json_array_get(config->catalogue, index), ret) == 0;
 
-    const Workload *workload = nth_builtin(index / COUNT_OF(pixels));
+    const Workload *workload = workload_builtin_at(index / COUNT_OF(pixels));
     if (!workload)
         return false;
     *ret = (Problem){.format = pixels[index % COUNT_OF(pixels)], .accept = CONSTRAINTS_ANY};

@@ -1,6 +1,5 @@
 /* Users' kernel sources. Built-in patterns are never stored. */
 #include "daemon/store/internal.h"
-#include "kernels/embedded.h"
 #include "schema/result.h"
 
 #include <stdio.h>
@@ -197,15 +196,10 @@ static int append_entry(json_t *list, const json_t *counts, const char *name, co
 }
 
 static int append_builtins(json_t *list, const json_t *counts) {
-    const char *index = embedded_kernel_file("patterns/index");
-    char name[NAME_SIZE];
+    const Workload *workload;
 
-    for (int used; sscanf(index, "%64s%n", name, &used) == 1; index += used) {
-        const Workload *workload = workload_builtin(name);
-
-        if (workload)
-            TRY(append_entry(list, counts, name, workload->hash, true, NULL));
-    }
+    for (size_t i = 0; (workload = workload_builtin_at(i)); i++)
+        TRY(append_entry(list, counts, workload->name, workload->hash, true, NULL));
     return 0;
 }
 
