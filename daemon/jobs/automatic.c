@@ -79,23 +79,6 @@ void automatic_refill(Automatic *automatic) {
     }
 }
 
-/* Covers everything but the extents. */
-static uint64_t family_key(const Device *device, const Problem *problem) {
-    const unsigned format[] = {problem->format.type, problem->format.channels,
-                               problem->format.shape.rank};
-    uint64_t hash = hash_text(hash_text(HASH_START, device->model), device->driver);
-
-    hash = hash_text(hash_text(hash, problem->pattern), problem->source_hash);
-    hash = hash_bytes(hash, &problem->accept, sizeof problem->accept);
-    return hash_bytes(hash, format, sizeof format);
-}
-
-static uint64_t problem_key(const Device *device, const Problem *problem) {
-    const Shape *shape = &problem->format.shape;
-
-    return hash_bytes(family_key(device, problem), shape->extent, sizeof shape->extent);
-}
-
 static uint64_t *find_remembered(Automatic *automatic, uint64_t key) {
     for (size_t i = 0; i < MIN(automatic->n_remembered, REMEMBERED_QUERIES); i++)
         if (automatic->remembered[i] == key)

@@ -28,6 +28,22 @@ static bool same_problem(const Problem *a, const Problem *b) {
            memcmp(&a->accept, &b->accept, sizeof a->accept) == 0;
 }
 
+uint64_t family_key(const Device *device, const Problem *problem) {
+    const unsigned format[] = {problem->format.type, problem->format.channels,
+                               problem->format.shape.rank};
+    uint64_t hash = hash_text(hash_text(HASH_START, device->model), device->driver);
+
+    hash = hash_text(hash_text(hash, problem->pattern), problem->source_hash);
+    hash = hash_bytes(hash, &problem->accept, sizeof problem->accept);
+    return hash_bytes(hash, format, sizeof format);
+}
+
+uint64_t problem_key(const Device *device, const Problem *problem) {
+    const Shape *shape = &problem->format.shape;
+
+    return hash_bytes(family_key(device, problem), shape->extent, sizeof shape->extent);
+}
+
 static bool job_covers(const Job *job, const Device *device, const Work *work) {
     const Work *own = &job->work;
 

@@ -89,6 +89,10 @@ static inline bool job_is_automatic(const Job *job) {
     return job->work.origin >= ORIGIN_CATALOGUE;
 }
 
+/* Hashes of a problem on a model and driver. A family is everything but the extents. */
+uint64_t family_key(const Device *device, const Problem *problem);
+uint64_t problem_key(const Device *device, const Problem *problem);
+
 /* "stencil u8x3 1920x1080" or "probe". */
 const char *job_format(const Job *job, char ret[PROBLEM_TEXT_SIZE]);
 

@@ -88,6 +88,10 @@ static void job_log(const Job *job, const char *text) {
 
 static void scheduler_finish(Scheduler *scheduler, Job *job, int r, json_t *outcome) {
     job_log(job, r < 0 ? failure() : "measured");
+    if (r >= 0)
+        faults_forget(&scheduler->faults, &job->device, &job->work.problem);
+    else if (r == -ENOEXEC && job->work.origin == ORIGIN_BACKGROUND)
+        faults_note(&scheduler->faults, &job->device, &job->work.problem);
     queue_finish(&scheduler->queue, job, r, r < 0 ? NULL : outcome);
 }
 
@@ -315,6 +319,7 @@ void scheduler_stop(Scheduler *scheduler) {
     uv_close((uv_handle_t *)&scheduler->soon, NULL);
     uv_close((uv_handle_t *)&scheduler->later, NULL);
     queue_cancel(&scheduler->queue, NULL, NULL, "the daemon is stopping");
+    faults_clear(&scheduler->faults);
     for (Runner *runner = LIST_FIRST(&scheduler->runners), *next; runner; runner = next) {
         next = LIST_NEXT(runner, link);
         if (runner->worker)

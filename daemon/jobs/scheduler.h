@@ -3,11 +3,13 @@
 #pragma once
 
 #include "daemon/devices/inventory.h"
+#include "daemon/jobs/faults.h"
 #include "daemon/jobs/queue.h"
 #include "daemon/store/store.h"
 
 typedef struct {
     Queue queue;
+    Faults faults;
     bool paused; /* while another thread writes to the store; set it, then scheduler_wake() */
 
     bool outdated; /* a job has ended whose driver was replaced while it ran; refill clears it */

@@ -49,6 +49,13 @@ static int workload_from_parameter(const json_t *json, Workload **ret) {
 static int stage_bind(Problem *problem, const Workload *workload) {
     Format formats[MAX_ARRAYS];
 
+    for (const Scalar *scalar = workload->scalars; scalar < workload->scalars + workload->n_scalars;
+         scalar++)
+        if (!scalar->has_value)
+            return fail(
+                ENOEXEC,
+                "tuning needs a value for %s: add {\"scalars\": {\"%s\": ...}} to the manifest",
+                scalar->name, scalar->name);
     memcpy(problem->source_hash, workload->hash, HASH_TEXT_SIZE);
     return workload_formats(workload, &problem->format, formats);
 }
@@ -139,6 +146,8 @@ static int tuning_advance(Tuning *tuning) {
         } else if (work.origin == ORIGIN_BACKGROUND &&
                    problem_is_tuned(store, &work.problem, &tuning->device))
             continue;
+        if (work.origin == ORIGIN_BACKGROUND)
+            TRY(faults_check(&tuning->daemon->scheduler.faults, &tuning->device, &work.problem));
 
         /* A job that needs no sequel and has no caller stands by itself, and outlasts a busy
          * device. */

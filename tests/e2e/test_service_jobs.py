@@ -184,11 +184,21 @@ def test_a_source_that_does_not_compile_leaves_the_working_one(faults, daemon):
         daemon.tune(asked, workloads=[broken])
     daemon.tune(asked, workloads=[broken], background=True)
     wait_until(lambda: not jobs(daemon))
+    with pytest.raises(VarlinkError, match="BadWorkload.*last tune failed.*undeclared"):
+        daemon.tune(asked, workloads=[broken], background=True)
     assert daemon.call("ListWorkloads") == before
     assert daemon.query(asked)["source"] == "measured"
 
     with pytest.raises(VarlinkError, match="built-in"):
         daemon.tune(problem(), workloads=[working | {"name": "map"}])
+
+
+def test_a_background_tune_that_lacks_a_scalars_value_is_refused_at_once(daemon):
+    source = "LT_KERNEL(k, LT_IN(a), LT_OUT(b), LT_ARG(float, dt)) { lt_write(b, 0, dt); }"
+    workloads = [{"name": "k", "source": source}]
+    error = refusal(daemon.tune, problem(pattern="k"), workloads=workloads, background=True)
+    assert "needs a value for dt" in error.message
+    assert jobs(daemon) == []
 
 
 def test_a_pipeline_is_measured_in_one_layout(faults, daemon):
