@@ -1,6 +1,7 @@
 #include "schema/options.h"
 
-#include <stdio.h>
+#include "schema/text.h"
+
 #include <string.h>
 
 bool plan_needs_wide_index(const Plan *plan) {
@@ -56,43 +57,38 @@ static bool parameter_follows(const Plan *plan, unsigned kernel, const Parameter
 
 /* Another kernel's array is described as plain: enough for that kernel to compile, and no reason
  * to compile this one again. */
-static void print_array(FILE *out, const Plan *plan, unsigned kernel, unsigned array) {
+static void print_array(Text *out, const Plan *plan, unsigned kernel, unsigned array) {
     const char *name = plan->workload->arrays[array].name;
     const Parameter *parameter = find_parameter(&plan->workload->kernels[kernel], array);
     const Layout *layout = &plan->layouts[array];
     bool image = parameter && !parameter_uses_buffer(parameter, &layout->recipe);
     bool ordered = parameter && layout->format.channels > 1;
 
-    fprintf(out, " -DLT_%s_TYPE=lt_%s", name, type_names.names[layout->format.type]);
-    fprintf(out, " -DLT_%s_CHANNELS=%u", name, layout->format.channels);
-    fprintf(out, " -DLT_%s_RANK=%u", name, layout->format.shape.rank);
-    fprintf(out, " -DLT_%s_MEMORY=lt_%s", name, memory_name(parameter, layout));
-    fprintf(out, " -DLT_%s_ORDER=lt_%s", name,
-            order_names.names[ordered ? layout->recipe.order : ORDER_INTERLEAVED]);
-    fprintf(out, " -DLT_%s_FOLLOWS=%d", name,
-            parameter && parameter_follows(plan, kernel, parameter));
-    fprintf(out, " -DLT_%s_PACKED=%d", name, image && layout->recipe.packed_texels);
+    text_add(out, " -DLT_%s_TYPE=lt_%s", name, type_names.names[layout->format.type]);
+    text_add(out, " -DLT_%s_CHANNELS=%u", name, layout->format.channels);
+    text_add(out, " -DLT_%s_RANK=%u", name, layout->format.shape.rank);
+    text_add(out, " -DLT_%s_MEMORY=lt_%s", name, memory_name(parameter, layout));
+    text_add(out, " -DLT_%s_ORDER=lt_%s", name,
+             order_names.names[ordered ? layout->recipe.order : ORDER_INTERLEAVED]);
+    text_add(out, " -DLT_%s_FOLLOWS=%u", name,
+             parameter && parameter_follows(plan, kernel, parameter));
+    text_add(out, " -DLT_%s_PACKED=%u", name, image && layout->recipe.packed_texels);
     if (image)
-        fprintf(out, " -DLT_%s_READ_WRITE=%d", name, layout->recipe.handoff == HANDOFF_READ_WRITE);
+        text_add(out, " -DLT_%s_READ_WRITE=%u", name, layout->recipe.handoff == HANDOFF_READ_WRITE);
 }
 
 char *plan_build_options(const Plan *plan, unsigned kernel) {
     const KernelRecipe *recipe = &plan->recipe.kernels[kernel];
-    char *options = NULL;
-    size_t size;
-    FILE *out = open_memstream(&options, &size);
+    Text *out = &(Text){0};
 
-    if (!out)
-        return NULL;
-    fprintf(out, "-DLT_WIDTH=%u -DLT_LOOP=%d -DLT_INDEX=%s -DLT_AXES=%u", recipe->vector_width,
-            recipe->lanes == LANES_LOOP, plan_needs_wide_index(plan) ? "long" : "int",
-            plan_domain(plan, kernel).rank);
-    fprintf(out, " -DLT_TILED=%d -DLT_TILING=lt_%s", recipe->tile.used,
-            order_names.names[recipe->tile.used ? recipe->tile.order : ORDER_INTERLEAVED]);
+    text_add(out, "-DLT_WIDTH=%u -DLT_LOOP=%u -DLT_INDEX=%s -DLT_AXES=%u", recipe->vector_width,
+             recipe->lanes == LANES_LOOP, plan_needs_wide_index(plan) ? "long" : "int",
+             plan_domain(plan, kernel).rank);
+    text_add(out, " -DLT_TILED=%u -DLT_TILING=lt_%s", recipe->tile.used,
+             order_names.names[recipe->tile.used ? recipe->tile.order : ORDER_INTERLEAVED]);
     for (unsigned array = 0; array < plan->workload->n_arrays; array++)
         print_array(out, plan, kernel, array);
-    fclose(out);
-    return options;
+    return text_take(out);
 }
 
 TileSize plan_tile_size(const Plan *plan, unsigned kernel) {
