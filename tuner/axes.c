@@ -376,8 +376,9 @@ static unsigned likely_width(const Space *space, const Recipe *recipe) {
 
     if (input->packed_texels)
         return 4;
+    /* Neighbouring work-items had best write neighbouring texels. */
     if (input->storage != STORAGE_BUFFER)
-        return on_cpu(space) ? 1 : MIN(width, 4);
+        return 1;
     return on_cpu(space) ? MAX_VECTOR_WIDTH : width;
 }
 
