@@ -3,6 +3,7 @@
 import copy
 import json
 import time
+from dataclasses import replace
 from statistics import fmean, geometric_mean
 
 import numpy as np
@@ -15,9 +16,11 @@ from rig.session import Session
 from rig.timing import race
 
 PATTERNS = ["map", "stencil", "gather", "transpose", "channel"]
-FORMATS = [("u8", 3), ("f32", 1), ("u8", 4)]
+GPU_FORMATS = [("u8", 3), ("f32", 1), ("u8", 4)]
 GPU_SHAPES = [(8192, 4096), (5999, 4001)]
-CPU_SHAPES = [(2048, 1024), (1499, 1001)]
+# A CPU's driver compiles for each work-group, so its searches keep to few kernels.
+CPU_FORMATS = [("u8", 1), ("f32", 1)]
+CPU_SHAPES = [(1024, 1024), (1499, 701), (640, 1600)]
 AS_GOOD = 1.02
 
 
@@ -57,7 +60,7 @@ def rules(session: Session, problem: Problem, exhaustive: dict) -> dict[str, dic
         "plain": exhaustive["plainRecipe"],
         "pitch rounded to 512 bytes": rule_recipe(exhaustive, alignBytes=512),
         "the preferred vector width": rule_recipe(exhaustive, preferred),
-        "16 bytes per work-item": rule_recipe(exhaustive, within_16_bytes),
+        "16 bytes per work-item": rule_recipe(exhaustive, within_16_bytes, alignBytes=16),
         "always an image": image,
     }
 
@@ -65,7 +68,7 @@ def rules(session: Session, problem: Problem, exhaustive: dict) -> dict[str, dic
 def time_recipes(session: Session, problem: Problem, recipes: dict[str, dict]) -> dict[str, float]:
     """Equal recipes are timed once. An image that the device lacks is left out."""
     keys = {name: json.dumps(recipe, sort_keys=True) for name, recipe in recipes.items()}
-    with session.setup(problem) as setup:
+    with session.setup(replace(problem, storages=None)) as setup:
         contenders = {}
         for name, key in keys.items():
             try:
@@ -113,11 +116,15 @@ def summarise(session: Session, report: Report, rows: list[dict[str, float]]) ->
 
 
 def run(session: Session, report: Report) -> None:
+    patterns = session.by_device(PATTERNS, [*PATTERNS[:-1], "column"])
+    storages = session.by_device(None, ("buffer",))
     # One channel has nothing to leave out, so `channel` takes four instead.
     problems = [
-        session.sized(Problem(pattern, element, 4 if (pattern, n) == ("channel", 1) else n, shape))
-        for element, n in FORMATS
-        for pattern in PATTERNS
+        session.sized(
+            Problem(name, element, 4 if (name, n) == ("channel", 1) else n, shape, None, storages)
+        )
+        for element, n in session.by_device(GPU_FORMATS, CPU_FORMATS)
+        for name in patterns
         for shape in session.by_device(GPU_SHAPES, CPU_SHAPES)
     ]
     problems = problems[:: 9 if session.smoke else 1]
