@@ -165,16 +165,17 @@ static cl_int enqueue_rectangle(const Job *job, const Move *rect, cl_bool wait) 
     size_t pitch = rect->to.stride[1], host_pitch = rect->from.stride[1];
     const size_t origin[3] = {offset % pitch, offset / pitch, 0}, host_origin[3] = {0};
     const size_t region[3] = {width, rect->extent[1], 1};
-    size_t size = 0;
+    size_t size;
+    cl_int status = clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof size, &size, NULL);
 
-    /* NVIDIA's driver wants a whole pitch for the last row too, so that one may have to go alone.
-     */
-    clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof size, &size, NULL);
+    if (status != CL_SUCCESS)
+        return status;
+    /* NVIDIA's driver wants a whole pitch for the last row too, so it may have to go alone. */
     if (offset + region[1] * pitch > size) {
         const uint64_t all_but_one[N_AXES] = {width, region[1] - 1, 1, 1, 1};
         Move most = move_piece(rect, all_but_one, 0), last = move_piece(rect, all_but_one, 1);
-        cl_int status = enqueue_rectangle(job, &most, CL_FALSE);
 
+        status = enqueue_rectangle(job, &most, CL_FALSE);
         return status == CL_SUCCESS ? enqueue_rectangle(job, &last, wait) : status;
     }
     if (job->upload)
