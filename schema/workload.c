@@ -28,6 +28,19 @@ int workload_find_array(const Workload *workload, const char *name) {
     return -ENOENT;
 }
 
+int workload_check_scalars(const Workload *workload) {
+    for (unsigned i = 0; i < workload->n_scalars; i++) {
+        const char *name = workload->scalars[i].name;
+
+        if (!workload->scalars[i].has_value)
+            return fail(
+                ENOEXEC,
+                "tuning needs a value for %s: add {\"scalars\": {\"%s\": ...}} to the manifest",
+                name, name);
+    }
+    return 0;
+}
+
 int workload_add_array(Workload *workload, const char *name) {
     int index = array_index(workload, name);
 

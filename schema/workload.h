@@ -125,6 +125,9 @@ const Workload *workload_builtin(const char *name);
 /* The same by position, or NULL past the last. */
 const Workload *workload_builtin_at(size_t index);
 
+/* Fails with -ENOEXEC, naming the scalar, unless the manifest gives each a value to tune with. */
+int workload_check_scalars(const Workload *workload);
+
 /* Array indexes by name, or -ENOENT with a sentence that lists the names. */
 int workload_find_array(const Workload *workload, const char *name);
 

@@ -55,16 +55,9 @@ int scalar_convert(const Scalar *scalar, long double value, ScalarValue *ret) {
 }
 
 int scalars_from_manifest(const Workload *workload, ScalarValue ret[MAX_SCALARS]) {
-    for (unsigned i = 0; i < workload->n_scalars; i++) {
-        const Scalar *scalar = &workload->scalars[i];
-
-        if (!scalar->has_value)
-            return fail(ENOEXEC,
-                        "tuning needs a value for %s: add {\"scalars\": {\"%s\": ...}} to "
-                        "the manifest",
-                        scalar->name, scalar->name);
-        TRY(scalar_convert(scalar, scalar->value, &ret[i]));
-    }
+    TRY(workload_check_scalars(workload));
+    for (unsigned i = 0; i < workload->n_scalars; i++)
+        TRY(scalar_convert(&workload->scalars[i], workload->scalars[i].value, &ret[i]));
     return 0;
 }
 

@@ -49,13 +49,7 @@ static int workload_from_parameter(const json_t *json, Workload **ret) {
 static int stage_bind(Problem *problem, const Workload *workload) {
     Format formats[MAX_ARRAYS];
 
-    for (const Scalar *scalar = workload->scalars; scalar < workload->scalars + workload->n_scalars;
-         scalar++)
-        if (!scalar->has_value)
-            return fail(
-                ENOEXEC,
-                "tuning needs a value for %s: add {\"scalars\": {\"%s\": ...}} to the manifest",
-                scalar->name, scalar->name);
+    TRY(workload_check_scalars(workload));
     memcpy(problem->source_hash, workload->hash, HASH_TEXT_SIZE);
     return workload_formats(workload, &problem->format, formats);
 }
