@@ -27,9 +27,11 @@ static bool recipe_has_unrolled_vectors(const Recipe *recipe) {
            recipe->kernels[0].lanes == LANES_UNROLLED;
 }
 
-/* These arrays, with the kernels and the pitch that are likely to suit them. */
+/* These arrays, with the kernels, transfer and pitch that are likely to suit them. */
 static Trial *seed_add(Trials *trials, Recipe recipe, TrialList *list) {
     recipe_guess_kernels(&trials->space, &recipe);
+    if (recipe.n_kernels == 0)
+        recipe.transfer = TRANSFER_REPACK;
     if (recipe_has_unrolled_vectors(&recipe))
         axis_set(&trials->space, AXIS_PITCH, PITCH_FOR_VECTORS, ALL_PARTS, &recipe);
 
