@@ -10,10 +10,7 @@ BUILD = Path(os.environ["LAYOUTTUNE_BUILD"])
 def test_no_pattern_makes_an_invalid_access(tmp_path):
     log = tmp_path / "oclgrind.log"
     environment = {**os.environ, "LAYOUTTUNE_TEST_DEVICE": "Oclgrind"}
-    # Oclgrind deletes its images as another C++ type.
-    environment["ASAN_OPTIONS"] = (
-        "detect_leaks=0:verify_asan_link_order=0:new_delete_type_mismatch=0"
-    )
+    environment["ASAN_OPTIONS"] = "detect_leaks=0:verify_asan_link_order=0"
     run = subprocess.run(
         ["oclgrind", "--log", log, BUILD / "tests/kernels/test-patterns"],
         env=environment,
