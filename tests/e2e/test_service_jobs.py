@@ -9,7 +9,7 @@ import time
 import pytest
 from fakes import array_of, info, refusal, rule
 from harness import VarlinkError, problem, wait_until
-from records import END, HEADER, PICTURE, load, maker
+from records import END, HEADER, PICTURE, load, maker, recipe
 
 TAKEN = rule("taken", {"call": "clCreateContext"}, {"exclusive": True})
 STUCK = rule("stuck", {"call": "clCreateBuffer"}, {"hang": True})
@@ -214,12 +214,13 @@ def test_a_pipeline_stays_measured_when_its_stages_are_tuned_again(faults, make_
     daemon = make_daemon(policy=policy, config={"catalogue": [], "effort": "quick"})
     asked = problem(pattern=None, shape=[4100, 2], vectorWidths=[1])
     stages = [{"pattern": "map"}, {"pattern": "stencil"}]
-    # No search comes upon this pitch by itself.
+    # No search comes upon this pitch by itself, and it is neither stage's winner.
     rare = {"storage": "buffer", "order": "interleaved", "alignBytes": 2048}
-    recipe = {"arrays": [rare, rare], "kernels": [{"vectorWidth": 1, "workGroup": [8, 1, 1]}]}
+    plain = recipe("interleaved", 1)
+    options = [{"recipe": plain | {"arrays": [rare, rare]}, "timeNs": 1500}]
     make = maker(daemon)
     daemon.call("Cancel")  # Policy auto has noted the query that maker() makes.
-    load(daemon, *(make(problem=asked | stage, recipe=recipe) for stage in stages))
+    load(daemon, *(make(problem=asked | stage, recipe=plain, options=options) for stage in stages))
     assert daemon.tune(asked, pipeline=stages, background=True)["source"] == "measured"
 
     for version in ("next", "last"):
