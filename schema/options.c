@@ -20,17 +20,10 @@ bool parameter_uses_buffer(const Parameter *parameter, const ArrayRecipe *recipe
             (recipe->handoff == HANDOFF_COPY || recipe->handoff == HANDOFF_VIEW));
 }
 
-/* Points of a kernel's domain that this parameter's blocks cover. */
-static Shape parameter_points(const Plan *plan, const Parameter *parameter) {
-    Shape shape = plan->layouts[parameter->index].format.shape;
-
-    for (unsigned axis = 0; axis < 2; axis++)
-        shape.extent[axis] = divide_up(shape.extent[axis], parameter->block[axis]);
-    return shape;
-}
-
 Shape plan_domain(const Plan *plan, unsigned kernel) {
-    return parameter_points(plan, kernel_domain(&plan->workload->kernels[kernel]));
+    const Parameter *domain = kernel_domain(&plan->workload->kernels[kernel]);
+
+    return parameter_points(domain, plan->layouts[domain->index].format.shape);
 }
 
 static const char *memory_name(const Parameter *parameter, const Layout *layout) {
@@ -49,7 +42,8 @@ static const Parameter *find_parameter(const Kernel *kernel, unsigned array) {
 }
 
 static bool parameter_follows(const Plan *plan, unsigned kernel, const Parameter *parameter) {
-    Shape domain = plan_domain(plan, kernel), points = parameter_points(plan, parameter);
+    Shape domain = plan_domain(plan, kernel);
+    Shape points = parameter_points(parameter, plan->layouts[parameter->index].format.shape);
 
     return parameter->kind != PARAMETER_TRANSPOSED &&
            memcmp(domain.extent, points.extent, sizeof domain.extent) == 0;

@@ -144,6 +144,9 @@ static inline bool kernel_may_loop(const Kernel *kernel) {
     return kernel->form != FORM_ROW && kernel->form != FORM_GROUP;
 }
 
+/* The points of a kernel's domain that the parameter covers, for an array of that shape. */
+Shape parameter_points(const Parameter *parameter, Shape shape);
+
 /* The parameter that a kernel runs over: its first LT_OUT or LT_INOUT, else its first input. */
 const Parameter *kernel_domain(const Kernel *kernel);
 

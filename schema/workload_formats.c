@@ -40,9 +40,7 @@ static int format_derive(const Workload *workload, const WorkloadArray *array,
     return format_check(ret);
 }
 
-/* The points of a kernel's domain that one of its arrays covers. */
-static Shape parameter_points(const Parameter *parameter, const Format *formats) {
-    Shape shape = formats[parameter->index].shape;
+Shape parameter_points(const Parameter *parameter, Shape shape) {
     bool swapped = parameter->kind == PARAMETER_TRANSPOSED;
     uint64_t x = shape.extent[swapped], y = shape.extent[!swapped];
 
@@ -53,7 +51,8 @@ static Shape parameter_points(const Parameter *parameter, const Format *formats)
 
 int kernel_check_formats(const Workload *workload, const Kernel *kernel, const Format *formats) {
     const Parameter *tiled = kernel_tiled(kernel);
-    Shape domain = parameter_points(kernel_domain(kernel), formats);
+    const Parameter *first = kernel_domain(kernel);
+    Shape domain = parameter_points(first, formats[first->index].shape);
 
     if ((kernel->form == FORM_COLUMN || tiled) &&
         (domain.rank < 2 || (tiled && formats[tiled->index].shape.rank < 2)))
@@ -66,7 +65,7 @@ int kernel_check_formats(const Workload *workload, const Kernel *kernel, const F
         if (parameter->kind != PARAMETER_OUT && parameter->kind != PARAMETER_INOUT &&
             parameter->kind != PARAMETER_TRANSPOSED)
             continue;
-        Shape points = parameter_points(parameter, formats);
+        Shape points = parameter_points(parameter, formats[parameter->index].shape);
         if (memcmp(points.extent, domain.extent, sizeof domain.extent) != 0)
             return fail(EINVAL,
                         "kernel %s runs over %s points, but its array %s covers %s; give the "

@@ -1,6 +1,7 @@
 #include "tuner/probe.h"
 
 #include "kernels/embedded.h"
+#include "tuner/groups.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -95,10 +96,6 @@ typedef struct {
     void *userdata;
 } Probe;
 
-static uint64_t power_of_two_within(uint64_t limit) {
-    return UINT64_C(1) << (63 - __builtin_clzll(limit | 1));
-}
-
 static int prepare_kernel(const Probe *probe, cl_kernel kernel, const Launch *launch,
                           size_t *ret_group) {
     const char *doing = "preparing a probe";
@@ -111,7 +108,7 @@ static int prepare_kernel(const Probe *probe, cl_kernel kernel, const Launch *la
         TRY(opencl_check(clSetKernelArg(kernel, 2 + i, sizeof numbers[i], &numbers[i]), doing));
     TRY(kernel_group_limit(probe->queue, kernel, &most));
     most = MIN(most, probe->device->limits.max_work_group[0]);
-    *ret_group = power_of_two_within(MIN(most, GROUP_ITEMS));
+    *ret_group = power_of_two_below(MIN(most, GROUP_ITEMS));
     return 0;
 }
 
@@ -209,7 +206,7 @@ static int probe_open(Probe *probe, uint64_t budget_bytes) {
     uint64_t allowed = MIN(budget_bytes / 2, limits->max_allocation_bytes);
     char options[64];
 
-    probe->buffer_bytes = power_of_two_within(MIN(wanted, allowed));
+    probe->buffer_bytes = power_of_two_below(MIN(wanted, allowed));
     if (probe->buffer_bytes < LEAST_BUFFER_BYTES)
         return fail(E2BIG,
                     "the probe needs %" PRIu64 " bytes of device memory and may use %" PRIu64
