@@ -1,4 +1,4 @@
-client_sources = files('device.c', 'opencl.c')
+client_sources = files('compile_log.c', 'device.c', 'opencl.c')
 subdir('array')
 subdir('launch')
 subdir('query')

@@ -1,5 +1,7 @@
 #include "client/opencl.h"
 
+#include "client/compile_log.h"
+
 #define STATUS(name) [-(name)] = #name
 
 static const char *const status_names[] = {
@@ -71,7 +73,8 @@ static int fail_with_log(cl_program program, cl_device_id device) {
         return fail_memory();
     TRY(opencl_check(clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, size, log, NULL),
                      doing));
-    return fail(ENOEXEC, "the kernel does not compile:\n%s", log);
+    CLEANUP(free) char *errors = compile_log_condense(log);
+    return errors ? fail(ENOEXEC, "the kernel does not compile:\n%s", errors) : fail_memory();
 }
 
 int program_compile(cl_command_queue queue, const char *source, const char *options,

@@ -8,3 +8,6 @@ test('client-beside-json-c',
   executable('test-beside-json-c', 'beside_json_c.c',
     dependencies: [dependency('json-c'), liblayouttune]),
   env: pocl_alone)
+
+test('client-compile-log',
+  executable('test-compile-log', 'compile_log.c', dependencies: [test_support, cmocka]))

@@ -1,0 +1,53 @@
+#include "client/compile_log.h"
+
+#include "tests/support/check.h"
+
+static void assert_condensed(const char *log, const char *expected) {
+    CLEANUP(free) char *text = compile_log_condense(log);
+
+    assert_string_equal(text, expected);
+}
+
+static void pocl_gives_one_line_for_each_slip(void **state) {
+    (void)state;
+    assert_condensed(
+        "warning: a.cl:1:5: unused variable 'n'\n"
+        "error: a.cl:2:13 <Spelling=<scratch space>:185:1>: use of undeclared identifier "
+        "'scr_lt_facts'; did you mean 'src_lt_facts'?\n"
+        "error: a.cl:2:13 <Spelling=layouttune.cl:590:13>: use of undeclared identifier 'lt_raw'\n"
+        "error: a.cl:3:3 <Spelling=a.cl:4:24>: use of undeclared identifier 'gian'\n"
+        "error: a.cl:5:3 <Spelling=a.cl:1:11>: expected expression\n"
+        "Device basic failed to build the program\n",
+        "a.cl:2:13: error: use of undeclared identifier 'scr'; did you mean 'src'?\n"
+        "a.cl:4:24: error: use of undeclared identifier 'gian'\n"
+        "a.cl:5:3: error: expected expression");
+}
+
+static void clang_loses_the_headers_insides(void **state) {
+    (void)state;
+    assert_condensed("a.cl:3:3: error: static assertion failed due to requirement "
+                     "'sizeof (src_lt_facts[0]) == 5': src is not LT_OUT or LT_INOUT\n"
+                     "layouttune.cl:945:31: note: expanded from macro 'lt_write'\n"
+                     "a.cl:3:22: error: expected ';' after expression\n",
+                     "a.cl:3:3: error: src is not LT_OUT or LT_INOUT\n"
+                     "a.cl:3:22: error: expected ';' after expression");
+}
+
+static void a_log_without_places_stays_whole(void **state) {
+    const char *log = "a.cl:2:1: warning: implicit declaration of 'f'\n"
+                      "error: linking: f is undefined\n";
+
+    (void)state;
+    assert_condensed(log, log);
+    assert_condensed("", "");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(pocl_gives_one_line_for_each_slip),
+        cmocka_unit_test(clang_loses_the_headers_insides),
+        cmocka_unit_test(a_log_without_places_stays_whole),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
