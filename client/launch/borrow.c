@@ -2,6 +2,18 @@
 
 #include <string.h>
 
+/* Whether the lender, known by name alone, is by all its names the borrower itself. */
+static bool is_namesake(const Workload *lender, const Workload *borrower) {
+    bool same = !lender->source && lender->n_arrays == borrower->n_arrays &&
+                lender->n_kernels == borrower->n_kernels;
+
+    for (unsigned i = 0; same && i < lender->n_arrays; i++)
+        same = strcmp(lender->arrays[i].name, borrower->arrays[i].name) == 0;
+    for (unsigned k = 0; same && k < lender->n_kernels; k++)
+        same = strcmp(lender->kernels[k].name, borrower->kernels[k].name) == 0;
+    return same;
+}
+
 static unsigned counterpart(const Workload *lender, const WorkloadArray *array) {
     for (unsigned i = 0; !array->input && i < lender->n_arrays; i++)
         if (lender->arrays[i].output && !lender->arrays[i].total)
@@ -33,19 +45,22 @@ static KernelRecipe kernel_recipe_borrow(const Plan *lender, const Kernel *kerne
 
 int plan_borrow(const Plan *lender, Workload *workload, const Device *device, Plan *ret) {
     const Format *format = &lender->layouts[lender->workload->first_input].format;
+    bool namesake = is_namesake(lender->workload, workload);
     ArrayRecipe arrays[MAX_ARRAYS] = {0};
     Plan plain;
 
     for (unsigned i = 0; i < workload->n_arrays; i++) {
         WorkloadArray *array = &workload->arrays[i];
-        unsigned model = counterpart(lender->workload, array);
+        unsigned model = namesake ? i : counterpart(lender->workload, array);
 
         array->layout_of = i;
-        if (array->total)
+        if (array->total && !namesake)
             continue;
         array_take_format(array, &lender->layouts[model].format);
         arrays[i] = lender->recipe.arrays[model];
     }
+    if (namesake)
+        return plan_make(workload, format, &lender->recipe, ret);
     TRY(plan_plain(workload, format, device, &plain));
 
     Recipe recipe = plain.recipe;

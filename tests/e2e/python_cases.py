@@ -100,6 +100,36 @@ def test_own_kernel_with_scalars_outlives_its_answer(queue):
     np.testing.assert_allclose(dst, host / 2 - 3 - 3j, rtol=1e-6)
 
 
+def test_files_and_numpy_values_describe_a_workload(queue, tmp_path):
+    source, manifest = tmp_path / "scale.cl", tmp_path / "scale.json"
+    source.write_bytes(b"\xef\xbb\xbf// \xb5\r\n" + SCALE.encode())
+    manifest.write_text('{"scalars": {"gain": 2, "offset": 1}}')
+    values = {
+        "scalars": {"gain": np.float32(2), "offset": np.int8(1)},
+        "arrays": {"src": {"samples": np.arange(3)}},
+    }
+    for described in (manifest, values):
+        problem = lt.Problem("scale", (5, 9), "c8", source=source, manifest=described)
+        answer = lt.from_recipe(queue, problem)
+        src, dst, kernel = answer.array().fill(3), answer.array("dst"), answer.build()
+        kernel(src, dst)
+        assert (dst.download() == 7 + 1j).all()
+    with pytest.raises(TypeError, match="by position"):
+        kernel(src=src, dst=dst)
+
+
+def test_a_workload_asked_for_by_name_keeps_each_arrays_format(queue):
+    source = """LT_KERNEL(cut, LT_IN(src), LT_IN(mask), LT_OUT(dst)) {
+        lt_write(dst, 0, lt_read(mask, 0) ? lt_read(src, 0) : 0);
+    }"""
+    host, manifest = random((4, 8), "f4"), {"arrays": {"mask": {"type": "u8"}}}
+    lt.tune(queue, lt.Problem("cut", host.shape, "f4", source=source, manifest=manifest, **FEW))
+    named = lt.query(queue, lt.Problem("cut", host.shape, "f4", **FEW))
+    src, mask, dst = map(named.array, named.layouts)
+    named.build(source)(src.upload(host), mask.upload((host > 0).astype("u1")), dst)
+    np.testing.assert_array_equal(dst, np.maximum(host, 0))
+
+
 def test_signed_integers_are_moved_but_not_averaged(queue):
     host = random((4, 6), "i2")
     answer = lt.query(queue, lt.Problem("transpose", host.shape, host.dtype))
@@ -118,6 +148,8 @@ def test_mistakes_are_named(queue):
         (ValueError, "-4 must be from 0", lambda: lt.Problem("map", -4, "u1")),
         (lt.Error, "1 to 4 extents", lambda: lt.Problem("map", (2,) * 5, "u1")),
         (lt.Error, "mine.cl:2: ", lambda: lt.Problem("mine", 4, "u1", source="\nint x;")),
+        (ValueError, "pathlib.Path", lambda: lt.Problem("mine", 4, "u1", source="mine.cl")),
+        (TypeError, "CommandQueue", lambda: lt.query(queue.context, lt.Problem("map", 4, "u1"))),
         (TypeError, "float64", lambda: array.upload(np.zeros((4, 5)))),
         (ValueError, r"\(5, 4\)", lambda: array.upload(np.zeros((5, 4), "f4"))),
         (ValueError, "one entry", lambda: array.fill(0, origin=(1,))),

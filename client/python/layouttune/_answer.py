@@ -8,7 +8,7 @@ from typing import Any
 import pyopencl as cl
 
 from ._array import Array, Layout, read_layout
-from ._library import Handle, Json, call, json_text
+from ._library import Handle, Json, Text, call, json_text, read_text
 from ._problem import Problem
 
 _SOURCES = ("measured", "estimated", "stale", "default")
@@ -43,8 +43,11 @@ class Kernel:
         arrays: tuple[Array, ...],
         scalars: dict[str, Any],
     ) -> cl.Event:
-        if not all(isinstance(array, Array) for array in arrays):
-            raise TypeError("a kernel takes arrays from Answer.array(), and scalars by keyword")
+        misplaced = [value for value in scalars.values() if isinstance(value, Array)]
+        if misplaced or not all(isinstance(array, Array) for array in arrays):
+            raise TypeError(
+                "a kernel takes arrays from Answer.array() by position, and scalars by keyword"
+            )
         for name, value in scalars.items():
             if isinstance(value, numbers.Integral):
                 call("kernel_set_integer", self._handle, name, value)
@@ -96,13 +99,13 @@ class Answer:
         handle = Handle("array_new", self._queue.int_ptr, self._pointer, name, free="array_free")
         return Array(handle, self._problem._pixel)
 
-    def build(self, source: str | None = None) -> Kernel:
+    def build(self, source: Text | None = None) -> Kernel:
         """Compiles the problem's workload, or other source that borrows this answer's layouts."""
         pattern, own_source = self._problem._stages[self._stage]
         dtype = self._problem._pixel.dtype
         if dtype.kind in "ib" and source is None and not own_source and pattern not in _BIT_MOVERS:
             raise TypeError(f"{pattern} would compute on {dtype} as if unsigned; pass your source")
-        arguments = (self._queue.int_ptr, self._pointer, source)
+        arguments = (self._queue.int_ptr, self._pointer, read_text(source))
         return Kernel(Handle("kernel_build", *arguments, free="kernel_free"))
 
     def __repr__(self) -> str:
@@ -111,6 +114,8 @@ class Answer:
 
 
 def _ask(function: str, queue: cl.CommandQueue, problem: Problem, *more: Any) -> Answer:
+    if not isinstance(queue, cl.CommandQueue) or not isinstance(problem, Problem):
+        raise TypeError("pass a pyopencl.CommandQueue and then a layouttune.Problem")
     handle = Handle(function, problem._handle, queue.device.int_ptr, *more, free="answer_free")
     return Answer(queue, problem, handle)
 

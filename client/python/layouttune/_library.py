@@ -4,13 +4,18 @@ import ctypes
 import functools
 import json
 import operator
+import os
 import weakref
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 SONAME = "liblayouttune.so.1"
 
-Json = str | Mapping[str, Any]
+Text = str | os.PathLike[str]
+Json = Text | Mapping[str, Any]
 
 _TYPES = {
     "v": None,
@@ -145,8 +150,25 @@ def axes(values: Iterable[int]) -> Any:
     return (ctypes.c_uint64 * len(checked))(*reversed(checked))
 
 
+def read_text(value: Text | None) -> str | None:
+    """A string is the text itself, and a path names a file that holds it."""
+    if isinstance(value, os.PathLike):
+        return Path(value).read_text("utf-8", "replace")
+    if isinstance(value, str) and "\n" not in value and value.endswith((".cl", ".json")):
+        raise ValueError(f"{value!r} is a file's name; pass its text, or pathlib.Path({value!r})")
+    return value
+
+
+def _from_numpy(value: object) -> Any:
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    raise TypeError(f"JSON cannot hold a {type(value).__name__}")
+
+
 def json_text(value: Json | None) -> str | None:
-    return json.dumps(dict(value)) if isinstance(value, Mapping) else value
+    if isinstance(value, Mapping):
+        return json.dumps(dict(value), default=_from_numpy)
+    return read_text(value)
 
 
 def library_version() -> str:

@@ -3,7 +3,7 @@ from collections.abc import Iterable, Sequence
 
 from numpy.typing import DTypeLike
 
-from ._library import Handle, Json, axes, call, json_text
+from ._library import Handle, Json, Text, axes, call, json_text, read_text
 from ._pixel import Shape, split_shape
 
 # In the order of their bits.
@@ -27,7 +27,8 @@ def _bits(what: str, choices: Sequence[object], values: object) -> int:
 class Problem:
     """A workload, the array that it runs over, and the layouts that the caller accepts.
 
-    `pattern` names a built-in pattern, a workload that the daemon knows, or your own `source`.
+    `pattern` names a built-in pattern, a workload that the daemon knows, or your own `source`,
+    which like `manifest` is text or a pathlib.Path.
     With `channels_last` the last axis of `shape` holds a pixel's channels, as in (1080, 1920, 3).
     """
 
@@ -38,7 +39,7 @@ class Problem:
         dtype: DTypeLike,
         *,
         channels_last: bool = False,
-        source: str | None = None,
+        source: Text | None = None,
         manifest: Json | None = None,
         storages: str | Iterable[str] | None = None,
         orders: str | Iterable[str] | None = None,
@@ -54,7 +55,7 @@ class Problem:
         self._handle = handle = Handle("problem_new", pattern, *described, free="problem_free")
         self._stages = [(pattern, source is not None)]
         if source is not None or manifest is not None:
-            call("problem_set_source", handle, source, json_text(manifest))
+            call("problem_set_source", handle, read_text(source), json_text(manifest))
         if storages is not None:
             call("problem_set_storages", handle, _bits("storage", STORAGES, storages))
         if orders is not None:
@@ -73,14 +74,14 @@ class Problem:
         self,
         pattern: str,
         *,
-        source: str | None = None,
+        source: Text | None = None,
         manifest: Json | None = None,
         weight: int = 1,
     ) -> "Problem":
         """Makes a pipeline: one more workload that reads the same array. Returns the problem."""
         if operator.index(weight) not in range(1, 2**32):
             raise ValueError(f"a stage's weight is a whole number from 1, not {weight!r}")
-        call("problem_add_stage", self._handle, pattern, source, json_text(manifest))
+        call("problem_add_stage", self._handle, pattern, read_text(source), json_text(manifest))
         self._stages.append((pattern, source is not None))
         call("problem_set_weight", self._handle, len(self._stages) - 1, weight)
         return self
