@@ -4,6 +4,7 @@
 #include "client/tunectl/terminal.h"
 #include "schema/wire.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <unistd.h>
 
@@ -43,7 +44,7 @@ int request_new_listing(const Arguments *arguments, json_t **ret) {
 bool request_wants_device(const Arguments *arguments, const char *id, const char *name) {
     const char *wanted = arguments->option[OPTION_DEVICE];
 
-    return !wanted || strcmp(id, wanted) == 0 || strcasestr(name, wanted);
+    return !wanted || strcasecmp(id, wanted) == 0 || strcasestr(name, wanted);
 }
 
 static int list_read(const Arguments *arguments, Option option, const Names *names, unsigned *ret) {
@@ -52,20 +53,36 @@ static int list_read(const Arguments *arguments, Option option, const Names *nam
     return text ? option_blame(option, name_list_parse(names, text, ret)) : 0;
 }
 
+/* Takes "u8", and "u8x3" as the tables print it. */
+static int pixel_parse(const char *text, ElementType *ret_type, uint64_t *ret_channels) {
+    CLEANUP(free) char *type = allocated(strdup(text));
+    char *times = strpbrk(type, "xX");
+
+    if (times && times > type && isdigit((unsigned char)times[1])) {
+        TRY(number_parse(times + 1, 1, MAX_CHANNELS, ret_channels));
+        *times = '\0';
+    }
+    if (type_parse(type, ret_type) < 0)
+        return fail(EINVAL, "%s, with any channels as in f32x4", failure());
+    return 0;
+}
+
 static int problem_read(const Arguments *arguments, Problem *ret) {
     const char *shape = arguments->option[OPTION_SHAPE], *type = arguments->option[OPTION_TYPE];
-    uint64_t channels = 1;
+    uint64_t channels = 0, channels_of_type = 0;
     double padding = ANY_PADDING;
 
     *ret = (Problem){.pattern = "map", .format.type = TYPE_F32, .accept = CONSTRAINTS_ANY};
     if (type)
-        TRY(option_blame(OPTION_TYPE, type_parse(type, &ret->format.type)));
+        TRY(option_blame(OPTION_TYPE, pixel_parse(type, &ret->format.type, &channels_of_type)));
     TRY(option_number(arguments, OPTION_CHANNELS, 1, MAX_CHANNELS, &channels));
+    if (channels && channels_of_type && channels != channels_of_type)
+        return fail(EINVAL, "--type %s and --channels disagree; leave one out", type);
     TRY(list_read(arguments, OPTION_STORAGE, &storage_names, &ret->accept.storages));
     TRY(list_read(arguments, OPTION_ORDER, &order_names, &ret->accept.orders));
     TRY(list_read(arguments, OPTION_VECTOR_WIDTH, &width_names, &ret->accept.vector_widths));
     TRY(option_percent(arguments, OPTION_MAX_PADDING, &padding));
-    ret->format.channels = (unsigned)channels;
+    ret->format.channels = (unsigned)(channels ? channels : MAX(channels_of_type, 1));
     ret->accept.max_padding_percent = (unsigned)floor(padding);
     if (!shape)
         return fail(EINVAL, "%s needs --shape, such as --shape 1920x1080", arguments->verb);

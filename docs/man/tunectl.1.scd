@@ -99,7 +99,7 @@ is the device's rate when it copies as many bytes.
 
 *--type* _type_
 	*u8*, *u16*, *u32*, *f16*, *f32* (default) or *f64*. OpenCL's and NumPy's
-	names work too.
+	names work too. *u8x3* is *u8* with three channels.
 
 *--channels* _n_
 	1 (default) to 32.

@@ -64,7 +64,7 @@ def test_a_users_kernel_with_the_manifest_beside_it(faults, daemon, folder):
     guess = json.loads(daemon.tunectl("query", *own, "--json").stdout)
     assert (guess["source"], guess["kernels"][0]["name"]) == ("default", "scale")
     log = daemon.tunectl("tune", *own, *QUICK, status=1).stderr
-    assert "facter" in log and ":2:" in log
+    assert log.splitlines()[-1].startswith(f"{kernel}:2:40: error: ") and "'facter'" in log
 
     (listed,) = json.loads(daemon.tunectl("workloads", "--pattern", "scale", "--json").stdout)[
         "workloads"
@@ -72,6 +72,22 @@ def test_a_users_kernel_with_the_manifest_beside_it(faults, daemon, folder):
     removed = daemon.tunectl("workloads", "--remove", f"scale@{listed['sourceHash']}").stdout
     assert removed == "Removed 1 workload and 1 result.\n"
     assert "scale" not in daemon.tunectl("workloads").stdout
+
+
+def test_tune_warns_of_a_result_that_depends_on_the_layout(faults, daemon, folder):
+    kernel = folder / "ids.cl"
+    kernel.write_text("LT_KERNEL(ids, LT_OUT(dst)) { lt_write(dst, 0, get_global_id(0)); }")
+    for pattern in ("ids", "map,ids"):
+        done = daemon.tunectl("tune", "--kernel", kernel, "--pattern", pattern, *PROBLEM, *QUICK)
+        assert done.stderr.count("warning: ") == 1
+        assert "ids depends on the layout" in done.stderr and "dst at (1, 0)" in done.stderr
+    assert "stencl" in daemon.tunectl("tune", "--pattern", "stencl", *PROBLEM, status=2).stderr
+
+
+def test_what_tables_print_can_be_typed(daemon):
+    (device,) = daemon.call("ListDevices")["devices"]
+    assert device["id"] in daemon.tunectl("devices", "--device", device["id"].upper()).stdout
+    assert daemon.tunectl("query", "--type", "u8x3", *PROBLEM).stdout.startswith("map u8x3 64x16")
 
 
 def test_status_shows_a_job_and_cancel_ends_it(faults, daemon):
