@@ -1,3 +1,5 @@
+executable('sharpen', 'sharpen.c', dependencies: liblayouttune)
+
 stb = dependency('stb', required: get_option('examples'))
 if stb.found()
   executable('sobel', 'sobel.c', dependencies: [liblayouttune, stb])

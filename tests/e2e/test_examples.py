@@ -93,6 +93,19 @@ def test_sobel_names_what_is_wrong(sobel, picture, arguments, status, words):
     assert words in sobel(*arguments, status=status)
 
 
+def test_the_tutorials_program(env, folder):
+    env = merged(env, {"LAYOUTTUNE_SOCKET": folder / "absent"})
+    program = BUILD / "client/examples/sharpen"
+    output = subprocess.check_output(program, cwd=REPO / "client/examples", env=env, text=True)
+
+    places = np.arange(360 * 640 * 3).reshape(360, 640, 3)
+    here, strength = places % 251, 384 * (places // 3 % 256) >> 8
+    padded = np.pad(here, ((1, 1), (1, 1), (0, 0)), mode="edge")
+    around = padded[1:-1, :-2] + padded[1:-1, 2:] + padded[:-2, 1:-1] + padded[2:, 1:-1]
+    expected = np.clip(here + (strength * (4 * here - around) >> 10), 0, 255)
+    assert output.endswith(f"\nchecksum {(places * expected).sum()}\n")
+
+
 def test_examples_match_their_ordinary_versions(env):
     # Python can load a sanitized library only after the sanitizer, and leaks by design.
     if asan := re.search(r"/\S*/libasan\S*", subprocess.check_output(["ldd", LIBRARY], text=True)):

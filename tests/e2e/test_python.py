@@ -1,5 +1,6 @@
 """The Python package as a user gets it: installed from a wheel, over the shared library."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -11,9 +12,9 @@ PACKAGE = REPO / "client/python"
 LIBRARY = BUILD / "client/liblayouttune.so.1"
 
 
-def python(*arguments, env=None):
+def python(*arguments, **options):
     command = [sys.executable, *map(str, arguments)]
-    return subprocess.run(command, env=env, capture_output=True, text=True, timeout=3 * TIMEOUT)
+    return subprocess.run(command, capture_output=True, text=True, timeout=3 * TIMEOUT, **options)
 
 
 def output(done):
@@ -58,6 +59,18 @@ def test_stencil_example_needs_no_daemon(env, folder, with_package):
     printed = output(python(PACKAGE / "examples/stencil.py", env=env))
     assert printed.startswith("<Answer default: interleaved buffer")
     assert float(printed.split()[-1]) == pytest.approx(0.5, abs=0.01)
+
+
+def test_the_tutorial_quotes_the_example_and_its_port_is_right(env, folder, with_package):
+    page = (REPO / "docs/tutorial.md").read_text()
+    ordinary, *quoted, script = re.findall(r"```(?:c|json|python)\n(.*?)```", page, re.DOTALL)
+    files = [shutil.copy(path, folder) for path in REPO.glob("client/examples/sharpen.*")]
+    texts = "".join((folder / file).read_text() for file in files)
+    assert [text in texts for text in quoted] == [True] * 4
+
+    (folder / "ordinary.cl").write_text(ordinary)
+    env = merged(env, {**with_package, "LAYOUTTUNE_SOCKET": folder / "absent"})
+    assert output(python("-c", script, env=env, cwd=folder)) == "default True\n"
 
 
 def test_wheel_is_typed_and_has_the_librarys_version(env, installed, with_package):
