@@ -79,7 +79,12 @@ static int text_clean(const char *text, const char *file, char **ret) {
 }
 
 static void workload_hash(Workload *workload) {
-    uint64_t hash = hash_text(HASH_START, workload->source);
+    size_t length = strlen(workload->source);
+
+    /* Editors, shells and string literals disagree on how a text ends. */
+    while (length > 0 && strchr(" \t\n", workload->source[length - 1]))
+        length--;
+    uint64_t hash = hash_text(hash_bytes(HASH_START, workload->source, length), "\n");
 
     /* No space within a valid manifest's strings changes its meaning either. */
     for (const char *at = workload->manifest; at && *at; at++)

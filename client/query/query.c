@@ -136,7 +136,7 @@ static int call_tune(json_t *parameters, uint64_t deadline_ns, json_t **ret_repl
     }
     if (result < 0)
         return fail(-result, "%s", why);
-    return fail(ECONNREFUSED, "%s; start layouttuned, or use tunectl tune", failure());
+    return fail(ECONNREFUSED, "%s; start layouttuned", failure());
 }
 
 static int tune(const ltune_problem *problem, const Device *device, ltune_answer **ret) {

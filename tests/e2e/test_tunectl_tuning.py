@@ -60,6 +60,9 @@ def test_a_users_kernel_with_the_manifest_beside_it(faults, daemon, folder):
 
     kernel.write_bytes(b"\xef\xbb\xbf" + KERNEL.replace("\n", "\r\n").encode())
     assert "Source: measured" in daemon.tunectl("query", *own).stdout
+    for ending in ("", " \n\n"):
+        kernel.write_text(KERNEL.rstrip() + ending)
+        assert "Source: measured" in daemon.tunectl("query", *own).stdout
     kernel.write_text(KERNEL.replace("* factor", "* facter"))
     guess = json.loads(daemon.tunectl("query", *own, "--json").stdout)
     assert (guess["source"], guess["kernels"][0]["name"]) == ("default", "scale")
