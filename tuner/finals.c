@@ -245,8 +245,10 @@ static int options_measure(const Search *search, const Trial *unconverted, Verdi
 }
 
 /* Whether fresh samples show a new winner to be no faster than a simpler candidate after all. */
-static bool lead_has_gone(const Search *search, const Trial *winner, const Trial *simpler) {
-    return winner != simpler && winner != search->standing && simpler->ns <= winner->ns;
+static bool lead_has_gone(const Search *search, const Trial *winner, const Trial *simpler,
+                          bool tie) {
+    return winner != simpler && winner != search->standing &&
+           simpler->ns <= winner->ns * (tie ? NEARLY_SAME_SPEED : 1);
 }
 
 int finals_run(Search *search, Verdict *ret) {
@@ -267,12 +269,12 @@ int finals_run(Search *search, Verdict *ret) {
 
     meter->progress(meter->state, "timing the winner", 920);
     TRY(measure_afresh(search, winner, plain, unconverted, &ret->timing));
-    if (unconverted && lead_has_gone(search, winner, unconverted)) {
+    if (unconverted && lead_has_gone(search, winner, unconverted, false)) {
         winner = unconverted;
         plain = winner->plain ? winner : plain;
         TRY(measure_afresh(search, winner, plain, unconverted, &ret->timing));
     }
-    if (plain->eligible && lead_has_gone(search, winner, plain)) {
+    if (plain->eligible && lead_has_gone(search, winner, plain, ret->timing.tie)) {
         unconverted = winner = plain;
         TRY(measure_afresh(search, winner, plain, unconverted, &ret->timing));
     }
