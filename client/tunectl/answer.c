@@ -166,13 +166,14 @@ static int answer_output(const Arguments *arguments, const json_t *request, cons
 }
 
 /* A daemon that lacks the source has guessed at its arrays and kernels. Here they are known. */
-static int default_redo(const Arguments *arguments, const Daemons *daemons, const json_t *request,
-                        const json_t *text, json_t *answer) {
+static int answer_redo(const Arguments *arguments, const Daemons *daemons, const json_t *request,
+                       const json_t *text, json_t *answer) {
     CLEANUP(workload_free) Workload *workload = NULL;
     json_auto_t *inventory = NULL;
     const json_t *chosen = NULL;
     Problem problem;
     Device device;
+    Recipe recipe;
     Plan plan;
 
     TRY(request_parse_workload(text, &workload));
@@ -183,7 +184,13 @@ static int default_redo(const Arguments *arguments, const Daemons *daemons, cons
             chosen = each;
     if (chosen)
         TRY(device_from_json(chosen, &device));
+    if (chosen && text_is(answer, "source", "stale") &&
+        recipe_from_json(child_at(answer, "recipe"), &recipe) == 0 &&
+        plan_adapt(workload, &problem, &device, &recipe, &plan) == 0)
+        return json_object_update_new(answer, plan_to_json(&plan)) < 0 ? fail_memory() : 0;
     TRY(plan_default(workload, &problem, chosen ? &device : NULL, &plan));
+    json_object_set_new(answer, "source", json_string("default"));
+    json_object_del(answer, "timing");
     json_object_update_new(answer, plan_to_json(&plan));
     json_object_set_new(answer, "note",
                         json_string("this source is not measured yet: run tunectl tune"));
@@ -197,8 +204,9 @@ int verb_query(const Arguments *arguments) {
     TRY(request_new_problem(arguments, &request, &workload));
     TRY(daemons_reach(arguments, REACH_BOTH, &daemons));
     TRY(answer_fetch(&daemons, "Query", request, &answer));
-    if (workload && text_is(answer, "source", "default") && !child_at(request, "pipeline"))
-        TRY(default_redo(arguments, &daemons, request, workload, answer));
+    if (workload && (text_is(answer, "source", "default") || text_is(answer, "source", "stale")) &&
+        !child_at(request, "pipeline"))
+        TRY(answer_redo(arguments, &daemons, request, workload, answer));
     return answer_output(arguments, request, answer);
 }
 

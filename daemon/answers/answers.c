@@ -45,8 +45,8 @@ int question_from_json(const json_t *parameters, Question *ret) {
     return 0;
 }
 
-/* An application carries its own copy of the built-in patterns, perhaps another release's. */
-static void doubt_other_release(const Problem *asked, Verdict *verdict) {
+/* The caller's source may be an edited kernel, or another release's built-in pattern. */
+static void doubt_other_source(const Problem *asked, Verdict *verdict) {
     if (verdict->found && *asked->source_hash &&
         strcmp(asked->source_hash, verdict->subject.problem.source_hash) != 0) {
         verdict->evidence.source = SOURCE_STALE;
@@ -55,12 +55,28 @@ static void doubt_other_release(const Problem *asked, Verdict *verdict) {
     }
 }
 
+/* A source that was never submitted can still start from what its name's latest measured. */
+static bool find_by_name(Store *store, Problem problem, const Device *device, uint64_t passes,
+                         Verdict *verdict) {
+    Subject subject;
+
+    problem.source_hash[0] = '\0';
+    verdict->found = subject_make(store, &problem, device, &subject) == 0 &&
+                     evidence_find(&subject, passes, &verdict->evidence) > 0;
+    if (verdict->found)
+        verdict->subject = subject;
+    return verdict->found;
+}
+
 /* Whatever goes wrong in the store, the rule of thumb still answers. */
 static int reach_verdict(Store *store, const Problem *problem, const Device *device,
                          uint64_t passes, Verdict *ret) {
     Subject *subject = &ret->subject;
     int status = subject_make(store, problem, device, subject);
 
+    if (status == -ENOENT && *problem->source_hash && device &&
+        find_by_name(store, *problem, device, passes, ret))
+        return 0;
     if (status < 0)
         subject->workload = workload_builtin("map");
     else if (device)
@@ -132,7 +148,7 @@ static int decide(Store *store, const Question *question, const Device *device, 
     if (question->n_stages > 1)
         TRY(pipeline_agree(question, verdicts));
     for (unsigned i = 0; i < question->n_stages; i++)
-        doubt_other_release(&question->stages[i].problem, &verdicts[i]);
+        doubt_other_source(&question->stages[i].problem, &verdicts[i]);
     return 0;
 }
 

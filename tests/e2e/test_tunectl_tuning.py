@@ -65,7 +65,7 @@ def test_a_users_kernel_with_the_manifest_beside_it(faults, daemon, folder):
         assert "Source: measured" in daemon.tunectl("query", *own).stdout
     kernel.write_text(KERNEL.replace("* factor", "* facter"))
     guess = json.loads(daemon.tunectl("query", *own, "--json").stdout)
-    assert (guess["source"], guess["kernels"][0]["name"]) == ("default", "scale")
+    assert (guess["source"], guess["kernels"][0]["name"]) == ("stale", "scale")
     log = daemon.tunectl("tune", *own, *QUICK, status=1).stderr
     assert log.splitlines()[-1].startswith(f"{kernel}:2:40: error: ") and "'facter'" in log
 

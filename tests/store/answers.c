@@ -79,7 +79,8 @@ TEST(sources_of_one_name_never_collide) {
     assert_text(ask("'pattern': 'blur'", ""), "layout.order", "padded");
     assert_text(ask(first, ""), "layout.order", "planar");
     assert_text(ask(first, ""), "source", "measured");
-    assert_text(ask("'pattern': 'blur', 'sourceHash': '0123456789abcdef'", ""), "source",
+    assert_text(ask("'pattern': 'blur', 'sourceHash': '0123456789abcdef'", ""), "source", "stale");
+    assert_text(ask("'pattern': 'other', 'sourceHash': '0123456789abcdef'", ""), "source",
                 "default");
     submit("blur", 1);
     assert_text(ask("'pattern': 'blur'", ""), "layout.order", "planar");
