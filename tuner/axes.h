@@ -24,7 +24,7 @@ typedef enum {
 #define VECTOR_BYTES 16
 
 /* The first values of AXIS_PITCH. Storages, handoffs, orders and lanes start with their enums. */
-enum { PITCH_TIGHT, PITCH_FOR_VECTORS };
+enum { PITCH_TIGHT, PITCH_FOR_VECTORS, PITCH_ODD };
 
 /* What the axes need to know. */
 typedef struct {

@@ -4,6 +4,7 @@
 #include "schema/plan.h"
 
 #define GROUP_SHAPES 24
+#define GROUP_TALL 4   /* for unrolled lanes */
 #define GROUP_SQUARE 2 /* a shape that is near square on every kind of device */
 
 /* Shape number `rank`, the likeliest first, bent to the kernel's form, its domain and the device.
