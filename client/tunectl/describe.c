@@ -112,7 +112,7 @@ Phrase describe_problem(const json_t *problem) {
 Phrase describe_order(const json_t *result) {
     if (number_at(child_at(result, "problem"), "channels") <= 1)
         return phrase("-");
-    return describe_axis(child_at(result, "recipe"), AXIS_ORDER);
+    return phrase("%s", text_at(child_at(result, "layout"), "order"));
 }
 
 Phrase describe_pitch(const json_t *result) {

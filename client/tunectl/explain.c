@@ -7,7 +7,9 @@
 
 #include <math.h>
 
-#define RANKS_SHOWN 15
+#define FASTEST_SHOWN 3
+#define KINDS_SHOWN 20
+#define SKIPPED_SHOWN 2
 
 static int candidates_compare(const void *a, const void *b) {
     double first = number_at(*(json_t *const *)a, "timeNs");
@@ -85,11 +87,24 @@ static Phrase interval_describe(const json_t *candidate) {
     return percent < 100 ? phrase("±%.0f%%", percent) : phrase("wide");
 }
 
+/* Whether it is the first in `seen` with all its axes but pitch and work-group. Adds it. */
+static bool kind_is_new(json_t *seen, const json_t *candidate) {
+    size_t before = json_object_size(seen);
+    Phrase kind = {""};
+
+    for (Axis axis = 0; axis < AXIS_COUNT; axis++)
+        if (axis != AXIS_PITCH && axis != AXIS_GROUP)
+            phrase_add(&kind, ",", "%s", describe_axis(child_at(candidate, "recipe"), axis).text);
+    json_object_set_new(seen, kind.text, json_null());
+    return json_object_size(seen) > before;
+}
+
 static void ranking_print(const json_t *result, const json_t *ranking, bool all) {
     CLEANUP(table_free)
     Table *table =
         table_new(">RANK|STORAGE|ORDER|PITCH|VEC|GROUP|TILE|TRANSFER|>MEM|>TIME|>95%|SPEED");
     const json_t *fastest = json_array_get(ranking, 0);
+    json_auto_t *kinds = json_object();
     bool varies[AXIS_COUNT];
     size_t hidden = 0;
 
@@ -103,7 +118,9 @@ static void ranking_print(const json_t *result, const json_t *ranking, bool all)
         double ns = number_at(candidate, "timeNs"),
                padding = number_at(candidate, "paddingPercent");
 
-        if (!all && !won && !plain && candidate_index >= RANKS_SHOWN) {
+        bool leads_kind = kind_is_new(kinds, candidate) && json_object_size(kinds) <= KINDS_SHOWN;
+
+        if (!all && !won && !plain && !leads_kind && candidate_index >= FASTEST_SHOWN) {
             hidden++;
             continue;
         }
@@ -125,7 +142,7 @@ static void ranking_print(const json_t *result, const json_t *ranking, bool all)
     print_heading("Candidates, as timed during the search");
     table_print(table);
     if (hidden)
-        print_line(DIM, "  --all lists the other %zu.", hidden);
+        print_line(DIM, "  These are the fastest of each kind; --all lists the other %zu.", hidden);
     if (fastest && !candidate_is(fastest, result, "recipe"))
         print_line(
             DIM,
@@ -155,7 +172,7 @@ static void axes_print(const json_t *axes) {
     table_print(table);
 }
 
-static void excluded_print(const json_t *result) {
+static void excluded_print(const json_t *result, bool all) {
     json_auto_t *groups = json_object();
     const char *why;
     json_t *group;
@@ -169,12 +186,18 @@ static void excluded_print(const json_t *result) {
     if (json_object_size(groups))
         print_heading("Left out");
     json_object_foreach (groups, why, group) {
-        print_line(text_is(json_array_get(group, 0), "outcome", "skipped") ? PLAIN : BAD, "  %s",
-                   why);
+        bool skipped = text_is(json_array_get(group, 0), "outcome", "skipped");
+        size_t shown = skipped && !all ? SKIPPED_SHOWN : SIZE_MAX;
+
+        print_line(skipped ? PLAIN : BAD, "  %s", why);
         EACH (candidate, group)
-            print_line(
-                DIM, "    %s",
-                describe_recipe(child_at(candidate, "recipe"), child_at(result, "problem")).text);
+            if (candidate_index < shown)
+                print_line(
+                    DIM, "    %s",
+                    describe_recipe(child_at(candidate, "recipe"), child_at(result, "problem"))
+                        .text);
+        if (json_array_size(group) > shown)
+            print_line(DIM, "    and %zu more", json_array_size(group) - shown);
     }
 }
 
@@ -192,7 +215,7 @@ static void explanation_print(const json_t *reply, const json_t *ranking, bool a
     answer_print_timing(result);
     ranking_print(result, ranking, all);
     axes_print(child_at(reply, "axes"));
-    excluded_print(result);
+    excluded_print(result, all);
     print_heading("To apply it by hand");
     answer_print_layouts(answer);
     EACH (kernel, child_at(answer, "kernels")) {

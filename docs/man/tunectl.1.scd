@@ -37,7 +37,8 @@ is the device's rate when it copies as many bytes.
 
 *explain* _problem_ [*--all*]
 	Rank the stored candidates, say what each axis contributed and why any
-	candidate was left out, and print the strides and build options.
+	candidate was left out, and print the strides and build options. Without
+	*--all*, candidates that differ only in pitch or work-group are left out.
 
 *probe* [*--stored*]
 	Measure, store and draw bandwidth against start offset, stride, vector

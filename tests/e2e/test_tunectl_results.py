@@ -176,6 +176,20 @@ def test_explain_and_t4(daemon, result, export):
     assert len({json.dumps(entry["configuration"]) for entry in t4["results"]}) == 5
 
 
+def test_explain_shows_a_slow_kind_among_many_fast_groups(daemon, result, export):
+    record = result()
+    crowded = record["result"]
+    won = next(c for c in crowded["candidates"] if c["recipe"] == crowded["recipe"])
+    for size in range(1, 31):
+        kernels = [{**won["recipe"]["kernels"][0], "workGroup": [size, 7, 1]}]
+        recipe = {**won["recipe"], "kernels": kernels}
+        crowded["candidates"].append({**won, "recipe": recipe, "timeNs": won["timeNs"] + size})
+    daemon.tunectl("import", export(record))
+
+    assert daemon.tunectl("explain", *PROBLEM).stdout.count("x7 ") <= 3
+    assert daemon.tunectl("explain", *PROBLEM, "--all").stdout.count("x7 ") >= 30
+
+
 def test_import_names_a_bad_line_and_changes_nothing(daemon, result, export):
     malformed, meaningless = (
         result("row", effort="heroic"),
