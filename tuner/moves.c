@@ -1,5 +1,9 @@
 #include "tuner/moves.h"
 
+#include "tuner/groups.h"
+
+#include <string.h>
+
 /* An array alone is given a storage or order that came within this of the leader. */
 #define WORTH_ALONE 2.0
 
@@ -75,6 +79,21 @@ static void seed_image(Trials *trials, unsigned storage, TrialList *list) {
         seed_add(trials, recipe, list);
 }
 
+/* Where a CPU reads across rows, unrolled lanes in a tall group often beat a loop by far, and no
+ * single step leads there from it. The look at the source only decides whether to try. */
+static void seed_across_rows(Trials *trials, Recipe recipe, TrialList *list) {
+    const Space *space = &trials->space;
+    const char *source = space->request->workload->source;
+
+    if ((strstr(source, "lt_read_at") || strstr(source, "LT_IN_TRANSPOSED")) &&
+        space->request->device->kind == DEVICE_CPU &&
+        axis_set(space, AXIS_LANES, LANES_UNROLLED, ALL_PARTS, &recipe)) {
+        axis_set(space, AXIS_PITCH, PITCH_ODD, ALL_PARTS, &recipe);
+        axis_set(space, AXIS_GROUP, GROUP_TALL, ALL_PARTS, &recipe);
+        list_add(list, trials_add_nearest(trials, &recipe));
+    }
+}
+
 void moves_seed(Trials *trials, TrialList *list) {
     const Space *space = &trials->space;
     const Request *request = space->request;
@@ -97,6 +116,7 @@ void moves_seed(Trials *trials, TrialList *list) {
             list_add(&seeds, trials_add_nearest(trials, &tiled));
         if (axis_set(space, AXIS_PITCH, PITCH_TIGHT, ALL_PARTS, &tight))
             list_add(&seeds, trials_add(trials, &tight));
+        seed_across_rows(trials, first->recipe, &seeds);
         /* With no rival layout its other widths are sure to follow, and here they save a program.
          */
         if (seeds.n == 1 && request->device->kind == DEVICE_GPU)
