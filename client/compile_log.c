@@ -61,6 +61,30 @@ static void cause_print(FILE *out, const char *cause) {
     fputs(cause, out);
 }
 
+/* NVIDIA's compiler names every place "<kernel>" and ignores #line, so that is applied here. */
+static void place_print(FILE *out, const char *place, const char *source) {
+    const char *prefix = "<kernel>:", *file = NULL;
+    unsigned long line = 1;
+    char *column = NULL;
+
+    if (strncmp(place, prefix, strlen(prefix)) == 0) {
+        unsigned long wanted = strtoul(place + strlen(prefix), &column, 10);
+
+        for (const char *end; wanted > 1 && (end = strchr(source, '\n')); wanted--) {
+            char *rest = NULL;
+
+            line = strncmp(source, "#line ", 6) == 0 ? strtoul(source + 6, &rest, 10) : line + 1;
+            if (rest && strncmp(rest, " \"", 2) == 0)
+                file = rest + 2;
+            source = end + 1;
+        }
+    }
+    if (file)
+        fprintf(out, "%.*s:%lu%s", (int)strcspn(file, "\"\n"), file, line, column);
+    else
+        fputs(place, out);
+}
+
 static size_t errors_find(char *log, Error ret[MAX_ERRORS]) {
     size_t count = 0;
 
@@ -74,7 +98,7 @@ static size_t errors_find(char *log, Error ret[MAX_ERRORS]) {
     return count;
 }
 
-char *compile_log_condense(const char *log) {
+char *compile_log_condense(const char *log, const char *source) {
     CLEANUP(free) char *pieces = strdup(log);
     CLEANUP(free) char *text = NULL;
     Error errors[MAX_ERRORS];
@@ -86,7 +110,9 @@ char *compile_log_condense(const char *log) {
     if (!out)
         return NULL;
     for (size_t i = 0; i < count; i++) {
-        fprintf(out, "%s%s: error: ", i > 0 ? "\n" : "", errors[i].place);
+        fputs(i > 0 ? "\n" : "", out);
+        place_print(out, errors[i].place, source);
+        fputs(": error: ", out);
         cause_print(out, errors[i].cause);
     }
     return fclose(out) == 0 ? TAKE(text) : NULL;

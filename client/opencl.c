@@ -62,7 +62,7 @@ int queue_owners(cl_command_queue queue, cl_context *ret_context, cl_device_id *
         "asking for the queue's device");
 }
 
-static int fail_with_log(cl_program program, cl_device_id device) {
+static int fail_with_log(cl_program program, cl_device_id device, const char *source) {
     const char *doing = "reading the compiler's log";
     size_t size = 0;
 
@@ -73,7 +73,7 @@ static int fail_with_log(cl_program program, cl_device_id device) {
         return fail_memory();
     TRY(opencl_check(clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, size, log, NULL),
                      doing));
-    CLEANUP(free) char *errors = compile_log_condense(log);
+    CLEANUP(free) char *errors = compile_log_condense(log, source);
     return errors ? fail(ENOEXEC, "the kernel does not compile:\n%s", errors) : fail_memory();
 }
 
@@ -89,7 +89,7 @@ int program_compile(cl_command_queue queue, const char *source, const char *opti
     TRY(opencl_check(status, "creating a program"));
     status = clBuildProgram(program, 1, &device, options, NULL, NULL);
     if (status == CL_BUILD_PROGRAM_FAILURE)
-        return fail_with_log(program, device);
+        return fail_with_log(program, device, source);
     TRY(opencl_check(status, "building a program"));
     *ret = TAKE(program);
     return 0;

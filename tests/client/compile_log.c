@@ -2,8 +2,11 @@
 
 #include "tests/support/check.h"
 
+static const char source[] = "\n#line 1 \"layouttune.cl\"\nheader\n"
+                             "#line 7 \"a.cl\"\nseven\neight\n";
+
 static void assert_condensed(const char *log, const char *expected) {
-    CLEANUP(free) char *text = compile_log_condense(log);
+    CLEANUP(free) char *text = compile_log_condense(log, source);
 
     assert_string_equal(text, expected);
 }
@@ -33,6 +36,16 @@ static void clang_loses_the_headers_insides(void **state) {
                      "a.cl:3:22: error: expected ';' after expression");
 }
 
+static void nvidia_gets_the_users_lines(void **state) {
+    (void)state;
+    assert_condensed("<kernel>:6:20: error: use of undeclared identifier 'typo'\n"
+                     "<kernel>:3:1: error: in the header\n"
+                     "<kernel>:1:1: error: before any mark\n",
+                     "a.cl:8:20: error: use of undeclared identifier 'typo'\n"
+                     "layouttune.cl:1:1: error: in the header\n"
+                     "<kernel>:1:1: error: before any mark");
+}
+
 static void a_log_without_places_stays_whole(void **state) {
     const char *log = "a.cl:2:1: warning: implicit declaration of 'f'\n"
                       "error: linking: f is undefined\n";
@@ -46,6 +59,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(pocl_gives_one_line_for_each_slip),
         cmocka_unit_test(clang_loses_the_headers_insides),
+        cmocka_unit_test(nvidia_gets_the_users_lines),
         cmocka_unit_test(a_log_without_places_stays_whole),
     };
 
