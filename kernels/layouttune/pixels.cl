@@ -54,7 +54,8 @@ LT_DEFINE_MOVE(long)
         const int lt_aside = (dx) < 0 ? -(dx) : (dx) - (LT_BLOCK_X(a) - 1); \
         if (LT_LOOP && LT_##a##_FOLLOWS && lt_path == LT_PATH_SCOUT) \
             *lt_reach = lt_aside > *lt_reach ? lt_aside : *lt_reach; \
-        LT_##a##_FOLLOWS && LT_IS_UNROLLED && lt_i >= 0 && lt_i < LT_WIDTH * LT_BLOCK_X(a) \
+        LT_##a##_FOLLOWS && LT_IS_UNROLLED && !LT_IS_STAGED(a) && lt_i >= 0 && \
+                lt_i < LT_WIDTH * LT_BLOCK_X(a) \
             ? LT_FETCH(a, lt_row, lt_first, 0, LT_WIDTH * LT_BLOCK_X(a), lt_i, c) \
         : LT_##a##_FOLLOWS && LT_LOOP && lt_path == LT_PATH_VECTOR && lt_aside <= *lt_reach \
             ? LT_FETCH(a, lt_row, lt_first, lt_i, 1, 0, c) \
