@@ -155,6 +155,9 @@ int plan_take(const Workload *workload, const Problem *problem, const Device *de
     TRY(plan_accepted(&plan, &problem->accept));
     if (device)
         TRY(plan_fits(&plan, &device->limits));
+    for (unsigned i = 0; device && device->kind == DEVICE_GPU && i < recipe->n_kernels; i++)
+        if (recipe->kernels[i].lanes == LANES_LOOP)
+            return fail(EOPNOTSUPP, "lanes in a loop are for CPUs; on a GPU use unrolled ones");
     plan_echo_orders(&plan, &problem->accept);
     *ret = plan;
     return 0;

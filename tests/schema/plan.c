@@ -103,6 +103,18 @@ static void a_fold_is_adapted_to_the_size(void **state) {
     assert_int_equal(plan.layouts[0].size_bytes, 32);
 }
 
+static void a_gpu_takes_no_loop(void **state) {
+    const Workload *map = workload_builtin("map");
+    Problem problem = problem_of(TYPE_F32, 1, 64, 8);
+    Plan plan;
+
+    (void)state;
+    assert_ok(plan_default(map, &problem, &gpu, &plan));
+    Recipe recipe = plan.recipe;
+    recipe.kernels[0].lanes = LANES_LOOP;
+    assert_fails(plan_take(map, &problem, &gpu, &recipe, &plan), EOPNOTSUPP, "for CPUs");
+}
+
 static void what_has_no_meaning_or_support_says_so(void **state) {
     Problem line = problem_of(TYPE_F64, 4, 64, 0);
     Device lacking = gpu;
@@ -229,6 +241,7 @@ int main(void) {
         cmocka_unit_test(an_image_pitch_is_aligned_in_pixels),
         cmocka_unit_test(limits_hold_to_the_texel),
         cmocka_unit_test(a_fold_is_adapted_to_the_size),
+        cmocka_unit_test(a_gpu_takes_no_loop),
         cmocka_unit_test(what_has_no_meaning_or_support_says_so),
         cmocka_unit_test(each_rule_refuses_with_its_reason),
         cmocka_unit_test(an_image_in_place_gets_a_handoff),
