@@ -124,7 +124,7 @@ static int measure_afresh(Search *search, Trial *winner, Trial *plain, Trial *un
     race.to_the_end = true;
     /* With fewer, noise leaves the interval too wide to tell a gain from a tie. */
     if (request_of(search)->effort != EFFORT_QUICK && !request_of(search)->budget_ns &&
-        winner->recipe.n_kernels > 0)
+        (winner->recipe.n_kernels > 0 || winner->ns < 20 * MILLISECOND))
         race.least_rounds = 7;
     list_add(&race.racers, winner);
     list_add(&race.racers, plain);
