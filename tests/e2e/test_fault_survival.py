@@ -30,15 +30,20 @@ def calls_to_fail(calls, rng):
     return sorted({*each.values(), *positions[: max(0, int(FAILED_CALLS) - len(each))]})
 
 
-def test_failing_the_nth_call_never_stores_a_wrong_winner(faults, daemon):
+# The long loop comes in parts, so that cores can share it.
+PARTS = 4 if FAILED_CALLS == "all" else 1
+
+
+@pytest.mark.parametrize("part", range(PARTS))
+def test_failing_the_nth_call_never_stores_a_wrong_winner(faults, daemon, part):
     # The wrong candidate is the fastest, so it wins if a failure ever lets it past the check.
     liar = rule("lie", launches(width=4), {"ns": 250_000, "spoil": True})
     small = problem()
     faults.set(liar)
-    daemon.tune(small)
+    daemon.tune(small, budgetMs=1)
     wait_until(lambda: not daemon.workers())
     faults.set(liar, rule("call", {}))
-    daemon.tune(small)
+    daemon.tune(small, budgetMs=1)
     calls = [facts["call"] for facts in faults.fired("call")]
     assert faults.fired("lie")
 
@@ -46,7 +51,7 @@ def test_failing_the_nth_call_never_stores_a_wrong_winner(faults, daemon):
         wait_until(lambda: not daemon.workers())
         faults.set(liar, rule("nth", {}, {"error": CL_OUT_OF_RESOURCES}, after=n, times=1))
         try:
-            daemon.tune(small)
+            daemon.tune(small, budgetMs=1)
         except VarlinkError as error:
             assert error.message and "crash" not in error.message, (n, calls[n])
         answer = daemon.query(small)
@@ -55,7 +60,7 @@ def test_failing_the_nth_call_never_stores_a_wrong_winner(faults, daemon):
         return faults.fired("nth")
 
     # A search that a busy machine cuts short makes fewer calls, and may not reach the last few.
-    positions = calls_to_fail(calls, random.Random(1))
+    positions = calls_to_fail(calls, random.Random(1))[part::PARTS]
     missed = [n for n in positions if not tune_failing(n)]
     assert len(missed) <= len(positions) // 4, missed
     print(f"failed {len(positions) - len(missed)} of {len(calls)} calls")
