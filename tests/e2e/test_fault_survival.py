@@ -31,7 +31,7 @@ def calls_to_fail(calls, rng):
 
 
 # The long loop comes in parts, so that cores can share it.
-PARTS = 4 if FAILED_CALLS == "all" else 1
+PARTS = 4 if "LAYOUTTUNE_FAILED_CALLS" in os.environ else 1
 
 
 @pytest.mark.parametrize("part", range(PARTS))
@@ -40,10 +40,10 @@ def test_failing_the_nth_call_never_stores_a_wrong_winner(faults, daemon, part):
     liar = rule("lie", launches(width=4), {"ns": 250_000, "spoil": True})
     small = problem()
     faults.set(liar)
-    daemon.tune(small, budgetMs=1)
+    daemon.tune(small)
     wait_until(lambda: not daemon.workers())
     faults.set(liar, rule("call", {}))
-    daemon.tune(small, budgetMs=1)
+    daemon.tune(small)
     calls = [facts["call"] for facts in faults.fired("call")]
     assert faults.fired("lie")
 
@@ -51,7 +51,7 @@ def test_failing_the_nth_call_never_stores_a_wrong_winner(faults, daemon, part):
         wait_until(lambda: not daemon.workers())
         faults.set(liar, rule("nth", {}, {"error": CL_OUT_OF_RESOURCES}, after=n, times=1))
         try:
-            daemon.tune(small, budgetMs=1)
+            daemon.tune(small)
         except VarlinkError as error:
             assert error.message and "crash" not in error.message, (n, calls[n])
         answer = daemon.query(small)
