@@ -1,7 +1,7 @@
-client_sources = files('compile_log.c', 'device.c', 'opencl.c')
-subdir('array')
-subdir('launch')
-subdir('query')
+client_sources = []
+foreach room : ['library/opencl', 'library/array', 'library/launch', 'library/query']
+  subdir(room)
+endforeach
 
 # The worker and the tests link this, with its internal calls.
 client_static = static_library('client', client_sources, dependencies: [schema, opencl], pic: true)

@@ -1,7 +1,7 @@
 /* A queue of bytes that holds no memory while it is empty. */
 #pragma once
 
-#include "schema/base.h"
+#include "schema/base/base.h"
 
 typedef struct {
     char *memory;

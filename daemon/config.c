@@ -1,6 +1,6 @@
 #include "daemon/config.h"
 
-#include "schema/locate.h"
+#include "schema/workload/locate.h"
 
 #include <stdio.h>
 #include <string.h>

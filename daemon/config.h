@@ -1,7 +1,7 @@
 /* The settings that SIGHUP reloads. */
 #pragma once
 
-#include "schema/problem.h"
+#include "schema/model/problem.h"
 
 #define SYSTEM_CONFIG "/etc/layouttune/config.json"
 #define SYSTEM_DROP_INS "/etc/layouttune/results.d"

@@ -9,10 +9,11 @@ libexec_from_bindir = run_command('realpath', '--canonicalize-missing', '--no-sy
   '--relative-to', bindir, prefix / get_option('libexecdir'), check: true).stdout().strip()
 
 interfaces = custom_target(
-  input: files('../schema/io.layouttune.Tuner.varlink', '../schema/org.varlink.service.varlink'),
+  input: files('../schema/protocol/io.layouttune.Tuner.varlink',
+               '../schema/protocol/org.varlink.service.varlink'),
   output: 'interfaces.c',
   command: [embed, '@OUTPUT@', 'daemon/methods/interfaces.h', 'interface_file',
-            meson.project_source_root() / 'schema', '@INPUT@'])
+            meson.project_source_root() / 'schema/protocol', '@INPUT@'])
 
 # Apart from the rest, so that it can be fuzzed.
 varlink_message = declare_dependency(
@@ -24,7 +25,7 @@ layouttuned = executable('layouttuned', interfaces,
   'config.c', 'daemon.c', 'log.c', 'main.c', 'notify.c', 'worker.c',
   'devices/inventory.c', 'devices/scan.c', 'devices/select.c',
   'jobs/automatic.c', 'jobs/catalogue.c', 'jobs/faults.c', 'jobs/queue.c', 'jobs/record.c',
-  'jobs/scheduler.c', 'jobs/walk.c',
+  'jobs/scheduler.c', 'jobs/problem_cursor.c',
   'methods/devices.c', 'methods/dispatch.c', 'methods/import.c', 'methods/listings.c',
   'methods/probe.c', 'methods/progress.c', 'methods/query.c', 'methods/retune.c',
   'methods/status.c', 'methods/tune.c',

@@ -1,7 +1,7 @@
 #include "daemon/worker.h"
 
 #include "daemon/buffer.h"
-#include "schema/wire.h"
+#include "schema/protocol/wire.h"
 
 #include <inttypes.h>
 #include <libgen.h>

@@ -1,7 +1,7 @@
 /* One layouttune-worker process: requests and replies are JSON objects, one a line. */
 #pragma once
 
-#include "schema/base.h"
+#include "schema/base/base.h"
 
 #include <uv.h>
 

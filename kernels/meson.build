@@ -3,14 +3,15 @@ embed = find_program('embed.py')
 fs = import('fs')
 
 header_parts = files(
-  'layouttune/elements.cl',
-  'layouttune/loops.cl',
-  'layouttune/memory.cl',
-  'layouttune/parameters.cl',
-  'layouttune/pixels.cl',
-  'layouttune/walks.cl',
+  'header/layouttune/elements.cl',
+  'header/layouttune/loops.cl',
+  'header/layouttune/memory.cl',
+  'header/layouttune/parameters.cl',
+  'header/layouttune/pixels.cl',
+  'header/layouttune/walks.cl',
 )
-kernel_files = files('copy.cl', 'layouttune.cl', 'probe.cl', 'patterns/index') + header_parts
+kernel_files = header_parts + files(
+  'header/layouttune.cl', 'internal/copy.cl', 'internal/probe.cl', 'patterns/index')
 foreach pattern : fs.read('patterns/index').split()
   foreach file : ['patterns' / pattern + '.cl', 'patterns' / pattern + '.json']
     if fs.exists(file)
@@ -25,5 +26,5 @@ embedded_kernels = custom_target(
   command: [embed, '@OUTPUT@', 'kernels/embedded.h', 'embedded_kernel_file',
             meson.current_source_dir(), '@INPUT@'])
 
-install_headers('layouttune.cl')
+install_headers('header/layouttune.cl')
 install_headers(header_parts, subdir: 'layouttune')

@@ -1,8 +1,8 @@
 /* layouttune-worker: does the daemon's OpenCL work, for one driver. */
-#include "tuner/channel.h"
-#include "tuner/compiler.h"
-#include "tuner/probe.h"
+#include "tuner/compile/compiler.h"
+#include "tuner/measure/probe.h"
 #include "tuner/tune.h"
+#include "tuner/worker/channel.h"
 
 #include <dlfcn.h>
 #include <signal.h>

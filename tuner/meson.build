@@ -1,23 +1,16 @@
 # What to measure and what the timings mean. It reaches a device only through a Meter.
+search_sources = []
+subdir('search')
 tuner_search = declare_dependency(
-  link_with: static_library('tuner-search',
-    'axes.c', 'finals.c', 'groups.c', 'moves.c', 'request.c', 'search.c', 'statistics.c',
-    'timing.c', 'trials.c',
-    implicit_include_directories: false, # which would hide the system's search.h
-    dependencies: schema),
+  link_with: static_library('tuner-search', search_sources, dependencies: schema),
   dependencies: schema)
 
-embedded_verifier = custom_target(
-  input: 'verify.cl',
-  output: 'embedded.c',
-  command: [embed, '@OUTPUT@', 'tuner/embedded.h', 'embedded_tuner_file',
-            meson.current_source_dir(), '@INPUT@'])
-
+worker_sources = files('tune.c')
+foreach room : ['worker', 'compile', 'measure']
+  subdir(room)
+endforeach
 tuner_device = declare_dependency(
-  link_with: static_library('tuner-device',
-    'channel.c', 'compiler.c', 'gauge.c', 'probe.c', 'programs.c', 'session.c', 'stage.c', 'transfer.c',
-    'tune.c', 'verify.c', embedded_verifier,
-    dependencies: [client, tuner_search]),
+  link_with: static_library('tuner-device', worker_sources, dependencies: [client, tuner_search]),
   dependencies: [client, tuner_search])
 
 worker = executable('layouttune-worker', 'main.c',

@@ -1,6 +1,6 @@
 #include "tuner/tune.h"
 
-#include "tuner/finals.h"
+#include "tuner/search/finals.h"
 
 #include <math.h>
 #include <time.h>

@@ -1,7 +1,7 @@
 /* One tune, from the daemon's request to the Varlink type Result. */
 #pragma once
 
-#include "tuner/gauge.h"
+#include "tuner/measure/device_meter.h"
 
 int tune_run(Gauge *gauge, const Device *device, const json_t *request, uint64_t started_ns,
              json_t **ret_result);

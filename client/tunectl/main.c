@@ -1,6 +1,6 @@
-#include "client/tunectl/private.h"
-#include "client/tunectl/table.h"
-#include "client/tunectl/verbs.h"
+#include "client/tunectl/connect/private.h"
+#include "client/tunectl/print/table.h"
+#include "client/tunectl/verbs/verbs.h"
 
 #include <locale.h>
 #include <string.h>

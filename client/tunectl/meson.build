@@ -4,41 +4,12 @@ report_files = custom_target(
   command: [embed, '@OUTPUT@', 'client/tunectl/report/page.h', 'report_file',
             meson.current_source_dir() / 'report', '@INPUT@'])
 
-tunectl = executable('tunectl',
-  files(
-    'answer.c',
-    'arguments.c',
-    'changes.c',
-    'curve.c',
-    'daemons.c',
-    'describe.c',
-    'devices.c',
-    'diff.c',
-    'doctor.c',
-    'explain.c',
-    'export.c',
-    'import.c',
-    'inventory.c',
-    'jobs.c',
-    'main.c',
-    'phrase.c',
-    'private.c',
-    'probe.c',
-    'progress.c',
-    'records.c',
-    'request.c',
-    'retune.c',
-    'show.c',
-    'survey.c',
-    'table.c',
-    'terminal.c',
-    'workloads.c',
-    'report/charts.c',
-    'report/html.c',
-    'report/page.c',
-    'report/report.c',
-  ),
-  report_files,
+tunectl_sources = files('main.c')
+foreach room : ['connect', 'options', 'print', 'report', 'verbs']
+  subdir(room)
+endforeach
+
+tunectl = executable('tunectl', tunectl_sources, report_files,
   c_args: '-DUNIT_PREFIX="@0@"'.format(get_option('prefix') / 'lib'),
   dependencies: client,
   install: true)

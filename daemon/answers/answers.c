@@ -1,4 +1,4 @@
-#include "daemon/answers/verdict.h"
+#include "daemon/answers/choice.h"
 
 #include <string.h>
 

@@ -3,8 +3,8 @@
 
 #include "daemon/answers/answers.h"
 #include "daemon/store/results.h"
-#include "schema/plan.h"
-#include "schema/result.h"
+#include "schema/model/result.h"
+#include "schema/plan/plan.h"
 
 /* A problem whose workload and source hash are known. */
 typedef struct {

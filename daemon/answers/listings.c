@@ -1,7 +1,7 @@
 #include "daemon/answers/listings.h"
 
 #include "daemon/store/results.h"
-#include "schema/result.h"
+#include "schema/model/result.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* One layout of the first input for several workloads. Each keeps its own launch. */
-#include "daemon/answers/verdict.h"
+#include "daemon/answers/choice.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 /* One look at the machine: a worker for each driver, all at once, under a deadline. */
 #pragma once
 
-#include "schema/device.h"
-#include "schema/drivers.h"
+#include "schema/model/device.h"
+#include "schema/model/drivers.h"
 
 #include <uv.h>
 

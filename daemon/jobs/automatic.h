@@ -1,8 +1,8 @@
 /* Policy auto: the work that the daemon gives itself. Under policy manual none of this acts. */
 #pragma once
 
+#include "daemon/jobs/problem_cursor.h"
 #include "daemon/jobs/scheduler.h"
-#include "daemon/jobs/walk.h"
 
 #define REMEMBERED_QUERIES 256
 #define ALLOWANCES 64

@@ -1,6 +1,6 @@
 #include "daemon/jobs/catalogue.h"
 
-#include "schema/workload.h"
+#include "schema/workload/workload.h"
 
 #include <string.h>
 

@@ -2,8 +2,8 @@
  * again is told, instead of having it compiled once more for nothing. */
 #pragma once
 
-#include "schema/device.h"
-#include "schema/problem.h"
+#include "schema/model/device.h"
+#include "schema/model/problem.h"
 
 #define FAULTS_KEPT 32
 

@@ -1,5 +1,5 @@
 #include "daemon/store/internal.h"
-#include "schema/result.h"
+#include "schema/model/result.h"
 
 #define SAME_PROBLEM \
     " (model, driver, pattern, hash, type, channels, rank, x, y, z, w) =" \

@@ -1,7 +1,7 @@
 /* One SQLite connection and its prepared statements, for one thread at a time. */
 #pragma once
 
-#include "schema/problem.h"
+#include "schema/model/problem.h"
 
 #include <sqlite3.h>
 

@@ -1,7 +1,7 @@
 #include "daemon/store/import.h"
 
 #include "daemon/store/internal.h"
-#include "schema/result.h"
+#include "schema/model/result.h"
 
 #include <dirent.h>
 #include <inttypes.h>

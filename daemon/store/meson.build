@@ -1,8 +1,8 @@
 migrations = custom_target(
-  input: files('../../schema/1.sql'),
+  input: files('../../schema/sql/1.sql'),
   output: 'migrations.c',
   command: [embed, '@OUTPUT@', 'daemon/store/database.h', 'embedded_migration',
-            meson.project_source_root() / 'schema', '@INPUT@'])
+            meson.project_source_root() / 'schema/sql', '@INPUT@'])
 
 store_dependencies = [schema, dependency('sqlite3', version: '>=3.37')]
 store = declare_dependency(

@@ -1,5 +1,5 @@
 #include "daemon/store/internal.h"
-#include "schema/result.h"
+#include "schema/model/result.h"
 
 #include <string.h>
 

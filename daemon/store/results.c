@@ -1,6 +1,6 @@
 #include "daemon/store/internal.h"
-#include "schema/plan.h"
-#include "schema/result.h"
+#include "schema/model/result.h"
+#include "schema/plan/plan.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 
 #include "daemon/store/database.h"
 #include "daemon/store/store.h"
-#include "schema/result.h"
+#include "schema/model/result.h"
 
 typedef struct {
     int64_t id;

@@ -3,8 +3,8 @@
  * JSON arguments are borrowed, and JSON results are the caller's. */
 #pragma once
 
-#include "schema/device.h"
-#include "schema/workload.h"
+#include "schema/model/device.h"
+#include "schema/workload/workload.h"
 
 typedef struct Store Store;
 

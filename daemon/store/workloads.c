@@ -1,6 +1,6 @@
 /* Users' kernel sources. Built-in patterns are never stored. */
 #include "daemon/store/internal.h"
-#include "schema/result.h"
+#include "schema/model/result.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Recent replies by the bytes of their requests, which spares a repeated query all JSON and SQL. */
 #pragma once
 
-#include "schema/base.h"
+#include "schema/base/base.h"
 
 #define CACHE_SLOTS 256
 

@@ -4,7 +4,7 @@
 
 #include "daemon/buffer.h"
 #include "daemon/varlink/message.h"
-#include "schema/text.h"
+#include "schema/base/text.h"
 
 #include <sys/types.h>
 

@@ -1,7 +1,7 @@
 /* The listening socket: inherited from systemd, or made here under a lock. */
 #pragma once
 
-#include "schema/wire.h"
+#include "schema/protocol/wire.h"
 
 typedef struct {
     int fd, lock_fd;

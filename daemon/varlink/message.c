@@ -1,7 +1,7 @@
 #include "daemon/varlink/message.h"
 
-#include "schema/fields.h"
-#include "schema/wire.h"
+#include "schema/base/fields.h"
+#include "schema/protocol/wire.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "daemon/varlink/peer.h"
 
-#include "schema/base.h"
+#include "schema/base/base.h"
 
 #include <grp.h>
 #include <sys/socket.h>

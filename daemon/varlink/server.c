@@ -1,7 +1,7 @@
 #include "daemon/varlink/server.h"
 
 #include "daemon/log.h"
-#include "schema/wire.h"
+#include "schema/protocol/wire.h"
 
 #include <poll.h>
 #include <sys/resource.h>

@@ -1,5 +1,5 @@
 /* Shapes, limits and mistakes that deserve a test of their own. */
-#include "client/array/movers.h"
+#include "client/library/array/movers.h"
 #include "tests/arrays/model.h"
 #include "tests/support/device.h"
 

@@ -1,7 +1,7 @@
 /* The worker's round trips and its probe. */
 #include "tests/support/device.h"
-#include "tuner/probe.h"
-#include "tuner/transfer.h"
+#include "tuner/measure/probe.h"
+#include "tuner/measure/transfer.h"
 
 #include "tests/support/check.h"
 

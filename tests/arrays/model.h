@@ -1,7 +1,7 @@
 /* An array beside a packed copy of what it should hold, kept by the plainest possible code. */
 #pragma once
 
-#include "client/array/array.h"
+#include "client/library/array/array.h"
 
 typedef struct {
     ltune_array *array;

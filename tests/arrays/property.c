@@ -1,9 +1,9 @@
 /* Random arrays go through random layouts, regions, strides, ways and copies, bit for bit.
  * LAYOUTTUNE_TEST_ROUNDS sets the number of rounds, and LAYOUTTUNE_TEST_SEED the first one's seed.
  */
-#include "client/array/enqueue.h"
-#include "client/array/movers.h"
-#include "schema/plan.h"
+#include "client/library/array/enqueue.h"
+#include "client/library/array/movers.h"
+#include "schema/plan/plan.h"
 #include "tests/arrays/model.h"
 #include "tests/support/device.h"
 

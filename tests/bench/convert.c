@@ -2,7 +2,7 @@
  *
  * Conversions against the ceiling, and uploads against clEnqueueWriteBuffer, one JSON object a
  * line. The targets hold for a GPU at full size. */
-#include "client/array/array.h"
+#include "client/library/array/array.h"
 #include "tests/support/device.h"
 
 #include <stdio.h>

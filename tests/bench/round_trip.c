@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "client/layouttune.h"
-#include "schema/problem.h"
+#include "schema/model/problem.h"
 #include "tests/support/device.h"
 
 static char received[1 << 16];

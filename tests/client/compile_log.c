@@ -1,4 +1,4 @@
-#include "client/compile_log.h"
+#include "client/library/opencl/compile_log.h"
 
 #include "tests/support/check.h"
 

@@ -1,7 +1,7 @@
 /* The library against a daemon that is absent, silent, wrong or unwilling. The real one is in
  * tests/e2e. */
-#include "client/query/query.h"
-#include "schema/wire.h"
+#include "client/library/query/query.h"
+#include "schema/protocol/wire.h"
 #include "tests/schema/listener.h"
 #include "tests/support/device.h"
 

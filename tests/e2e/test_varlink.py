@@ -23,7 +23,7 @@ def test_the_service_describes_itself_and_has_every_method_it_describes(daemon):
     with daemon.connect() as client:
         for name in info["interfaces"]:
             text = client.call(f"{SERVICE}.GetInterfaceDescription", interface=name)["description"]
-            assert text == (REPO / "schema" / f"{name}.varlink").read_text()
+            assert text == (REPO / "schema/protocol" / f"{name}.varlink").read_text()
             for line in text.splitlines():
                 if line.startswith("method "):
                     method = line.split()[1].partition("(")[0]

@@ -1,7 +1,7 @@
 /* What the layer remembers of OpenCL objects, so that rules can tell candidates apart. */
 #pragma once
 
-#include "schema/base.h"
+#include "schema/base/base.h"
 
 /* Takes the facts. They replace those of an earlier object at the same address. */
 void object_remember(const void *handle, json_t *facts);

@@ -1,7 +1,7 @@
 /* The rules in the JSON file that LAYOUTTUNE_FAULTS names; docs/testing.md describes them. */
 #pragma once
 
-#include "schema/base.h"
+#include "schema/base/base.h"
 
 #define FAULTS_VARIABLE "LAYOUTTUNE_FAULTS"
 

@@ -1,5 +1,5 @@
 /* An export file, and the layouts that its results lead to. */
-#include "schema/result.h"
+#include "schema/model/result.h"
 #include "tests/fuzz/plan.h"
 
 static int record_exercise(json_t *record, void *reader) {

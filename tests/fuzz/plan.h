@@ -1,7 +1,7 @@
 /* What happens next to anything that a parser accepts. */
 #pragma once
 
-#include "schema/options.h"
+#include "schema/plan/options.h"
 #include "tests/fuzz/target.h"
 
 static inline void plan_exercise(const Plan *plan) {

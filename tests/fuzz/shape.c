@@ -1,5 +1,5 @@
 /* Shapes, types and lists as they are typed on the command line. */
-#include "schema/problem.h"
+#include "schema/model/problem.h"
 #include "tests/fuzz/target.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

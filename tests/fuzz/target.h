@@ -1,7 +1,7 @@
 /* A fuzz target takes any bytes, and aborts if a promise of the parser is broken. */
 #pragma once
 
-#include "schema/base.h"
+#include "schema/base/base.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -3,7 +3,7 @@ trials = static_library('kernel-trials', 'reference.c', 'run.c',
 
 foreach name : ['patterns', 'forms', 'launch']
   program = executable('test-' + name, 'test_@0@.c'.format(name),
-    c_args: '-DKERNELS_FOLDER="@0@"'.format(meson.project_source_root() / 'kernels'),
+    c_args: '-DKERNELS_FOLDER="@0@"'.format(meson.project_source_root() / 'kernels/header'),
     link_args: name == 'launch' ? '-Wl,--wrap=clGetKernelWorkGroupInfo,--wrap=clSetKernelArg' : [],
     link_with: trials, dependencies: [test_support, cmocka])
   test('kernels-' + name, program, timeout: 600,

@@ -1,7 +1,7 @@
 /* The built-in patterns in plain C, on packed host arrays. */
 #pragma once
 
-#include "schema/problem.h"
+#include "schema/model/problem.h"
 
 typedef struct {
     Format format;

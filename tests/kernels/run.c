@@ -1,8 +1,8 @@
 #include "tests/kernels/run.h"
 
-#include "client/launch/launch.h"
-#include "client/launch/program.h"
-#include "schema/options.h"
+#include "client/library/launch/launch.h"
+#include "client/library/launch/program.h"
+#include "schema/plan/options.h"
 
 #include "tests/support/check.h"
 

@@ -1,7 +1,7 @@
 /* Runs a workload in seeded random recipes and holds its output against a reference. */
 #pragma once
 
-#include "schema/plan.h"
+#include "schema/plan/plan.h"
 #include "tests/kernels/reference.h"
 #include "tests/support/device.h"
 

@@ -1,5 +1,5 @@
 /* The public kernel calls, and the header used with build options alone. */
-#include "schema/recipe.h"
+#include "schema/model/recipe.h"
 #include "tests/support/device.h"
 
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* Seeded formats and recipes for property tests. Many of the recipes have no meaning. */
 #pragma once
 
-#include "schema/layout.h"
+#include "schema/model/layout.h"
 
 /* A number below `count`. Every run gives the same sequence. */
 static inline unsigned draw(unsigned count) {

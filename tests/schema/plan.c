@@ -1,4 +1,4 @@
-#include "schema/plan.h"
+#include "schema/plan/plan.h"
 #include "tests/schema/draw.h"
 
 #include "tests/support/check.h"

@@ -1,6 +1,6 @@
 /* Problems, recipes and devices as text and JSON. */
-#include "schema/device.h"
-#include "schema/recipe.h"
+#include "schema/model/device.h"
+#include "schema/model/recipe.h"
 
 #include "tests/support/check.h"
 

@@ -5,7 +5,7 @@ import jsonschema
 import pytest
 
 REPO = Path(__file__).resolve().parents[2]
-SCHEMA = json.loads((REPO / "schema/manifest.schema.json").read_text())
+SCHEMA = json.loads((REPO / "schema/workload/manifest.schema.json").read_text())
 MANIFESTS = [*REPO.glob("kernels/patterns/*.json"), *REPO.glob("client/examples/*.json")]
 
 

@@ -1,4 +1,4 @@
-#include "schema/wire.h"
+#include "schema/protocol/wire.h"
 #include "tests/schema/listener.h"
 
 #include "tests/support/check.h"

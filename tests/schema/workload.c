@@ -1,5 +1,5 @@
 /* The source scanner and the manifest reader. */
-#include "schema/workload.h"
+#include "schema/workload/workload.h"
 #include "kernels/embedded.h"
 #include "tests/schema/draw.h"
 

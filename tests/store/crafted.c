@@ -1,5 +1,5 @@
 #include "tests/store/crafted.h"
-#include "schema/plan.h"
+#include "schema/plan/plan.h"
 
 #include <ftw.h>
 

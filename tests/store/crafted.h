@@ -4,7 +4,7 @@
 
 #include "daemon/answers/answers.h"
 #include "daemon/store/import.h"
-#include "schema/result.h"
+#include "schema/model/result.h"
 
 extern Store *store;
 extern Device device;

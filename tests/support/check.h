@@ -1,7 +1,7 @@
 /* cmocka, and assertions for calls that fail with a sentence. Include it last. */
 #pragma once
 
-#include "schema/base.h"
+#include "schema/base/base.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

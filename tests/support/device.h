@@ -1,7 +1,7 @@
 /* The OpenCL device that a C test or benchmark runs on. */
 #pragma once
 
-#include "client/opencl.h"
+#include "client/library/opencl/opencl.h"
 
 typedef struct {
     cl_device_id id;

@@ -1,7 +1,7 @@
 /* Which candidates a tune tries, skips and offers, on a scripted device. */
 #include "tests/tuner/script.h"
 
-#include "schema/options.h"
+#include "schema/plan/options.h"
 
 #include <math.h>
 

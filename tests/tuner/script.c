@@ -1,6 +1,6 @@
 #include "tests/tuner/script.h"
 
-#include "schema/options.h"
+#include "schema/plan/options.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* A made-up device behind a Meter: timings from a formula, on a clock of its own. */
 #pragma once
 
-#include "tuner/finals.h"
+#include "tuner/search/finals.h"
 
 #define SECOND (1000 * MILLISECOND)
 

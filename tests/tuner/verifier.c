@@ -1,7 +1,7 @@
 /* The verifier and the kernel cache, on a real driver. */
-#include "client/array/scratch.h"
-#include "tuner/programs.h"
-#include "tuner/verify.h"
+#include "client/library/array/scratch.h"
+#include "tuner/compile/programs.h"
+#include "tuner/measure/verify.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
-#include "client/tunectl/curve.h"
-#include "client/tunectl/describe.h"
-#include "client/tunectl/inventory.h"
-#include "client/tunectl/reply.h"
+#include "client/tunectl/connect/inventory.h"
+#include "client/tunectl/print/curve.h"
+#include "client/tunectl/print/describe.h"
+#include "client/tunectl/print/reply.h"
 #include "client/tunectl/report/page.h"
 
 #include <math.h>

@@ -1,5 +1,5 @@
+#include "client/tunectl/print/terminal.h"
 #include "client/tunectl/report/page.h"
-#include "client/tunectl/terminal.h"
 
 #include <stdarg.h>
 #include <string.h>

@@ -1,10 +1,10 @@
 #include "client/tunectl/report/page.h"
 
-#include "client/tunectl/changes.h"
-#include "client/tunectl/curve.h"
-#include "client/tunectl/describe.h"
-#include "client/tunectl/inventory.h"
-#include "client/tunectl/reply.h"
+#include "client/tunectl/connect/inventory.h"
+#include "client/tunectl/print/changes.h"
+#include "client/tunectl/print/curve.h"
+#include "client/tunectl/print/describe.h"
+#include "client/tunectl/print/reply.h"
 
 #include <math.h>
 #include <stdio.h>

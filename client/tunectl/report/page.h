@@ -1,7 +1,7 @@
 /* The report's parts. Each writes HTML to stdout. */
 #pragma once
 
-#include "schema/base.h"
+#include "schema/base/base.h"
 
 /* The whole page, from {devices, results, probes, changes}. */
 void page_write(const json_t *report);

@@ -1,10 +1,10 @@
-#include "client/tunectl/answer.h"
-#include "client/tunectl/changes.h"
-#include "client/tunectl/inventory.h"
-#include "client/tunectl/reply.h"
+#include "client/tunectl/connect/inventory.h"
+#include "client/tunectl/connect/request.h"
+#include "client/tunectl/print/changes.h"
+#include "client/tunectl/print/reply.h"
 #include "client/tunectl/report/page.h"
-#include "client/tunectl/request.h"
-#include "client/tunectl/verbs.h"
+#include "client/tunectl/verbs/query.h"
+#include "client/tunectl/verbs/verbs.h"
 
 static json_t *device_reference_new(const json_t *report, const json_t *result) {
     EACH (device, child_at(report, "devices"))

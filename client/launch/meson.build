@@ -1,1 +1,0 @@
-client_sources += files('borrow.c', 'kernel.c', 'launch.c', 'program.c')

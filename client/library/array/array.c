@@ -1,0 +1,131 @@
+/* Allocation. */
+#include "client/library/array/array.h"
+
+#include "client/library/array/movers.h"
+#include "schema/plan/plan.h"
+
+#include <inttypes.h>
+
+/* Many drivers allocate at the first use, so one texel is written at once to learn of a failure. */
+static const cl_uint4 first_texel;
+
+static int check_in_order(cl_command_queue queue) {
+    cl_command_queue_properties properties;
+
+    TRY(opencl_check(
+        clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL),
+        "asking for the queue's properties"));
+    if (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
+        return fail(EINVAL, "the queue runs commands out of order; arrays need an in-order queue");
+    return 0;
+}
+
+static int allocate_buffer(ltune_array *array, cl_mem backing) {
+    if (backing) {
+        TRY(opencl_check(clRetainMemObject(backing), "keeping a buffer"));
+        array->buffer = backing;
+        return 0;
+    }
+    TRY(buffer_new(array->queue, CL_MEM_READ_WRITE, array->public.layout.size_bytes, NULL,
+                   &array->buffer));
+    return opencl_check(clEnqueueWriteBuffer(array->queue, array->buffer, CL_FALSE, 0, 1,
+                                             &first_texel, 0, NULL, NULL),
+                        "allocating a buffer");
+}
+
+static int allocate_image(ltune_array *array) {
+    static const cl_channel_order orders[] = {[1] = CL_R, [2] = CL_RG, [4] = CL_RGBA};
+    static const cl_channel_type types[] = {
+        [1] = CL_UNSIGNED_INT8, [2] = CL_UNSIGNED_INT16, [4] = CL_UNSIGNED_INT32};
+    const Layout *layout = &array->public.layout;
+    Storage storage = layout->recipe.storage;
+    cl_image_format format = {orders[layout->image.components],
+                              types[type_bytes(layout->format.type)]};
+    cl_image_desc description = {
+        .image_type =
+            storage == STORAGE_IMAGE_BUFFER ? CL_MEM_OBJECT_IMAGE1D_BUFFER : CL_MEM_OBJECT_IMAGE2D,
+        .image_width = layout->image.width_texels,
+        .image_height = layout->image.height_texels,
+        .image_row_pitch = storage == STORAGE_IMAGE_FROM_BUFFER ? layout->image.pitch_bytes : 0,
+        .buffer = storage == STORAGE_IMAGE ? NULL : array->buffer,
+    };
+    cl_context context;
+    cl_device_id device;
+    cl_int status;
+
+    TRY(queue_owners(array->queue, &context, &device));
+    array->image = clCreateImage(context, CL_MEM_READ_WRITE, &format, &description, NULL, &status);
+    if (status == CL_SUCCESS && storage == STORAGE_IMAGE)
+        status = clEnqueueWriteImage(array->queue, array->image, CL_FALSE, (size_t[3]){0},
+                                     (size_t[3]){1, 1, 1}, 0, 0, &first_texel, 0, NULL, NULL);
+    return opencl_check(status, "allocating an image");
+}
+
+static int allocate(ltune_array *array, cl_mem backing) {
+    const ArrayRecipe *recipe = &array->public.layout.recipe;
+
+    if (recipe->storage != STORAGE_IMAGE || recipe->handoff == HANDOFF_COPY)
+        TRY(allocate_buffer(array, backing));
+    return recipe->storage == STORAGE_BUFFER ? 0 : allocate_image(array);
+}
+
+int array_new(cl_command_queue queue, const Layout *layout, cl_mem backing, ltune_array **ret) {
+    TRY(check_in_order(queue));
+
+    CLEANUP(ltune_array_free) ltune_array *array = calloc(1, sizeof *array);
+    if (!array)
+        return fail_memory();
+    array->public.layout = *layout;
+    TRY(opencl_check(clRetainCommandQueue(queue), "keeping the queue"));
+    array->queue = queue;
+    TRY(movers_acquire(queue, &array->movers));
+
+    const Limits *limits = &movers_device(array->movers)->limits;
+    TRY(layout_fits(layout, limits));
+    int result = allocate(array, backing);
+    if (result == -ENOMEM)
+        return fail(ENOMEM,
+                    "%s: the array needs %" PRIu64 " of the device's %" PRIu64
+                    " bytes of memory; free other arrays or make it smaller",
+                    failure(), layout->size_bytes, limits->memory_bytes);
+    TRY(result);
+    *ret = TAKE(array);
+    return 0;
+}
+
+int ltune_array_new_custom(cl_command_queue queue, ltune_type type, unsigned channels,
+                           unsigned rank, const uint64_t *shape, const char *recipe,
+                           ltune_array **ret_array) {
+    Format format;
+    ArrayRecipe array_recipe = {0};
+    Layout layout;
+
+    if (!queue || !shape || !ret_array)
+        return fail(EINVAL, "an array needs a queue, a shape and ret_array, but one is NULL");
+    TRY(format_make((ElementType)type, channels, rank, shape, &format));
+    if (recipe)
+        TRY(array_recipe_parse(recipe, &array_recipe));
+    TRY(layout_compute(&format, &array_recipe, &layout));
+    return array_new(queue, &layout, NULL, ret_array);
+}
+
+void ltune_array_free(ltune_array *array) {
+    if (!array)
+        return;
+    if (array->image)
+        clReleaseMemObject(array->image);
+    if (array->buffer)
+        clReleaseMemObject(array->buffer);
+    movers_release(array->movers);
+    if (array->queue)
+        clReleaseCommandQueue(array->queue);
+    free(array);
+}
+
+const ltune_layout *ltune_array_layout(const ltune_array *array) {
+    return &array->public;
+}
+
+cl_mem ltune_array_memory(const ltune_array *array) {
+    return array->image ? array->image : array->buffer;
+}

@@ -1,0 +1,329 @@
+/* Uploads and downloads. Data takes up to three steps, a piece at a time:
+ *
+ *   caller's memory --host--> host scratch --wire--> device scratch --device--> array
+ *
+ * Moves here are written as uploads; a download runs them backwards. */
+#include "client/library/array/enqueue.h"
+#include "client/library/array/movers.h"
+#include "client/library/array/window.h"
+
+/* Pieces bound the scratch memory. Small ones let the host prepare one while another travels. */
+#define HOST_PIECE_BYTES (UINT64_C(4) << 20)
+#define DEVICE_PIECE_BYTES (UINT64_C(32) << 20)
+
+/* Drivers take shorter rows slowly, and some take no pitch beyond 31 bits. */
+#define LONG_ROW_BYTES 1024
+#define MAX_RECT_PITCH INT32_MAX
+
+typedef struct {
+    const ltune_array *array;
+    bool upload;
+    char *host;
+    cl_mem buffer;
+    Move move;
+    Transfer way;
+    bool through_host_scratch;
+    uint64_t piece_extent[N_AXES];
+    uint64_t slot_bytes; /* host scratch holds two pieces */
+    Scratch *host_scratch, *device_scratch;
+} Job;
+
+typedef struct {
+    Move host, wire, device;
+} Route;
+
+/* Whether rectangular copies can take the host's side as it is. */
+static bool as_rectangles(Move *move) {
+    return move_to_rows(move) &&
+           (move->extent[1] == 1 || move->from.stride[1] >= (int64_t)move->extent[0]);
+}
+
+/* Whether only padding lies between the region's pixels. */
+static bool is_unbroken(const Move *move, const Shape *shape) {
+    bool partial = false;
+
+    for (unsigned axis = 0; axis < MAX_RANK; axis++) {
+        if (partial && move->extent[axis] > 1)
+            return false;
+        partial |= move->extent[axis] < shape->extent[axis];
+    }
+    return true;
+}
+
+static Transfer choose_way(const ltune_array *array, const Move *move) {
+    Transfer way = array->transfer;
+    Move rows = *move;
+    bool direct = as_rectangles(&rows);
+
+    if (direct && rows.extent[0] == move_bytes(move))
+        return TRANSFER_RECT; /* one plain copy, which no way can better */
+    if (way == TRANSFER_AUTO && direct && rows.extent[0] >= LONG_ROW_BYTES)
+        return TRANSFER_RECT;
+    if (way == TRANSFER_AUTO)
+        way = move_bytes(move) < SMALL_MOVE_BYTES ? TRANSFER_WHOLE : TRANSFER_REPACK;
+    if (way == TRANSFER_WHOLE && !is_unbroken(move, &array->public.layout.format.shape))
+        return TRANSFER_RECT;
+    return way;
+}
+
+static void choose_pieces(Job *job) {
+    uint64_t bytes = job->through_host_scratch     ? HOST_PIECE_BYTES
+                     : job->way == TRANSFER_REPACK ? DEVICE_PIECE_BYTES
+                                                   : MAX_ARRAY_BYTES;
+    uint64_t room = bytes / job->move.element_bytes;
+
+    for (unsigned i = 0; i < N_AXES; i++) {
+        unsigned axis = (i + CHANNEL_AXIS) % N_AXES;
+        uint64_t extent = job->move.extent[axis];
+
+        /* A long row is cut where the next piece stays aligned for the copy kernels. */
+        if (axis == 0 && room < extent)
+            job->piece_extent[axis] = room - room % MAX_VECTOR_WIDTH;
+        else
+            job->piece_extent[axis] = MIN(MAX(room, 1), extent);
+        room /= extent;
+    }
+}
+
+/* Host scratch mirrors the device's bytes, padding included, so each plane is one row. */
+static void route_with_padding(Route *route, bool planar) {
+    Move plane = route->wire;
+
+    if (planar)
+        plane.extent[CHANNEL_AXIS] = 1;
+    int64_t plane_bytes = (int64_t)move_reach_bytes(&plane, &plane.to);
+
+    route->host.to.offset = 0;
+    if (planar)
+        route->host.to.stride[CHANNEL_AXIS] = plane_bytes;
+    route->wire = (Move){
+        .element_bytes = 1,
+        .extent = {plane_bytes, planar ? route->wire.extent[CHANNEL_AXIS] : 1, 1, 1, 1},
+        .to = {plane.to.offset, {1, plane.to.stride[CHANNEL_AXIS]}},
+        .from = {0, {1, plane_bytes}},
+    };
+}
+
+static Route route_of(const Job *job, uint64_t index) {
+    Move piece = move_piece(&job->move, job->piece_extent, index);
+    Route route = {piece, piece, piece};
+    bool planar = piece.to.stride[0] == piece.element_bytes;
+
+    if (job->way == TRANSFER_REPACK) {
+        planar = false;
+        route.host.to = route.wire.to = route.device.from = move_tight_view(&piece, planar);
+    }
+    if (job->through_host_scratch) {
+        /* A padded pixel travels with its fourth element. */
+        if (!planar)
+            route.wire.extent[CHANNEL_AXIS] = route.wire.to.stride[0] / piece.element_bytes;
+        if (job->way == TRANSFER_WHOLE)
+            route_with_padding(&route, planar);
+        else
+            route.host.to = route.wire.from = move_tight_view(&route.wire, planar);
+        route.host.to.offset = route.wire.from.offset = (int64_t)(index % 2 * job->slot_bytes);
+    }
+    move_to_rows(&route.wire);
+    return route;
+}
+
+static int job_prepare(Job *job) {
+    const ltune_array *array = job->array;
+    Move rows = job->move;
+
+    job->way = choose_way(array, &job->move);
+    if (job->way == TRANSFER_REPACK)
+        rows.to = move_tight_view(&rows, false);
+    job->through_host_scratch =
+        array->pinned || job->way == TRANSFER_WHOLE || !as_rectangles(&rows);
+    choose_pieces(job);
+
+    Route largest = route_of(job, 0);
+    uint64_t slots = MIN(move_count_pieces(&job->move, job->piece_extent), 2);
+    job->slot_bytes = move_bytes(&largest.wire);
+    if (job->through_host_scratch)
+        TRY(movers_borrow_scratch(array->movers, array->queue,
+                                  array->pinned ? SCRATCH_PINNED : SCRATCH_PAGEABLE,
+                                  slots * job->slot_bytes, &job->host_scratch));
+    if (job->way == TRANSFER_REPACK)
+        TRY(movers_borrow_scratch(array->movers, array->queue, SCRATCH_DEVICE, job->slot_bytes,
+                                  &job->device_scratch));
+    return 0;
+}
+
+static cl_int enqueue_rectangle(const Job *job, const Move *rect, cl_bool wait) {
+    cl_command_queue queue = job->array->queue;
+    cl_mem buffer = job->device_scratch ? job->device_scratch->buffer : job->buffer;
+    char *host = (job->host_scratch ? job->host_scratch->host : job->host) + rect->from.offset;
+    size_t offset = rect->to.offset, width = rect->extent[0];
+
+    if (rect->extent[1] == 1)
+        return job->upload
+                   ? clEnqueueWriteBuffer(queue, buffer, wait, offset, width, host, 0, NULL, NULL)
+                   : clEnqueueReadBuffer(queue, buffer, wait, offset, width, host, 0, NULL, NULL);
+
+    size_t pitch = rect->to.stride[1], host_pitch = rect->from.stride[1];
+    const size_t origin[3] = {offset % pitch, offset / pitch, 0}, host_origin[3] = {0};
+    const size_t region[3] = {width, rect->extent[1], 1};
+    size_t size;
+    cl_int status = clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof size, &size, NULL);
+
+    if (status != CL_SUCCESS)
+        return status;
+    /* NVIDIA's driver wants a whole pitch for the last row too, so it may have to go alone. */
+    if (offset + region[1] * pitch > size) {
+        const uint64_t all_but_one[N_AXES] = {width, region[1] - 1, 1, 1, 1};
+        Move most = move_piece(rect, all_but_one, 0), last = move_piece(rect, all_but_one, 1);
+
+        status = enqueue_rectangle(job, &most, CL_FALSE);
+        return status == CL_SUCCESS ? enqueue_rectangle(job, &last, wait) : status;
+    }
+    if (job->upload)
+        return clEnqueueWriteBufferRect(queue, buffer, wait, origin, host_origin, region, pitch, 0,
+                                        host_pitch, 0, host, 0, NULL, NULL);
+    return clEnqueueReadBufferRect(queue, buffer, wait, origin, host_origin, region, pitch, 0,
+                                   host_pitch, 0, host, 0, NULL, NULL);
+}
+
+static int enqueue_wire(const Job *job, const Move *wire) {
+    bool rectangular = wire->from.stride[1] >= (int64_t)wire->extent[0] &&
+                       MAX(wire->from.stride[1], wire->to.stride[1]) <= MAX_RECT_PITCH;
+    const uint64_t most[N_AXES] = {wire->extent[0], rectangular ? wire->extent[1] : 1, 1, 1, 1};
+    uint64_t count = move_count_pieces(wire, most);
+
+    for (uint64_t i = 0; i < count; i++) {
+        Move rect = move_piece(wire, most, i);
+
+        TRY(opencl_check(enqueue_rectangle(job, &rect, !job->host_scratch && i == count - 1),
+                         job->upload ? "uploading" : "downloading"));
+    }
+    return 0;
+}
+
+static int enqueue_piece(const Job *job, const Route *route) {
+    cl_mem scratch = job->device_scratch ? job->device_scratch->buffer : NULL;
+    Move unpack = move_reversed(&route->device);
+
+    if (scratch && !job->upload)
+        TRY(move_enqueue(job->array, &unpack, scratch, job->buffer, NULL));
+    TRY(enqueue_wire(job, &route->wire));
+    if (scratch && job->upload)
+        TRY(move_enqueue(job->array, &route->device, job->buffer, scratch, NULL));
+    return opencl_check(clFlush(job->array->queue), "starting a transfer");
+}
+
+/* Not clFinish, which on some drivers overlooks commands that were flushed before. */
+static cl_int queue_wait(cl_command_queue queue) {
+    CLEANUP(clReleaseEvent) cl_event marker = NULL;
+    cl_int status = clEnqueueMarkerWithWaitList(queue, 0, NULL, &marker);
+
+    if (status == CL_SUCCESS)
+        return clWaitForEvents(1, &marker);
+    clFinish(queue);
+    return status;
+}
+
+static int job_wait(const Job *job) {
+    return opencl_check(queue_wait(job->array->queue), "waiting for a transfer");
+}
+
+static int upload_pieces(const Job *job) {
+    for (uint64_t i = 0; i < move_count_pieces(&job->move, job->piece_extent); i++) {
+        Route route = route_of(job, i);
+
+        if (job->host_scratch) {
+            move_on_host(&route.host, job->host_scratch->host, job->host);
+            TRY(job_wait(job)); /* for the piece in the other slot */
+        }
+        TRY(enqueue_piece(job, &route));
+    }
+    return 0;
+}
+
+static int download_pieces(const Job *job) {
+    uint64_t count = move_count_pieces(&job->move, job->piece_extent);
+    Route route = route_of(job, 0);
+
+    TRY(enqueue_piece(job, &route));
+    for (uint64_t next = 1; next <= count; next++) {
+        Move arrived = move_reversed(&route.host);
+
+        TRY(job_wait(job));
+        if (next < count) {
+            route = route_of(job, next);
+            TRY(enqueue_piece(job, &route));
+        }
+        if (job->host_scratch)
+            move_on_host(&arrived, job->host, job->host_scratch->host);
+    }
+    return 0;
+}
+
+static int job_run(Job *job) {
+    WINDOW_CLEANUP Window window = {0};
+
+    if (job->upload) {
+        TRY(window_open_target(job->array, &job->move, NULL, &window));
+    } else {
+        Move download = move_reversed(&job->move);
+
+        TRY(window_open_source(job->array->queue, job->array, &download, NULL, &window));
+        job->move.to = download.from;
+    }
+    job->buffer = window.buffer;
+    TRY(job_prepare(job));
+    if (!job->upload)
+        return download_pieces(job);
+    TRY(upload_pieces(job));
+    TRY(window_commit(job->array->queue, &window, NULL));
+    return job_wait(job);
+}
+
+static int transfer(Job *job, const uint64_t *origin, const uint64_t *extent,
+                    const int64_t *host_strides) {
+    const ltune_array *array = job->array;
+
+    if (!array || !job->host)
+        return fail(EINVAL, "a transfer needs an array and host memory, but one is NULL");
+    int result = move_from_region(&array->public.layout, origin, extent, &job->move);
+    if (result <= 0)
+        return result;
+
+    job->move.from = move_tight_view(&job->move, false);
+    if (host_strides) {
+        unsigned rank = array->public.layout.format.shape.rank;
+
+        for (unsigned axis = 0; axis < rank; axis++)
+            job->move.from.stride[axis] = host_strides[axis];
+        job->move.from.stride[CHANNEL_AXIS] = host_strides[rank];
+    }
+    result = job_run(job);
+    if (result < 0)
+        queue_wait(array->queue); /* earlier commands may still hold the caller's memory */
+    movers_return_scratch(array->movers, job->host_scratch);
+    movers_return_scratch(array->movers, job->device_scratch);
+    return result;
+}
+
+int ltune_array_upload_region(ltune_array *array, const uint64_t *origin, const uint64_t *extent,
+                              const void *host, const int64_t *host_stride_bytes) {
+    Job job = {.array = array, .upload = true, .host = (char *)host};
+
+    return transfer(&job, origin, extent, host_stride_bytes);
+}
+
+int ltune_array_download_region(const ltune_array *array, const uint64_t *origin,
+                                const uint64_t *extent, void *host,
+                                const int64_t *host_stride_bytes) {
+    Job job = {.array = array, .host = host};
+
+    return transfer(&job, origin, extent, host_stride_bytes);
+}
+
+int ltune_array_upload(ltune_array *array, const void *host) {
+    return ltune_array_upload_region(array, NULL, NULL, host, NULL);
+}
+
+int ltune_array_download(const ltune_array *array, void *host) {
+    return ltune_array_download_region(array, NULL, NULL, host, NULL);
+}

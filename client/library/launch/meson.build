@@ -1,0 +1,6 @@
+client_sources += files(
+  'kernel.c',
+  'launch.c',
+  'program.c',
+  'reuse.c',
+)

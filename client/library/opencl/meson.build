@@ -1,0 +1,5 @@
+client_sources += files(
+  'compile_log.c',
+  'device.c',
+  'opencl.c',
+)

@@ -1,0 +1,7 @@
+client_sources += files(
+  'answer.c',
+  'by_name.c',
+  'layout.c',
+  'problem.c',
+  'query.c',
+)

@@ -1,0 +1,213 @@
+#include "client/library/query/query.h"
+
+#include <stdio.h>
+#include <string.h>
+
+const char *ltune_error(void) {
+    return failure();
+}
+
+const char *ltune_version(void) {
+    return VERSION;
+}
+
+static int need_problem(const ltune_problem *problem) {
+    return problem ? 0 : fail(EINVAL, "the problem is NULL");
+}
+
+static int stage_set_source(ProblemStage *stage, const char *source, const char *manifest) {
+    char source_file[NAME_SIZE + sizeof ".cl"], manifest_file[NAME_SIZE + sizeof ".json"];
+    WorkloadText text = {stage->pattern, source, source_file, manifest, manifest_file};
+    Workload *workload;
+
+    if (!source)
+        return fail(EINVAL, "the source of %s is NULL", stage->pattern);
+    if (workload_builtin(stage->pattern))
+        return fail(EINVAL, "%s is a built-in pattern; give your own kernel another name",
+                    stage->pattern);
+    snprintf(source_file, sizeof source_file, "%s.cl", stage->pattern);
+    snprintf(manifest_file, sizeof manifest_file, "%s.json", stage->pattern);
+    TRY(workload_parse(&text, &workload));
+    workload_free(stage->own);
+    stage->own = workload;
+    return 0;
+}
+
+int ltune_problem_add_stage(ltune_problem *problem, const char *pattern, const char *source,
+                            const char *manifest) {
+    ProblemStage stage = {.weight = 1};
+
+    TRY(need_problem(problem));
+    TRY(pattern_name_check(pattern ? pattern : ""));
+    if (problem->n_stages == MAX_PIPELINE_STAGES)
+        return fail(E2BIG, "a pipeline has at most %d stages", MAX_PIPELINE_STAGES);
+    snprintf(stage.pattern, sizeof stage.pattern, "%s", pattern);
+    if (source || manifest)
+        TRY(stage_set_source(&stage, source, manifest));
+    problem->stages[problem->n_stages++] = stage;
+    return 0;
+}
+
+int ltune_problem_new(const char *pattern, ltune_type type, unsigned channels, unsigned rank,
+                      const uint64_t *shape, ltune_problem **ret_problem) {
+    if (!ret_problem)
+        return fail(EINVAL, "ltune_problem_new needs a place for the problem");
+    CLEANUP(ltune_problem_free) ltune_problem *problem = calloc(1, sizeof *problem);
+    if (!problem)
+        return fail_memory();
+    problem->accept = CONSTRAINTS_ANY;
+    TRY(format_make((ElementType)type, channels, rank, shape, &problem->format));
+    TRY(ltune_problem_add_stage(problem, pattern, NULL, NULL));
+    *ret_problem = TAKE(problem);
+    return 0;
+}
+
+void ltune_problem_free(ltune_problem *problem) {
+    for (unsigned i = 0; problem && i < problem->n_stages; i++)
+        workload_free(problem->stages[i].own);
+    free(problem);
+}
+
+int ltune_problem_set_source(ltune_problem *problem, const char *source, const char *manifest) {
+    TRY(need_problem(problem));
+    return stage_set_source(&problem->stages[0], source, manifest);
+}
+
+static int set_constraints(ltune_problem *problem, Constraints accept) {
+    Problem changed = stage_problem(problem, 0);
+
+    changed.accept = accept;
+    TRY(problem_check(&changed));
+    problem->accept = accept;
+    return 0;
+}
+
+int ltune_problem_set_storages(ltune_problem *problem, unsigned storages) {
+    TRY(need_problem(problem));
+    Constraints accept = problem->accept;
+    accept.storages = storages;
+    return set_constraints(problem, accept);
+}
+
+int ltune_problem_set_orders(ltune_problem *problem, unsigned orders) {
+    TRY(need_problem(problem));
+    Constraints accept = problem->accept;
+    accept.orders = orders;
+    return set_constraints(problem, accept);
+}
+
+int ltune_problem_set_vector_widths(ltune_problem *problem, unsigned widths) {
+    TRY(need_problem(problem));
+    Constraints accept = problem->accept;
+    accept.vector_widths = widths;
+    return set_constraints(problem, accept);
+}
+
+int ltune_problem_set_max_padding(ltune_problem *problem, unsigned percent) {
+    TRY(need_problem(problem));
+    problem->accept.max_padding_percent = percent;
+    return 0;
+}
+
+int ltune_problem_set_passes(ltune_problem *problem, uint64_t passes) {
+    TRY(need_problem(problem));
+    problem->passes = MIN(passes, INT64_MAX);
+    return 0;
+}
+
+int ltune_problem_set_effort(ltune_problem *problem, ltune_effort effort, unsigned budget_ms) {
+    TRY(need_problem(problem));
+    if ((unsigned)effort >= EFFORT_COUNT)
+        return fail(EINVAL, "the effort must be LTUNE_QUICK, LTUNE_NORMAL or LTUNE_EXHAUSTIVE");
+    problem->effort = effort_names.names[effort];
+    problem->budget_ms = budget_ms;
+    return 0;
+}
+
+int ltune_problem_set_weight(ltune_problem *problem, unsigned stage, unsigned weight) {
+    TRY(need_problem(problem));
+    if (stage >= problem->n_stages)
+        return fail(EINVAL, "there is no stage %u; the last is %u", stage, problem->n_stages - 1);
+    if (weight == 0)
+        return fail(EINVAL, "a stage's weight is at least 1");
+    problem->stages[stage].weight = weight;
+    return 0;
+}
+
+const Workload *stage_workload(const ProblemStage *stage) {
+    return stage->own ? stage->own : workload_builtin(stage->pattern);
+}
+
+bool all_stages_known(const ltune_problem *problem) {
+    for (unsigned i = 0; i < problem->n_stages; i++)
+        if (!stage_workload(&problem->stages[i]))
+            return false;
+    return true;
+}
+
+Problem stage_problem(const ltune_problem *problem, unsigned stage) {
+    const ProblemStage *from = &problem->stages[stage];
+    const Workload *workload = stage_workload(from);
+    Problem result = {.format = problem->format, .accept = problem->accept};
+
+    memcpy(result.pattern, from->pattern, NAME_SIZE);
+    /* A built-in's too, because the daemon may be of another release. */
+    if (workload)
+        memcpy(result.source_hash, workload->hash, HASH_TEXT_SIZE);
+    return result;
+}
+
+static json_t *integer_or_nothing(uint64_t value) {
+    return value ? json_integer((json_int_t)value) : NULL;
+}
+
+static void pipeline_print(Text *text, const ltune_problem *problem) {
+    text_add(text, ",'pipeline':[");
+    for (unsigned i = 0; i < problem->n_stages; i++) {
+        const ProblemStage *stage = &problem->stages[i];
+        const Workload *workload = stage_workload(stage);
+
+        text_add_separator(text, i);
+        text_add(text, "{'pattern':'%s',", stage->pattern);
+        if (workload)
+            text_add(text, "'sourceHash':'%s',", workload->hash);
+        text_add(text, "'weight':%u}", stage->weight);
+    }
+    text_add(text, "]");
+}
+
+void query_print(Text *text, const ltune_problem *problem, const Device *device, bool brief) {
+    Problem first = stage_problem(problem, 0);
+
+    if (problem->n_stages > 1)
+        first.pattern[0] = first.source_hash[0] = '\0';
+    text_add(text, "{'problem':");
+    problem_print(text, &first);
+    text_add(text, ",'device':{'model':'%s','driver':'%s'}", device->model, device->driver);
+    if (problem->passes)
+        text_add(text, ",'passes':%llu", LLU(problem->passes));
+    if (problem->n_stages > 1)
+        pipeline_print(text, problem);
+    text_add(text, brief ? ",'brief':true}" : "}");
+}
+
+json_t *tune_parameters(const ltune_problem *problem, const Device *device, bool background) {
+    json_t *workloads = NULL;
+    Text text = {0};
+
+    query_print(&text, problem, device, false);
+    json_auto_t *parameters = text_take_json(&text);
+    for (unsigned i = 0; i < problem->n_stages; i++) {
+        const Workload *own = problem->stages[i].own;
+
+        if (!own)
+            continue;
+        workloads = workloads ? workloads : json_array();
+        json_array_append_new(workloads, json_pack("{ss ss ss*}", "name", own->name, "source",
+                                                   own->source, "manifest", own->manifest));
+    }
+    json_auto_t *more =
+        json_pack("{so* ss* so* sb}", "workloads", workloads, "effort", problem->effort, "budgetMs",
+                  integer_or_nothing(problem->budget_ms), "background", background);
+    return json_object_update(parameters, more) == 0 ? TAKE(parameters) : NULL;
+}

@@ -1,0 +1,37 @@
+/* Which daemon a verb talks to, and calls to it. */
+#pragma once
+
+#include "client/tunectl/options/arguments.h"
+#include "schema/protocol/wire.h"
+
+/* LAYOUTTUNE_SOCKET overrides all of these, and --user leaves out the system's daemon. */
+typedef enum {
+    REACH_BOTH,   /* the user's daemon, then the system's */
+    REACH_TUNING, /* the system's if it lets this user tune, else the user's */
+    REACH_SYSTEM, /* the system's if it is installed, else the user's */
+} Reach;
+
+typedef struct {
+    unsigned count; /* above 1 only for REACH_BOTH */
+    Connection *each[2];
+    const char *titles[2]; /* "the system's daemon" */
+} Daemons;
+
+/* Declare it as `CLEANUP(daemons) Daemons daemons = {0};`. */
+int daemons_reach(const Arguments *arguments, Reach reach, Daemons *ret);
+void daemons_at_exit(Daemons *daemons);
+
+/* For a method that answers at once. Borrows `parameters`. */
+int daemon_call(Connection *daemon, const char *method, json_t *parameters, json_t **ret);
+
+/* The next page of a listing. Returns 1 if another follows, having pointed `parameters` at it. */
+int daemon_page(Connection *daemon, const char *method, json_t *parameters, json_t **ret);
+
+/* Appends the array `key` of every page to `all`. */
+int daemon_list(Connection *daemon, const char *method, json_t *parameters, const char *key,
+                json_t *all);
+
+/* For a method that takes long: shows its progress, and returns the field `key` of each reply that
+ * has one. *ret is set even if the call fails part-way. */
+int daemon_follow(Connection *daemon, const char *method, json_t *parameters, const char *key,
+                  json_t **ret);

@@ -1,0 +1,130 @@
+#include "client/tunectl/connect/inventory.h"
+
+#include "client/tunectl/connect/request.h"
+#include "client/tunectl/print/describe.h"
+#include "client/tunectl/print/reply.h"
+#include "client/tunectl/print/terminal.h"
+
+static void append_unless_present(json_t *array, json_t *item, const char *key) {
+    EACH (other, array)
+        if (same_at(other, item, key))
+            return;
+    json_array_append(array, item);
+}
+
+int inventory_devices(const Arguments *arguments, const Daemons *daemons, const char *method,
+                      json_t **ret) {
+    json_auto_t *devices = json_array(), *drivers = json_array();
+    const char *wanted = arguments->option[OPTION_DEVICE];
+
+    for (unsigned i = 0; i < daemons->count; i++) {
+        json_auto_t *reply = NULL;
+
+        TRY(daemon_call(daemons->each[i], method, NULL, &reply));
+        EACH (device, child_at(reply, "devices"))
+            if (request_wants_device(arguments, text_at(device, "id"), text_at(device, "name")))
+                append_unless_present(devices, device, "id");
+        EACH (driver, child_at(reply, "drivers"))
+            append_unless_present(drivers, driver, "library");
+    }
+    if (wanted && json_array_size(devices) == 0)
+        return fail(ENODEV, "no device matches \"%s\"; `tunectl devices` lists them", wanted);
+    *ret = json_pack("{s:O, s:O}", "devices", devices, "drivers", drivers);
+    return 0;
+}
+
+unsigned inventory_model_count(const json_t *devices, size_t index) {
+    unsigned count = 0;
+
+    EACH (device, devices)
+        if (same_at(device, json_array_get(devices, index), "model")) {
+            if (device_index < index)
+                return 0;
+            count++;
+        }
+    return count;
+}
+
+void array_sort(json_t *array, int (*compare)(const void *, const void *)) {
+    size_t count = json_array_size(array);
+    CLEANUP(free) json_t **items = allocated(calloc(count + 1, sizeof(json_t *)));
+
+    for (size_t i = 0; i < count; i++)
+        items[i] = json_incref(json_array_get(array, i));
+    qsort(items, count, sizeof(json_t *), compare);
+    for (size_t i = 0; i < count; i++)
+        json_array_set_new(array, i, items[i]);
+}
+
+char *result_key(const json_t *result) {
+    Phrase problem = describe_problem(child_at(result, "problem"));
+
+    return allocated(strdup(phrase("%s %s", text_at(result, "model"), problem.text).text));
+}
+
+static int results_compare(const void *a, const void *b) {
+    CLEANUP(free) char *first = result_key(*(json_t *const *)a);
+    CLEANUP(free) char *second = result_key(*(json_t *const *)b);
+
+    return strverscmp(first, second);
+}
+
+bool inventory_has(const json_t *inventory, const char *key, const json_t *item,
+                   const char *item_key) {
+    EACH (device, child_at(inventory, "devices"))
+        if (json_equal(child_at(device, key), child_at(item, item_key)))
+            return true;
+    return false;
+}
+
+int inventory_add_results(const Daemons *daemons, json_t *filters, json_t *inventory) {
+    json_auto_t *chosen = json_object();
+    json_t *results = json_array();
+
+    /* The inventory is narrowed already, and one of two daemons may not know the device. */
+    json_object_del(filters, "device");
+    json_object_set_new(inventory, "results", results);
+    for (unsigned i = 0; i < daemons->count; i++) {
+        json_auto_t *listed = json_array();
+
+        TRY(daemon_list(daemons->each[i], "ListResults", filters, "results", listed));
+        EACH (result, listed) {
+            CLEANUP(free) char *key = result_key(result);
+            Phrase full = phrase("%s %s", key, text_at(child_at(result, "problem"), "sourceHash"));
+            const json_t *rival = json_object_get(chosen, full.text);
+
+            if (!inventory_has(inventory, "model", result, "model") ||
+                (rival && (!flag_at(rival, "stale") || flag_at(result, "stale"))))
+                continue;
+            json_object_set(chosen, full.text, result);
+        }
+    }
+
+    const char *key;
+    json_t *winner;
+    json_object_foreach (chosen, key, winner)
+        json_array_append(results, winner);
+    array_sort(results, results_compare);
+    return 0;
+}
+
+static int probes_compare(const void *a, const void *b) {
+    double first = number_at(*(json_t *const *)a, "probedAtUnixSeconds");
+    double second = number_at(*(json_t *const *)b, "probedAtUnixSeconds");
+
+    return (first < second) - (first > second);
+}
+
+int inventory_add_probes(const Daemons *daemons, json_t *inventory) {
+    json_auto_t *all = json_array();
+    json_t *probes = json_array();
+
+    json_object_set_new(inventory, "probes", probes);
+    for (unsigned i = 0; i < daemons->count; i++)
+        TRY(daemon_list(daemons->each[i], "ListProbes", NULL, "probes", all));
+    array_sort(all, probes_compare);
+    EACH (probe, all)
+        if (inventory_has(inventory, "model", probe, "model"))
+            append_unless_present(probes, probe, "model");
+    return 0;
+}

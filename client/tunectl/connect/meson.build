@@ -1,0 +1,6 @@
+tunectl_sources += files(
+  'daemons.c',
+  'inventory.c',
+  'private.c',
+  'request.c',
+)

@@ -1,0 +1,216 @@
+#include "client/tunectl/connect/request.h"
+
+#include "client/tunectl/print/reply.h"
+#include "client/tunectl/print/terminal.h"
+#include "schema/protocol/wire.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <unistd.h>
+
+static const Names width_names = {"vector width", 5,
+                                  (const char *const[]){"1", "2", "4", "8", "16"}};
+
+int request_new(const Arguments *arguments, json_t **ret) {
+    const char *device = arguments->option[OPTION_DEVICE];
+    unsigned effort = 0;
+    uint64_t budget_ms = 0;
+
+    TRY(option_choice(arguments, OPTION_EFFORT, &effort_names, &effort));
+    TRY(option_duration_ms(arguments, OPTION_BUDGET, &budget_ms));
+    *ret = json_object();
+    if (device)
+        json_object_set_new(*ret, "device", json_pack("{s:o}", "id", text_to_json(device)));
+    if (arguments->option[OPTION_EFFORT])
+        json_object_set_new(*ret, "effort", json_string(effort_names.names[effort]));
+    if (budget_ms)
+        json_object_set_new(*ret, "budgetMs", json_integer((json_int_t)budget_ms));
+    return 0;
+}
+
+int request_new_listing(const Arguments *arguments, json_t **ret) {
+    const char *pattern = arguments->option[OPTION_PATTERN];
+
+    if (pattern)
+        TRY(option_blame(OPTION_PATTERN, pattern_name_check(pattern)));
+    TRY(request_new(arguments, ret));
+    if (pattern)
+        json_object_set_new(*ret, "pattern", json_string(pattern));
+    if (arguments->option[OPTION_STALE])
+        json_object_set_new(*ret, "stale", json_true());
+    return 0;
+}
+
+bool request_wants_device(const Arguments *arguments, const char *id, const char *name) {
+    const char *wanted = arguments->option[OPTION_DEVICE];
+
+    return !wanted || strcasecmp(id, wanted) == 0 || strcasestr(name, wanted);
+}
+
+static int list_read(const Arguments *arguments, Option option, const Names *names, unsigned *ret) {
+    const char *text = arguments->option[option];
+
+    return text ? option_blame(option, name_list_parse(names, text, ret)) : 0;
+}
+
+/* Takes "u8", and "u8x3" as the tables print it. */
+static int pixel_parse(const char *text, ElementType *ret_type, uint64_t *ret_channels) {
+    CLEANUP(free) char *type = allocated(strdup(text));
+    char *times = strpbrk(type, "xX");
+
+    if (times && times > type && isdigit((unsigned char)times[1])) {
+        TRY(number_parse(times + 1, 1, MAX_CHANNELS, ret_channels));
+        *times = '\0';
+    }
+    if (type_parse(type, ret_type) < 0)
+        return fail(EINVAL, "%s, with any channels as in f32x4", failure());
+    return 0;
+}
+
+static int problem_read(const Arguments *arguments, Problem *ret) {
+    const char *shape = arguments->option[OPTION_SHAPE], *type = arguments->option[OPTION_TYPE];
+    uint64_t channels = 0, channels_of_type = 0;
+    double padding = ANY_PADDING;
+
+    *ret = (Problem){.pattern = "map", .format.type = TYPE_F32, .accept = CONSTRAINTS_ANY};
+    if (type)
+        TRY(option_blame(OPTION_TYPE, pixel_parse(type, &ret->format.type, &channels_of_type)));
+    TRY(option_number(arguments, OPTION_CHANNELS, 1, MAX_CHANNELS, &channels));
+    if (channels && channels_of_type && channels != channels_of_type)
+        return fail(EINVAL, "--type %s and --channels disagree; leave one out", type);
+    TRY(list_read(arguments, OPTION_STORAGE, &storage_names, &ret->accept.storages));
+    TRY(list_read(arguments, OPTION_ORDER, &order_names, &ret->accept.orders));
+    TRY(list_read(arguments, OPTION_VECTOR_WIDTH, &width_names, &ret->accept.vector_widths));
+    TRY(option_percent(arguments, OPTION_MAX_PADDING, &padding));
+    ret->format.channels = (unsigned)(channels ? channels : MAX(channels_of_type, 1));
+    ret->accept.max_padding_percent = (unsigned)floor(padding);
+    if (!shape)
+        return fail(EINVAL, "%s needs --shape, such as --shape 1920x1080", arguments->verb);
+    TRY(option_blame(OPTION_SHAPE, shape_parse(shape, &ret->format.shape)));
+    return option_blame(OPTION_SHAPE, format_check(&ret->format));
+}
+
+/* "a:2, b" as Varlink Stages. */
+static int stages_parse(const char *text, json_t *stages) {
+    CLEANUP(free) char *copy = allocated(strdup(text));
+
+    for (char *rest = copy; rest;) {
+        char *weight_text = strsep(&rest, ","), *name = strsep(&weight_text, ":");
+        uint64_t weight = 1;
+
+        name += strspn(name, " ");
+        for (char *end = name + strlen(name); end > name && end[-1] == ' ';)
+            *--end = '\0';
+        TRY(pattern_name_check(name));
+        if (weight_text)
+            TRY(number_parse(weight_text, 1, 1000000, &weight));
+        json_array_append_new(
+            stages, json_pack("{s:s, s:I}", "pattern", name, "weight", (json_int_t)weight));
+    }
+    return 0;
+}
+
+static int file_read(const char *path, char **ret) {
+    CLEANUP(free) char *text = allocated(calloc(1, MAX_MESSAGE_BYTES + 1));
+    FILE *file = fopen(path, "re");
+
+    if (!file)
+        return fail(EINVAL, "cannot read %s: %s", path, strerror(errno));
+    size_t size = fread(text, 1, MAX_MESSAGE_BYTES, file);
+    int error = ferror(file) ? errno : 0;
+    fclose(file);
+    if (error)
+        return fail(EINVAL, "cannot read %s: %s", path, strerror(error));
+    if (size == MAX_MESSAGE_BYTES)
+        return fail(EINVAL, "%s is over the limit of 256 KiB for kernel source", path);
+    if (strlen(text) < size)
+        return fail(EINVAL, "%s holds a NUL byte; save it as UTF-8 text", path);
+    *ret = TAKE(text);
+    return 0;
+}
+
+static int stem_length(const char *path) {
+    const char *dot = strrchr(basename(path), '.');
+
+    return (int)(dot ? (size_t)(dot - path) : strlen(path));
+}
+
+int request_parse_workload(const json_t *text, Workload **ret) {
+    WorkloadText parts;
+
+    TRY(workload_text_from_json(text, &parts));
+    return workload_parse(&parts, ret);
+}
+
+/* Pins the stage to the hash of --kernel's source. */
+static int kernel_read(const Arguments *arguments, json_t *stage, json_t **ret_workload) {
+    const char *file = arguments->option[OPTION_KERNEL], *name = text_at(stage, "pattern");
+    const char *manifest_file = arguments->option[OPTION_MANIFEST];
+    CLEANUP(free) char *source = NULL;
+    CLEANUP(free) char *manifest = NULL;
+    CLEANUP(workload_free) Workload *workload = NULL;
+    char beside[PATH_MAX];
+
+    if (workload_builtin(name))
+        return fail(EINVAL, "%s is a built-in pattern; name your kernel with --pattern", name);
+    snprintf(beside, sizeof beside, "%.*s.json", stem_length(file), file);
+    if (!manifest_file && access(beside, F_OK) == 0)
+        manifest_file = beside;
+    TRY(option_blame(OPTION_KERNEL, file_read(file, &source)));
+    if (manifest_file)
+        TRY(option_blame(OPTION_MANIFEST, file_read(manifest_file, &manifest)));
+
+    /* Hashed as the daemon will receive them: bytes that are not UTF-8 do not survive JSON. */
+    json_auto_t *json = json_pack("{s:s, s:o, s:o, s:o*, s:o*}", "name", name, "source",
+                                  text_to_json(source), "sourceFile", text_to_json(file),
+                                  "manifest", manifest ? text_to_json(manifest) : NULL,
+                                  "manifestFile", manifest ? text_to_json(manifest_file) : NULL);
+    TRY(request_parse_workload(json, &workload));
+    json_object_set_new(stage, "sourceHash", json_string(workload->hash));
+    if (ret_workload)
+        *ret_workload = TAKE(json);
+    return 0;
+}
+
+/* In a pipeline --kernel is the first stage that is not built in. */
+static int stages_read(const Arguments *arguments, json_t *stages, json_t **ret_workload) {
+    const char *pattern = arguments->option[OPTION_PATTERN];
+    const char *kernel = arguments->option[OPTION_KERNEL];
+    Phrase unnamed = phrase("map");
+
+    if (kernel)
+        unnamed = phrase("%.*s", stem_length(basename(kernel)), basename(kernel));
+    TRY(option_blame(OPTION_PATTERN, stages_parse(pattern ? pattern : unnamed.text, stages)));
+    if (!kernel && arguments->option[OPTION_MANIFEST])
+        return fail(EINVAL, "--manifest needs --kernel");
+    if (!kernel)
+        return 0;
+    EACH (stage, stages)
+        if (!workload_builtin(text_at(stage, "pattern")))
+            return kernel_read(arguments, stage, ret_workload);
+    return kernel_read(arguments, json_array_get(stages, 0), ret_workload);
+}
+
+int request_new_problem(const Arguments *arguments, json_t **ret, json_t **ret_workload) {
+    json_auto_t *stages = json_array();
+    Problem problem;
+    uint64_t passes = 0;
+
+    TRY(problem_read(arguments, &problem));
+    TRY(option_number(arguments, OPTION_PASSES, 1, UINT32_MAX, &passes));
+    TRY(stages_read(arguments, stages, ret_workload));
+    TRY(request_new(arguments, ret));
+
+    json_t *json = problem_to_json(&problem);
+    json_object_set_new(*ret, "problem", json);
+    if (passes)
+        json_object_set_new(*ret, "passes", json_integer((json_int_t)passes));
+    if (json_array_size(stages) > 1) {
+        json_object_del(json, "pattern");
+        json_object_set(*ret, "pipeline", stages);
+    } else {
+        json_object_update(json, json_array_get(stages, 0));
+        json_object_del(json, "weight");
+    }
+    return 0;
+}

@@ -1,0 +1,195 @@
+#include "client/tunectl/options/arguments.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+#include <strings.h>
+
+const OptionRow option_rows[OPTION_COUNT] = {
+    [OPTION_SHAPE] = {"shape", "WxH", "1 to 4 extents, fastest axis first"},
+    [OPTION_PATTERN] = {"pattern", "NAME", "a built-in access pattern or your own workload"},
+    [OPTION_TYPE] = {"type", "TYPE",
+                     "u8, u16, u32, f16, f32 (default) or f64; u8x3 also sets --channels"},
+    [OPTION_CHANNELS] = {"channels", "N", "values per pixel, 1 (default) to 32"},
+    [OPTION_STORAGE] = {"storage", "LIST",
+                        "accept only these of buffer, image, image_buffer, image_from_buffer"},
+    [OPTION_ORDER] = {"order", "LIST", "accept only these of interleaved, padded, planar"},
+    [OPTION_VECTOR_WIDTH] = {"vector-width", "LIST", "accept only these of 1, 2, 4, 8, 16"},
+    [OPTION_MAX_PADDING] = {"max-padding", "PERCENT", "cap the memory overhead; 0 means tight"},
+    [OPTION_PASSES] = {"passes", "N", "minimise the time of N passes plus the conversion"},
+    [OPTION_KERNEL] = {"kernel", "FILE.cl",
+                       "your own kernel, named by --pattern or after its file"},
+    [OPTION_MANIFEST] = {"manifest", "FILE", "its manifest; by default FILE.json, if that exists"},
+    [OPTION_STALE] = {"stale", NULL, "only results from an earlier driver or kernel source"},
+    [OPTION_CATALOGUE] = {"catalogue", NULL, "add the standard catalogue of problems"},
+    [OPTION_DRY_RUN] = {"dry-run", NULL, "list the problems and measure nothing"},
+    [OPTION_EFFORT] = {"effort", "LEVEL", "quick, normal or exhaustive"},
+    [OPTION_BUDGET] = {"budget", "TIME", "stop searching after 500ms, 30s, 10m, 2h..."},
+    [OPTION_ALL] = {"all", NULL, "all of them"},
+    [OPTION_REMOVE] = {"remove", "NAME[@HASH]", "delete a workload and its results"},
+    [OPTION_STORED] = {"stored", NULL, "draw the stored curves and measure nothing"},
+    [OPTION_FORMAT] = {"format", "FORMAT", "jsonl (default), or t4 for one problem's candidates"},
+    [OPTION_WITH_SOURCE] = {"with-source", NULL, "also store kernel source, which the daemon runs"},
+    [OPTION_THRESHOLD] = {"threshold", "PERCENT", "the slow-down that counts (default 10)"},
+    [OPTION_TIMEOUT] = {"timeout", "TIME", "how long a driver may take to load (default 15s)"},
+    [OPTION_DEVICE] = {"device", "DEVICE", "a device's id, or part of its name"},
+    [OPTION_USER] = {"user", NULL, "use your own daemon, never the system's"},
+    [OPTION_JSON] = {"json", NULL, "print JSON"},
+    [OPTION_HELP] = {"help", NULL, "print help"},
+    [OPTION_VERSION] = {"version", NULL, "print the version"},
+};
+
+static int option_find(const char *word) {
+    size_t length = strcspn(word, "=");
+
+    if (strcmp(word, "-h") == 0)
+        return OPTION_HELP;
+    for (int i = 0; i < OPTION_COUNT; i++)
+        if (word[1] == '-' && length == strlen(option_rows[i].name) + 2 &&
+            strncmp(word + 2, option_rows[i].name, length - 2) == 0)
+            return i;
+    return fail(EINVAL, "unknown option %.*s; see tunectl --help", (int)length, word);
+}
+
+/* Returns how many further words the option used. */
+static int option_take(char **words, Arguments *arguments) {
+    int option = option_find(words[0]);
+    TRY(option);
+
+    const OptionRow *row = &option_rows[option];
+    const char *equals = strchr(words[0], '=');
+    const char *value = equals ? equals + 1 : words[1];
+
+    if (!row->value) {
+        arguments->option[option] = "";
+        return equals ? fail(EINVAL, "--%s takes no value", row->name) : 0;
+    }
+    if (!value || !*value || (!equals && strncmp(value, "--", 2) == 0))
+        return fail(EINVAL, "--%s needs a value: --%s %s", row->name, row->name, row->value);
+    if (arguments->option[option])
+        return fail(EINVAL, "--%s is given twice", row->name);
+    arguments->option[option] = value;
+    return !equals;
+}
+
+int arguments_parse(char **words, Arguments *ret) {
+    bool options_ended = false;
+
+    *ret = (Arguments){0};
+    for (; *words; words++) {
+        const char *word = *words;
+
+        if (!options_ended && strcmp(word, "--") == 0) {
+            options_ended = true;
+        } else if (!options_ended && word[0] == '-' && word[1]) {
+            int used = option_take(words, ret);
+            TRY(used);
+            words += used;
+        } else if (!ret->verb) {
+            ret->verb = word;
+        } else if (ret->n_operands < MAX_OPERANDS) {
+            ret->operands[ret->n_operands++] = word;
+        } else {
+            return fail(EINVAL, "unexpected argument \"%s\"", word);
+        }
+    }
+    return 0;
+}
+
+int arguments_allow(const Arguments *arguments, unsigned takes, const char *who) {
+    for (unsigned i = 0; i < OPTION_COUNT; i++)
+        if (arguments->option[i] && !((takes | TAKES_ALWAYS) & 1U << i))
+            return fail(EINVAL, "%s does not take --%s; see tunectl %s --help", who,
+                        option_rows[i].name, arguments->verb);
+    return 0;
+}
+
+int option_blame(Option option, int result) {
+    return result < 0 ? fail(EINVAL, "--%s: %s", option_rows[option].name, failure()) : result;
+}
+
+static const char *skip_spaces(const char *text) {
+    return text + strspn(text, " \t\r\n");
+}
+
+static bool is_word(const char *text, const char *word) {
+    text = skip_spaces(text);
+    return strncasecmp(text, word, strlen(word)) == 0 && !*skip_spaces(text + strlen(word));
+}
+
+int number_parse(const char *text, uint64_t least, uint64_t most, uint64_t *ret) {
+    char *end;
+    uint64_t value = strtoull(text, &end, 10);
+
+    if (!isdigit((unsigned char)*skip_spaces(text)) || *skip_spaces(end) || value < least ||
+        value > most)
+        return fail(EINVAL, "\"%s\" is not a whole number from %" PRIu64 " to %" PRIu64, text,
+                    least, most);
+    *ret = value;
+    return 0;
+}
+
+int option_number(const Arguments *arguments, Option option, uint64_t least, uint64_t most,
+                  uint64_t *ret) {
+    const char *text = arguments->option[option];
+
+    return text ? option_blame(option, number_parse(text, least, most, ret)) : 0;
+}
+
+/* The decimal that `text` starts with, or NaN. */
+static double decimal_parse(const char *text, const char **ret_unit) {
+    char *end;
+
+    text = skip_spaces(text);
+    double value = strtod(text, &end);
+    *ret_unit = end;
+    return end > text && end == text + strspn(text, "0123456789.") ? value : NAN;
+}
+
+int option_percent(const Arguments *arguments, Option option, double *ret) {
+    const char *text = arguments->option[option], *unit;
+
+    if (!text)
+        return 0;
+    double value = decimal_parse(text, &unit);
+    if (!(value <= 1e6) || !(is_word(unit, "") || is_word(unit, "%")))
+        return option_blame(option, fail(EINVAL, "\"%s\" is not a percentage such as 10", text));
+    *ret = value;
+    return 0;
+}
+
+int option_duration_ms(const Arguments *arguments, Option option, uint64_t *ret) {
+    static const struct {
+        const char *name;
+        double ms;
+    } units[] = {{"ms", 1}, {"", 1e3}, {"s", 1e3}, {"m", 6e4}, {"min", 6e4}, {"h", 36e5}};
+    const char *text = arguments->option[option], *unit;
+
+    if (!text)
+        return 0;
+    double value = decimal_parse(text, &unit);
+    for (size_t i = 0; i < COUNT_OF(units); i++) {
+        double ms = value * units[i].ms;
+
+        if (is_word(unit, units[i].name) && ms >= 1 && ms <= 24 * 36e5) {
+            *ret = (uint64_t)round(ms);
+            return 0;
+        }
+    }
+    return option_blame(
+        option, fail(EINVAL, "\"%s\" is not a time from 1ms to 24h, such as 30s or 10m", text));
+}
+
+int option_choice(const Arguments *arguments, Option option, const Names *names, unsigned *ret) {
+    const char *text = arguments->option[option];
+
+    if (!text)
+        return 0;
+    for (unsigned i = 0; i < names->count; i++)
+        if (is_word(text, names->names[i])) {
+            *ret = i;
+            return 0;
+        }
+    return option_blame(option, names_find(names, text));
+}

@@ -1,0 +1,3 @@
+tunectl_sources += files(
+  'arguments.c',
+)

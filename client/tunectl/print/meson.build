@@ -1,0 +1,9 @@
+tunectl_sources += files(
+  'changes.c',
+  'curve.c',
+  'describe.c',
+  'phrase.c',
+  'progress.c',
+  'table.c',
+  'terminal.c',
+)

@@ -1,0 +1,91 @@
+#include "client/tunectl/print/phrase.h"
+
+#include "client/tunectl/print/reply.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <time.h>
+
+Phrase phrase(const char *format, ...) {
+    Phrase result;
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(result.text, sizeof result.text, format, arguments);
+    va_end(arguments);
+    return result;
+}
+
+void phrase_add(Phrase *to, const char *separator, const char *format, ...) {
+    Phrase tail;
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(tail.text, sizeof tail.text, format, arguments);
+    va_end(arguments);
+    if (*tail.text)
+        *to = phrase("%s%s%s", to->text, *to->text ? separator : "", tail.text);
+}
+
+Phrase phrase_figure(double value) {
+    return phrase("%.*f", (value < 99.95) + (value < 9.995), value);
+}
+
+Phrase phrase_time(double ns) {
+    static const char *const units[] = {"ns", "us", "ms", "s"};
+    size_t unit = 0;
+
+    for (; ns >= 999.5 && unit + 1 < COUNT_OF(units); unit++)
+        ns /= 1000;
+    return unit ? phrase("%s %s", phrase_figure(ns).text, units[unit]) : phrase("%.0f ns", ns);
+}
+
+Phrase phrase_bytes(double bytes) {
+    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB"};
+    size_t unit = 0;
+
+    for (; bytes >= 1024 && unit + 1 < COUNT_OF(units); unit++)
+        bytes /= 1024;
+    if (bytes == floor(bytes))
+        return phrase("%.0f %s", bytes, units[unit]);
+    return phrase("%s %s", phrase_figure(bytes).text, units[unit]);
+}
+
+Phrase phrase_span(double seconds) {
+    if (seconds < 100)
+        return phrase("%.0fs", fmax(seconds, 0));
+    if (seconds < 100 * 60)
+        return phrase("%.0fm", seconds / 60);
+    if (seconds < 48 * 3600)
+        return phrase("%.0fh", seconds / 3600);
+    return phrase("%.0fd", seconds / 86400);
+}
+
+Phrase phrase_age(double unix_seconds) {
+    return phrase_span((double)time(NULL) - unix_seconds);
+}
+
+Phrase phrase_date(double unix_seconds) {
+    time_t when = (time_t)unix_seconds;
+    struct tm fields;
+    Phrase result = {""};
+
+    if (gmtime_r(&when, &fields))
+        strftime(result.text, sizeof result.text, "%Y-%m-%d %H:%M UTC", &fields);
+    return result;
+}
+
+Phrase phrase_count(double count, const char *noun) {
+    const char *plural = noun[strlen(noun) - 1] == 's' ? "es" : "s";
+
+    return phrase("%.0f %s%s", count, noun, count == 1 ? "" : plural);
+}
+
+Phrase phrase_join(const json_t *numbers, const char *separator) {
+    Phrase result = {""};
+
+    EACH (number, numbers)
+        phrase_add(&result, separator, "%.0f", json_number_value(number));
+    return result;
+}

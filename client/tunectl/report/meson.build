@@ -1,0 +1,6 @@
+tunectl_sources += files(
+  'charts.c',
+  'html.c',
+  'page.c',
+  'report.c',
+)

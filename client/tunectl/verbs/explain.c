@@ -1,0 +1,239 @@
+#include "client/tunectl/connect/inventory.h"
+#include "client/tunectl/print/describe.h"
+#include "client/tunectl/print/reply.h"
+#include "client/tunectl/print/table.h"
+#include "client/tunectl/verbs/query.h"
+#include "client/tunectl/verbs/verbs.h"
+
+#include <math.h>
+
+#define FASTEST_SHOWN 3
+#define KINDS_SHOWN 20
+#define SKIPPED_SHOWN 2
+
+static int candidates_compare(const void *a, const void *b) {
+    double first = number_at(*(json_t *const *)a, "timeNs");
+    double second = number_at(*(json_t *const *)b, "timeNs");
+
+    return (first > second) - (first < second);
+}
+
+static json_t *ranking_new(const json_t *result) {
+    json_t *ranking = json_array();
+
+    EACH (candidate, child_at(result, "candidates"))
+        if (text_is(candidate, "outcome", "timed") && number_at(candidate, "timeNs") > 0)
+            json_array_append(ranking, candidate);
+    array_sort(ranking, candidates_compare);
+    return ranking;
+}
+
+/* The fastest candidate that has this value on the axis, or with `equal` false any other value. */
+static const json_t *ranking_find(const json_t *ranking, Axis axis, const char *value, bool equal) {
+    EACH (candidate, ranking)
+        if ((strcmp(describe_axis(child_at(candidate, "recipe"), axis).text, value) == 0) == equal)
+            return candidate;
+    return NULL;
+}
+
+static bool candidate_is(const json_t *candidate, const json_t *result, const char *recipe_key) {
+    return json_equal(child_at(candidate, "recipe"), child_at(result, recipe_key));
+}
+
+/* The titles of the other axes on which two candidates differ. */
+static Phrase others_describe(const json_t *a, const json_t *b, Axis besides) {
+    Phrase titles = {""};
+
+    for (Axis axis = 0; axis < AXIS_COUNT; axis++)
+        if (axis != besides && strcmp(describe_axis(child_at(a, "recipe"), axis).text,
+                                      describe_axis(child_at(b, "recipe"), axis).text) != 0)
+            phrase_add(&titles, ", ", "%s", axis_names[axis].title);
+    return titles;
+}
+
+/* An axis is worth what is lost by keeping plain's value on it and choosing the rest freely. Where
+ * the winner has plain's value, it is set against the best other one. */
+static json_t *axes_new(const json_t *result, const json_t *ranking) {
+    json_t *axes = json_array();
+    const json_t *own = NULL;
+
+    EACH (candidate, ranking)
+        if (candidate_is(candidate, result, "recipe"))
+            own = candidate;
+    for (Axis axis = 0; axis < AXIS_COUNT; axis++) {
+        Phrase won = describe_axis(child_at(result, "recipe"), axis);
+        Phrase plain = describe_axis(child_at(result, "plainRecipe"), axis);
+        bool departs = strcmp(won.text, plain.text) != 0;
+        const json_t *rival = ranking_find(ranking, axis, plain.text, departs);
+
+        if (!own || !rival)
+            continue;
+        json_array_append_new(
+            axes, json_pack("{s:s, s:s, s:s, s:s, s:O, s:O, s:s}", "axis", axis_names[axis].key,
+                            "winner", won.text, "plain", plain.text, "against",
+                            describe_axis(child_at(rival, "recipe"), axis).text, "winnerNs",
+                            child_at(own, "timeNs"), "againstNs", child_at(rival, "timeNs"),
+                            "alsoDiffers", others_describe(own, rival, axis).text));
+    }
+    return axes;
+}
+
+static Phrase interval_describe(const json_t *candidate) {
+    double half = (number_at(candidate, "highNs") - number_at(candidate, "lowNs")) / 2;
+    double percent = 100 * half / number_at(candidate, "timeNs");
+
+    if (!child_at(candidate, "highNs") || json_array_size(child_at(candidate, "samplesNs")) == 1)
+        return phrase("-");
+    return percent < 100 ? phrase("±%.0f%%", percent) : phrase("wide");
+}
+
+/* Whether it is the first in `seen` with all its axes but pitch and work-group. Adds it. */
+static bool kind_is_new(json_t *seen, const json_t *candidate) {
+    size_t before = json_object_size(seen);
+    Phrase kind = {""};
+
+    for (Axis axis = 0; axis < AXIS_COUNT; axis++)
+        if (axis != AXIS_PITCH && axis != AXIS_GROUP)
+            phrase_add(&kind, ",", "%s", describe_axis(child_at(candidate, "recipe"), axis).text);
+    json_object_set_new(seen, kind.text, json_null());
+    return json_object_size(seen) > before;
+}
+
+static void ranking_print(const json_t *result, const json_t *ranking, bool all) {
+    CLEANUP(table_free)
+    Table *table =
+        table_new(">RANK|STORAGE|ORDER|PITCH|VEC|GROUP|TILE|TRANSFER|>MEM|>TIME|>95%|SPEED");
+    const json_t *fastest = json_array_get(ranking, 0);
+    json_auto_t *kinds = json_object();
+    bool varies[AXIS_COUNT];
+    size_t hidden = 0;
+
+    for (Axis axis = 0; axis < AXIS_COUNT; axis++)
+        varies[axis] = ranking_find(ranking, axis,
+                                    describe_axis(child_at(fastest, "recipe"), axis).text, false);
+    EACH (candidate, ranking) {
+        bool won = candidate_is(candidate, result, "recipe");
+        bool plain = candidate_is(candidate, result, "plainRecipe");
+        Style style = won ? GOOD : plain ? BOLD : PLAIN;
+        double ns = number_at(candidate, "timeNs"),
+               padding = number_at(candidate, "paddingPercent");
+
+        bool leads_kind = kind_is_new(kinds, candidate) && json_object_size(kinds) <= KINDS_SHOWN;
+
+        if (!all && !won && !plain && !leads_kind && candidate_index >= FASTEST_SHOWN) {
+            hidden++;
+            continue;
+        }
+        table_add(table, style,
+                  phrase("%s%zu",
+                         won     ? "won "
+                         : plain ? "plain "
+                                 : "",
+                         candidate_index + 1)
+                      .text);
+        for (Axis axis = 0; axis < AXIS_COUNT; axis++)
+            table_add(table, style,
+                      varies[axis] ? describe_axis(child_at(candidate, "recipe"), axis).text : "");
+        table_add(table, style, phrase("+%.0f%%", padding).text);
+        table_add(table, style, phrase_time(ns).text);
+        table_add(table, DIM, interval_describe(candidate).text);
+        table_add_bar(table, won ? GOOD : ACCENT, number_at(fastest, "timeNs") / ns);
+    }
+    print_heading("Candidates, as timed during the search");
+    table_print(table);
+    if (hidden)
+        print_line(DIM, "  These are the fastest of each kind; --all lists the other %zu.", hidden);
+    if (fastest && !candidate_is(fastest, result, "recipe"))
+        print_line(
+            DIM,
+            "  The first is not clearly faster: a tie goes to the standing or the simpler layout.");
+}
+
+static void axes_print(const json_t *axes) {
+    CLEANUP(table_free)
+    Table *table = table_new("AXIS|WINNER|AGAINST|>ITS BEST|>WORTH|ALSO DIFFERS IN");
+
+    EACH (axis, axes) {
+        double worth = number_at(axis, "againstNs") / number_at(axis, "winnerNs");
+        bool plain = !strcmp(text_at(axis, "against"), text_at(axis, "plain"));
+
+        for (Axis i = 0; i < AXIS_COUNT; i++)
+            if (text_is(axis, "axis", axis_names[i].key))
+                table_add(table, PLAIN, axis_names[i].title);
+        table_add(table, PLAIN, text_at(axis, "winner"));
+        table_add(table, PLAIN,
+                  phrase("%s (%s)", text_at(axis, "against"), plain ? "plain" : "next best").text);
+        table_add(table, PLAIN, phrase_time(number_at(axis, "againstNs")).text);
+        table_add(table, BOLD, phrase("%sx", phrase_figure(worth).text).text);
+        table_add(table, DIM, text_at(axis, "alsoDiffers"));
+    }
+    if (json_array_size(axes))
+        print_heading("What each axis contributed");
+    table_print(table);
+}
+
+static void excluded_print(const json_t *result, bool all) {
+    json_auto_t *groups = json_object();
+    const char *why;
+    json_t *group;
+
+    EACH (candidate, child_at(result, "candidates"))
+        if (!text_is(candidate, "outcome", "timed"))
+            group_append(
+                groups,
+                phrase("%s: %s", text_at(candidate, "outcome"), text_at(candidate, "reason")).text,
+                candidate);
+    if (json_object_size(groups))
+        print_heading("Left out");
+    json_object_foreach (groups, why, group) {
+        bool skipped = text_is(json_array_get(group, 0), "outcome", "skipped");
+        size_t shown = skipped && !all ? SKIPPED_SHOWN : SIZE_MAX;
+
+        print_line(skipped ? PLAIN : BAD, "  %s", why);
+        EACH (candidate, group)
+            if (candidate_index < shown)
+                print_line(
+                    DIM, "    %s",
+                    describe_recipe(child_at(candidate, "recipe"), child_at(result, "problem"))
+                        .text);
+        if (json_array_size(group) > shown)
+            print_line(DIM, "    and %zu more", json_array_size(group) - shown);
+    }
+}
+
+static void explanation_print(const json_t *reply, const json_t *ranking, bool all) {
+    const json_t *result = child_at(reply, "result"), *answer = child_at(reply, "answer");
+    const json_t *problem = child_at(result, "problem");
+
+    answer_print_heading(problem, answer);
+    print_line(PLAIN, "  Tuned %s ago in %s, effort %s, driver %s",
+               phrase_age(number_at(result, "tunedAtUnixSeconds")).text,
+               phrase_time(number_at(result, "tuningMs") * 1e6).text, text_at(result, "effort"),
+               text_at(result, "driverVersion"));
+    print_heading(
+        phrase("Winner: %s", describe_recipe(child_at(result, "recipe"), problem).text).text);
+    answer_print_timing(result);
+    ranking_print(result, ranking, all);
+    axes_print(child_at(reply, "axes"));
+    excluded_print(result, all);
+    print_heading("To apply it by hand");
+    answer_print_layouts(answer);
+    EACH (kernel, child_at(answer, "kernels")) {
+        print_heading(phrase("Build options for %s", text_at(kernel, "name")).text);
+        print_verbatim("%s", text_at(kernel, "buildOptions"));
+    }
+}
+
+int verb_explain(const Arguments *arguments) {
+    json_auto_t *reply = NULL;
+
+    TRY(answer_fetch_result(arguments, REACH_BOTH, &reply));
+
+    json_auto_t *ranking = ranking_new(child_at(reply, "result"));
+    json_object_set_new(reply, "axes", axes_new(child_at(reply, "result"), ranking));
+    if (arguments->option[OPTION_JSON])
+        print_json(reply);
+    else
+        explanation_print(reply, ranking, arguments->option[OPTION_ALL]);
+    return 0;
+}

@@ -1,0 +1,16 @@
+tunectl_sources += files(
+  'devices.c',
+  'diff.c',
+  'doctor.c',
+  'explain.c',
+  'export.c',
+  'import.c',
+  'jobs.c',
+  'probe.c',
+  'query.c',
+  'records.c',
+  'retune.c',
+  'show.c',
+  'survey.c',
+  'workloads.c',
+)

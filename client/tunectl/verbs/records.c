@@ -1,0 +1,34 @@
+#include "client/tunectl/verbs/records.h"
+
+#include <string.h>
+
+typedef struct {
+    RecordReader reader;
+    RecordVisitor *visit;
+    void *context;
+} Walk;
+
+static int record_visit(json_t *record, void *context) {
+    Walk *walk = context;
+    RecordKind kind;
+    json_t *body;
+
+    TRY(record_read(&walk->reader, record, &kind, &body));
+    return walk->visit(kind, body, walk->context);
+}
+
+int records_each(const char *path, RecordVisitor *visit, void *context) {
+    bool piped = strcmp(path, "-") == 0;
+    const char *name = piped ? "standard input" : path;
+    FILE *file = piped ? stdin : fopen(path, "re");
+    Walk walk = {.visit = visit, .context = context};
+
+    if (!file)
+        return fail(EIO, "cannot read %s: %s", path, strerror(errno));
+    int result = record_file_each(file, name, record_visit, &walk);
+    if (!piped)
+        fclose(file);
+    if (result == 0 && record_reader_finish(&walk.reader) < 0)
+        result = fail(EINVAL, "%s: %s", name, failure());
+    return result == -EINVAL ? -EBADMSG : result;
+}

@@ -1,0 +1,5 @@
+schema_sources += files(
+  'base.c',
+  'fields.c',
+  'text.c',
+)

@@ -1,0 +1,165 @@
+#include "schema/model/layout.h"
+
+bool order_has_meaning(Order order, Storage storage, unsigned channels) {
+    if (channels == 1 || order == ORDER_PLANAR)
+        return true;
+    if (order == ORDER_PADDED)
+        return channels == 3;
+    return storage == STORAGE_BUFFER || channels == 2 || channels == 4;
+}
+
+bool array_is_folded(const Format *format, Storage storage) {
+    return format->shape.rank == 1 &&
+           (storage == STORAGE_IMAGE || storage == STORAGE_IMAGE_FROM_BUFFER);
+}
+
+static int order_check(const Format *format, const ArrayRecipe *recipe) {
+    if (order_has_meaning(recipe->order, recipe->storage, format->channels))
+        return 0;
+    if (recipe->order == ORDER_PADDED)
+        return fail(EINVAL, "order padded stores 3 channels as 4, and has no meaning for %u",
+                    format->channels);
+    return fail(EINVAL, "an interleaved image has 1, 2 or 4 channels, not %u; use %s",
+                format->channels, format->channels == 3 ? "padded or planar" : "planar");
+}
+
+static int pitch_check(const Format *format, const ArrayRecipe *recipe) {
+    if (recipe->align_bytes > MAX_ALIGN_BYTES ||
+        (recipe->align_bytes && !is_power_of_two(recipe->align_bytes)))
+        return fail(EINVAL, "alignBytes must be a power of two up to %d", MAX_ALIGN_BYTES);
+    if (recipe->odd_pitch && !recipe->align_bytes)
+        return fail(EINVAL, "oddPitch needs alignBytes");
+    if (recipe->storage == STORAGE_IMAGE && recipe->align_bytes)
+        return fail(EINVAL, "the driver chooses an image's pitch; leave out alignBytes");
+    if (!array_is_folded(format, recipe->storage))
+        return recipe->fold_texels
+                   ? fail(EINVAL, "foldTexels is only for a 1D array in image or image_from_buffer")
+                   : 0;
+    if (!is_power_of_two(recipe->fold_texels) || recipe->fold_texels > MAX_FOLD_TEXELS)
+        return fail(EINVAL, "a 1D array in a 2D image needs foldTexels, a power of two up to %d",
+                    MAX_FOLD_TEXELS);
+    return recipe->odd_pitch ? fail(EINVAL, "the rows of a folded array have no gaps") : 0;
+}
+
+static int storage_check(const Format *format, const ArrayRecipe *recipe) {
+    bool image = recipe->storage != STORAGE_BUFFER, own_memory = recipe->storage == STORAGE_IMAGE;
+
+    if (image && format->type == TYPE_F64)
+        return fail(EINVAL, "no image holds f64; use a buffer");
+    if (recipe->packed_texels && (!image || format->shape.rank > 1 ||
+                                  (format->channels > 1 && recipe->order != ORDER_PLANAR)))
+        return fail(EINVAL,
+                    "packedTexels is only for a 1D image that is planar or has one channel");
+    if (recipe->handoff != HANDOFF_DIRECT &&
+        (!image || own_memory == (recipe->handoff == HANDOFF_VIEW)))
+        return fail(EINVAL, "handoff %s has no meaning for storage %s",
+                    handoff_names.names[recipe->handoff], storage_names.names[recipe->storage]);
+    if (recipe->packed_texels && recipe->handoff == HANDOFF_READ_WRITE)
+        return fail(EINVAL, "packed texels cannot be read_write");
+    return 0;
+}
+
+static uint64_t pad(uint64_t bytes, uint64_t align, bool odd) {
+    return align == 0 ? bytes : (divide_up(bytes, align) | odd) * align;
+}
+
+/* The alignment that applies to rows of that size, or 0. No row starts inside a `unit`. */
+static uint64_t row_alignment(const ArrayRecipe *recipe, uint64_t row_bytes, uint64_t unit) {
+    uint64_t align = recipe->align_bytes;
+
+    if (recipe->storage != STORAGE_IMAGE_FROM_BUFFER)
+        while (align >= unit &&
+               pad(row_bytes, align, recipe->odd_pitch) - row_bytes > row_bytes / 4)
+            align /= 2;
+    return align >= unit ? align : 0;
+}
+
+static void layout_fill(Layout *layout) {
+    const Format *format = &layout->format;
+    const ArrayRecipe *recipe = &layout->recipe;
+    bool planar = recipe->order == ORDER_PLANAR, folded = array_is_folded(format, recipe->storage);
+    bool flat = recipe->storage == STORAGE_BUFFER || recipe->storage == STORAGE_IMAGE_BUFFER;
+    unsigned stored = planar ? 1 : recipe->order == ORDER_PADDED ? 4 : format->channels;
+    unsigned texel_pixels = recipe->packed_texels ? 4 : 1, planes = planar ? format->channels : 1;
+    uint64_t element = type_bytes(format->type), texel = element * stored * texel_pixels;
+    uint64_t texels = divide_up(format->shape.extent[0], texel_pixels);
+    uint64_t width = folded ? recipe->fold_texels : texels;
+    uint64_t align = folded ? 0 : row_alignment(recipe, width * texel, texel & -texel);
+    uint64_t pitch = pad(width * texel, align, recipe->odd_pitch);
+    uint64_t plane = pitch * divide_up(texels, width);
+
+    layout->stride_bytes[0] = element * stored;
+    for (unsigned axis = 1; axis < format->shape.rank; axis++) {
+        layout->stride_bytes[axis] = plane;
+        plane *= format->shape.extent[axis];
+    }
+    /* In a 2D image each plane has to start a row. */
+    if (planar && flat)
+        plane = pad(plane, align, recipe->odd_pitch);
+    layout->channel_stride_bytes = planar ? plane : element;
+    layout->size_bytes = plane * planes;
+    if (recipe->storage == STORAGE_BUFFER)
+        return;
+    layout->image.components = stored * texel_pixels;
+    layout->image.pitch_bytes = flat ? layout->size_bytes : pitch;
+    layout->image.width_texels = flat ? layout->size_bytes / texel : width;
+    layout->image.height_texels = layout->size_bytes / layout->image.pitch_bytes;
+}
+
+int layout_compute(const Format *format, const ArrayRecipe *recipe, Layout *ret) {
+    Layout layout = {.format = *format, .recipe = *recipe, .order_asked = recipe->order};
+
+    TRY(format_check(format));
+    TRY(order_check(format, recipe));
+    TRY(storage_check(format, recipe));
+    TRY(pitch_check(format, recipe));
+    if (format->channels == 1)
+        layout.recipe.order = ORDER_INTERLEAVED;
+    layout_fill(&layout);
+    if (layout.size_bytes > MAX_ARRAY_BYTES)
+        return fail(E2BIG, "with its padding the array is beyond the limit of 2^44 bytes");
+    *ret = layout;
+    return 0;
+}
+
+Layout layout_packed(const Format *format) {
+    Layout layout = {.format = *format};
+
+    layout_fill(&layout);
+    return layout;
+}
+
+bool layout_same_strides(const Layout *a, const Layout *b) {
+    if (!format_equal(&a->format, &b->format))
+        return false;
+    for (unsigned axis = 0; axis < a->format.shape.rank; axis++)
+        if (a->format.shape.extent[axis] > 1 && a->stride_bytes[axis] != b->stride_bytes[axis])
+            return false;
+    return a->format.channels == 1 || a->channel_stride_bytes == b->channel_stride_bytes;
+}
+
+unsigned layout_padding_percent(const Layout *layout) {
+    uint64_t packed = format_packed_bytes(&layout->format);
+
+    return (unsigned)MIN(divide_up((layout->size_bytes - packed) * 100, packed), ANY_PADDING);
+}
+
+void layout_print(Text *text, const Layout *layout, const KernelRecipe *kernel) {
+    text_add(text, "{'storage':'%s','order':'%s','strideBytes':",
+             storage_names.names[layout->recipe.storage], order_names.names[layout->order_asked]);
+    text_add_list(text, layout->stride_bytes, layout->format.shape.rank);
+    text_add(text, ",'channelStrideBytes':%llu,'sizeBytes':%llu,",
+             LLU(layout->channel_stride_bytes), LLU(layout->size_bytes));
+    if (kernel)
+        launch_print_fields(text, kernel);
+    else
+        text_add(text, "'vectorWidth':1,'workGroup':[]");
+    text_add(text, "}");
+}
+
+json_t *layout_to_json(const Layout *layout, const KernelRecipe *kernel) {
+    Text text = {0};
+
+    layout_print(&text, layout, kernel);
+    return text_take_json(&text);
+}

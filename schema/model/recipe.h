@@ -1,0 +1,90 @@
+/* A choice that names no size. All zeroes in an ArrayRecipe is the plain layout. */
+#pragma once
+
+#include "schema/model/problem.h"
+
+#define MAX_ARRAYS 8
+#define MAX_KERNELS 8
+#define MAX_ALIGN_BYTES 65536
+#define MAX_FOLD_TEXELS 1048576
+#define MAX_WORK_GROUP 65536
+#define MAX_STEPS 4096
+#define MAX_TILE_PADDING 256
+
+/* How a kernel's writes reach an image. */
+typedef enum {
+    HANDOFF_DIRECT,     /* it writes the storage itself; the only choice for a buffer */
+    HANDOFF_COPY,       /* image: it writes a buffer, which is then copied into the image */
+    HANDOFF_VIEW,       /* image_buffer, image_from_buffer: it writes the buffer underneath */
+    HANDOFF_READ_WRITE, /* image: every kernel declares it read_write */
+    HANDOFF_COUNT
+} Handoff;
+
+/* How the header spreads the body over a work-item's pixels. */
+typedef enum {
+    LANES_UNROLLED, /* explicit aligned vectors; suits GPUs */
+    LANES_LOOP,     /* for CPUs: one work-item loops over its group's pixels; width above 1 */
+    LANES_COUNT
+} Lanes;
+
+/* How host data reaches a layout. */
+typedef enum {
+    TRANSFER_AUTO,   /* not measured: the library's rule of thumb */
+    TRANSFER_RECT,   /* rectangular copies */
+    TRANSFER_WHOLE,  /* one copy, padding included */
+    TRANSFER_REPACK, /* a tight copy, repacked on the device */
+    TRANSFER_COUNT
+} Transfer;
+
+extern const Names handoff_names, transfer_names;
+
+typedef struct {
+    Storage storage;
+    Order order;
+    unsigned align_bytes; /* rows and planes start at multiples of this power of two; 0 is tight */
+    bool odd_pitch;       /* ...and lie an odd multiple apart, which is never a power of two */
+    unsigned fold_texels; /* 1D in image or image_from_buffer: the 2D width, a power of two */
+    bool packed_texels;   /* 1D in any image, one channel or planar: four pixels to a texel */
+    Handoff handoff;
+} ArrayRecipe;
+
+/* The tile covers work_group[0] * vector_width by work_group[1] * steps pixels, plus its halo. */
+typedef struct {
+    bool used;
+    Order order;
+    unsigned padding_elements; /* added to each row */
+} TileRecipe;
+
+typedef struct {
+    unsigned vector_width;
+    Lanes lanes;
+    unsigned work_group[3]; /* each at least 1 */
+    unsigned steps;         /* vectors per work-item; above 1 only with a tile or a sum */
+    TileRecipe tile;
+} KernelRecipe;
+
+/* Arrays and kernels stand in their workload's order. */
+typedef struct {
+    unsigned n_arrays, n_kernels;
+    ArrayRecipe arrays[MAX_ARRAYS];
+    KernelRecipe kernels[MAX_KERNELS];
+    Transfer transfer;
+    bool pinned; /* transfers go through pinned host memory */
+} Recipe;
+
+bool array_recipe_equal(const ArrayRecipe *a, const ArrayRecipe *b);
+bool recipe_equal(const Recipe *a, const Recipe *b);
+
+/* Varlink types ArrayRecipe and Recipe. Readers check ranges; writers leave out defaults. */
+int array_recipe_from_json(const json_t *json, ArrayRecipe *ret);
+json_t *array_recipe_to_json(const ArrayRecipe *recipe);
+int recipe_from_json(const json_t *json, Recipe *ret);
+json_t *recipe_to_json(const Recipe *recipe);
+void recipe_print(Text *text, const Recipe *recipe);
+
+/* "vectorWidth" and "workGroup", which several types have. */
+void launch_print_fields(Text *text, const KernelRecipe *recipe);
+
+/* A recipe as a person wrote it: an unknown key is a slip there, and is refused. */
+int recipe_parse(const char *text, Recipe *ret);
+int array_recipe_parse(const char *text, ArrayRecipe *ret);

@@ -1,0 +1,293 @@
+/* Plans that nobody measured: plain, the rule of thumb, and a neighbour's recipe made to fit. */
+#include "schema/plan/plan.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define BYTES_PER_ITEM 16
+#define SUM_STEPS 16
+#define USUAL_FOLD_TEXELS 4096
+
+static void guess_work_group(const Kernel *kernel, unsigned rank, const Device *device,
+                             unsigned ret[3]) {
+    static const Limits modest = {.max_work_group_items = 64, .max_work_group = {64, 64, 1}};
+    const Limits *limits = device ? &device->limits : &modest;
+    const Parameter *tiled = kernel_tiled(kernel);
+    unsigned x = 64, y = 4;
+
+    if (kernel->fixed_work_group[0]) {
+        memcpy(ret, kernel->fixed_work_group, sizeof kernel->fixed_work_group);
+        return;
+    }
+    if (kernel->form == FORM_ROW) {
+        x = 1;
+        y = rank > 1 ? 64 : 1;
+    } else if (kernel->form == FORM_COLUMN || rank == 1) {
+        x = rank > 1 ? 64 : 256;
+        y = 1;
+    } else if (tiled && tiled->kind == PARAMETER_TRANSPOSED) {
+        x = 8;
+        y = 32;
+    }
+    while (y > 1 &&
+           (y > limits->max_work_group[1] || (uint64_t)x * y > limits->max_work_group_items))
+        y /= 2;
+    while (x > 1 && x > MIN(limits->max_work_group[0], limits->max_work_group_items))
+        x /= 2;
+    ret[0] = x;
+    ret[1] = y;
+    ret[2] = 1;
+}
+
+static Recipe plain_recipe(const Workload *workload, const Format *formats, const Device *device) {
+    Recipe recipe = {.n_arrays = workload->n_arrays, .n_kernels = workload->n_kernels};
+
+    for (unsigned i = 0; i < workload->n_kernels; i++) {
+        const Kernel *kernel = &workload->kernels[i];
+
+        recipe.kernels[i] = (KernelRecipe){.vector_width = 1, .steps = 1};
+        guess_work_group(kernel, formats[kernel_domain(kernel)->index].shape.rank, device,
+                         recipe.kernels[i].work_group);
+    }
+    return recipe;
+}
+
+int plan_plain(const Workload *workload, const Format *format, const Device *device, Plan *ret) {
+    Format formats[MAX_ARRAYS];
+
+    TRY(workload_formats(workload, format, formats));
+    Recipe recipe = plain_recipe(workload, formats, device);
+    return plan_make(workload, format, &recipe, ret);
+}
+
+static unsigned suit_fold(const Format *format, const ArrayRecipe *recipe, const Limits *limits) {
+    uint64_t texels = divide_up(format->shape.extent[0], recipe->packed_texels ? 4 : 1);
+    uint64_t planes = recipe->order == ORDER_PLANAR ? format->channels : 1;
+    unsigned fold = recipe->fold_texels ? recipe->fold_texels : USUAL_FOLD_TEXELS;
+
+    while (fold > 1 && (fold / 2 >= texels || (limits && fold > limits->image_width_texels)))
+        fold /= 2;
+    while (limits && fold < MAX_FOLD_TEXELS && 2 * (uint64_t)fold <= limits->image_width_texels &&
+           (divide_up(texels, fold) * planes > limits->image_height_texels ||
+            (recipe->storage == STORAGE_IMAGE_FROM_BUFFER &&
+             fold < limits->image_pitch_alignment_texels)))
+        fold *= 2;
+    return fold;
+}
+
+static unsigned suit_alignment(const Format *format, const ArrayRecipe *recipe,
+                               const Limits *limits) {
+    Layout layout;
+
+    if (layout_compute(format, recipe, &layout) < 0)
+        return recipe->align_bytes;
+    uint64_t needed = MIN(limits->image_pitch_alignment_texels, MAX_ALIGN_BYTES) *
+                      layout.image.components * type_bytes(format->type);
+    return needed && layout.image.pitch_bytes % needed ? (unsigned)needed : recipe->align_bytes;
+}
+
+/* Gives 2D images the fold and pitch that the device demands, the same within each tied group. */
+static void suit_images(const Workload *workload, const Format *formats, const Limits *limits,
+                        Recipe *recipe) {
+    unsigned folds[MAX_ARRAYS] = {0}, alignments[MAX_ARRAYS] = {0};
+
+    for (unsigned i = 0; i < workload->n_arrays; i++) {
+        const ArrayRecipe *array = &recipe->arrays[i];
+        unsigned group = workload->arrays[i].layout_of;
+
+        if (array_is_folded(&formats[i], array->storage))
+            folds[group] = MAX(folds[group], suit_fold(&formats[i], array, limits));
+        else if (limits && array->storage == STORAGE_IMAGE_FROM_BUFFER)
+            alignments[group] = MAX(alignments[group], suit_alignment(&formats[i], array, limits));
+    }
+    for (unsigned i = 0; i < workload->n_arrays; i++) {
+        ArrayRecipe *array = &recipe->arrays[i];
+        unsigned group = workload->arrays[i].layout_of;
+
+        array->fold_texels = array_is_folded(&formats[i], array->storage) ? folds[group] : 0;
+        array->align_bytes = MAX(array->align_bytes, alignments[group]);
+    }
+}
+
+/* False if there is nothing left to take away. */
+static bool lessen_padding(Recipe *recipe) {
+    bool lessened = false;
+
+    for (unsigned i = 0; i < recipe->n_arrays; i++) {
+        ArrayRecipe *array = &recipe->arrays[i];
+
+        lessened |= array->align_bytes > 0 || array->fold_texels > 1;
+        array->align_bytes /= 2;
+        array->odd_pitch &= array->align_bytes > 0;
+        array->fold_texels -= array->fold_texels / 2;
+    }
+    return lessened;
+}
+
+bool kernel_recipe_halve(const Kernel *kernel, KernelRecipe *recipe) {
+    unsigned *largest = &recipe->work_group[0];
+
+    for (unsigned axis = 1; axis < 3; axis++)
+        if (recipe->work_group[axis] >= *largest)
+            largest = &recipe->work_group[axis];
+    if (recipe->tile.used && recipe->steps > 1)
+        largest = &recipe->steps;
+    else if (kernel->fixed_work_group[0] || *largest == 1)
+        return false;
+    *largest = (unsigned)divide_up(*largest, 2);
+    return true;
+}
+
+void plan_echo_orders(Plan *plan, const Constraints *accept) {
+    for (unsigned i = 0; i < plan->recipe.n_arrays; i++) {
+        Layout *layout = &plan->layouts[i];
+
+        if (layout->format.channels == 1 && !(accept->orders >> layout->order_asked & 1))
+            layout->order_asked = (Order)__builtin_ctz(accept->orders);
+    }
+}
+
+int plan_take(const Workload *workload, const Problem *problem, const Device *device,
+              const Recipe *recipe, Plan *ret) {
+    Plan plan;
+
+    TRY(plan_make(workload, &problem->format, recipe, &plan));
+    TRY(plan_accepted(&plan, &problem->accept));
+    if (device)
+        TRY(plan_fits(&plan, &device->limits));
+    for (unsigned i = 0; device && device->kind == DEVICE_GPU && i < recipe->n_kernels; i++)
+        if (recipe->kernels[i].lanes == LANES_LOOP)
+            return fail(EOPNOTSUPP, "lanes in a loop are for CPUs; on a GPU use unrolled ones");
+    plan_echo_orders(&plan, &problem->accept);
+    *ret = plan;
+    return 0;
+}
+
+int plan_adapt(const Workload *workload, const Problem *problem, const Device *device,
+               const Recipe *recipe, Plan *ret) {
+    Format formats[MAX_ARRAYS];
+    Recipe lessened = *recipe;
+    int result;
+
+    TRY(workload_formats(workload, &problem->format, formats));
+    do {
+        Recipe suited = lessened;
+
+        suit_images(workload, formats, device ? &device->limits : NULL, &suited);
+        result = plan_take(workload, problem, device, &suited, ret);
+    } while (result < 0 && lessen_padding(&lessened));
+    return result;
+}
+
+/* The accepted width nearest below about 16 bytes of the widest pixel, else the narrowest. */
+static unsigned guess_width(const Kernel *kernel, const Format *formats, unsigned accepted) {
+    unsigned pixel_bytes = 1, width = accepted & -accepted;
+
+    if (kernel->fixed_work_group[0])
+        return 1;
+    for (unsigned i = 0; i < kernel->n_parameters; i++) {
+        const Parameter *parameter = &kernel->parameters[i];
+
+        if (parameter_is_array(parameter) && parameter->kind != PARAMETER_SUM)
+            pixel_bytes =
+                MAX(pixel_bytes, type_bytes(formats[parameter->index].type) *
+                                     formats[parameter->index].channels * parameter->block[0]);
+    }
+    for (unsigned wider = width; wider * pixel_bytes <= BYTES_PER_ITEM; wider *= 2)
+        if (accepted & wider)
+            width = wider;
+    return width;
+}
+
+/* `wanted` where it has a meaning, else the first order that has, an accepted one if possible. */
+static Order guess_order(Order wanted, Storage storage, unsigned channels, unsigned accepted) {
+    unsigned possible = 0;
+
+    for (unsigned order = 0; order < ORDER_COUNT; order++)
+        possible |= (unsigned)order_has_meaning((Order)order, storage, channels) << order;
+    if (possible >> wanted & 1)
+        return wanted;
+    return (Order)__builtin_ctz(possible & accepted ? possible & accepted : possible);
+}
+
+static Handoff simplest_handoff(const WorkloadArray *array, Storage storage) {
+    if (!array->in_place || storage == STORAGE_BUFFER)
+        return HANDOFF_DIRECT;
+    return storage == STORAGE_IMAGE ? HANDOFF_READ_WRITE : HANDOFF_VIEW;
+}
+
+int plan_graft(const Workload *workload, const Problem *problem, const Device *device,
+               const Recipe *recipe, const ArrayRecipe *layout, Plan *ret) {
+    Format formats[MAX_ARRAYS];
+    Recipe grafted = *recipe;
+
+    TRY(workload_formats(workload, &problem->format, formats));
+    for (unsigned i = 0; i < workload->n_arrays; i++) {
+        if (workload->arrays[i].layout_of != workload->arrays[workload->first_input].layout_of)
+            continue;
+        grafted.arrays[i] = *layout;
+        grafted.arrays[i].handoff = simplest_handoff(&workload->arrays[i], layout->storage);
+        grafted.arrays[i].order = guess_order(layout->order, layout->storage, formats[i].channels,
+                                              problem->accept.orders);
+    }
+    return plan_take(workload, problem, device, &grafted, ret);
+}
+
+static Recipe default_recipe(const Workload *workload, const Problem *problem,
+                             const Format *formats, const Device *device, ArrayRecipe wanted) {
+    Recipe recipe = plain_recipe(workload, formats, device);
+
+    for (unsigned i = 0; i < workload->n_arrays; i++) {
+        ArrayRecipe *array = &recipe.arrays[i];
+
+        if (workload->arrays[i].total)
+            continue;
+        *array = wanted;
+        if (i != workload->first_input)
+            array->order = guess_order(wanted.order, wanted.storage, formats[i].channels,
+                                       problem->accept.orders);
+        if (wanted.storage == STORAGE_BUFFER && workload->n_kernels > 0)
+            array->align_bytes = BYTES_PER_ITEM;
+        if (array_is_folded(&formats[i], wanted.storage))
+            array->fold_texels = USUAL_FOLD_TEXELS;
+        array->handoff = simplest_handoff(&workload->arrays[i], wanted.storage);
+    }
+    for (unsigned i = 0; i < workload->n_kernels; i++) {
+        const Kernel *kernel = &workload->kernels[i];
+        KernelRecipe *launch = &recipe.kernels[i];
+
+        launch->vector_width = guess_width(kernel, formats, problem->accept.vector_widths);
+        if (device && device->kind == DEVICE_CPU && launch->vector_width > 1 &&
+            kernel_may_loop(kernel))
+            launch->lanes = LANES_LOOP;
+        if (kernel->form == FORM_SUM)
+            launch->steps = SUM_STEPS;
+    }
+    return recipe;
+}
+
+int plan_default(const Workload *workload, const Problem *problem, const Device *device,
+                 Plan *ret) {
+    Format formats[MAX_ARRAYS];
+    char reason[512] = "no storage or order is accepted";
+    int code = 0;
+
+    TRY(workload_formats(workload, &problem->format, formats));
+    for (unsigned choice = 0; choice < STORAGE_COUNT * ORDER_COUNT; choice++) {
+        ArrayRecipe wanted = {.storage = choice / ORDER_COUNT, .order = choice % ORDER_COUNT};
+
+        if (!(problem->accept.storages >> wanted.storage & problem->accept.orders >> wanted.order &
+              1))
+            continue;
+        Recipe recipe = default_recipe(workload, problem, formats, device, wanted);
+        int result = plan_adapt(workload, problem, device, &recipe, ret);
+        if (result == 0)
+            return 0;
+        /* What the device lacks says more than which of the choices has no meaning. */
+        if (code == 0 || (code == EINVAL && result != -EINVAL)) {
+            code = -result;
+            snprintf(reason, sizeof reason, "%s", failure());
+        }
+    }
+    return fail(code ? code : EINVAL, "%s", reason);
+}

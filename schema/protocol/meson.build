@@ -1,0 +1,3 @@
+schema_sources += files(
+  'wire.c',
+)

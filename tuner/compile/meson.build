@@ -1,0 +1,4 @@
+worker_sources += files(
+  'compiler.c',
+  'programs.c',
+)

@@ -1,0 +1,285 @@
+#include "tuner/search/finals.h"
+
+#include <assert.h>
+#include <math.h>
+
+/* A simpler layout wins if it is this close, or if it is nearly so and not surely slower. */
+#define SAME_SPEED 1.007
+#define NEARLY_SAME_SPEED 1.04
+
+#define CEILING_SAMPLES 7
+#define ATTEMPTS 3
+
+/* Each of the four races gets a share of the time. */
+static const struct {
+    uint64_t allowance_ns;
+    size_t finalists, most_rounds, conversions;
+} efforts[EFFORT_COUNT] = {
+    [EFFORT_QUICK] = {400 * MILLISECOND, 2, 16, 3},
+    [EFFORT_NORMAL] = {1700 * MILLISECOND, 5, MAX_SERIES, 12},
+    [EFFORT_EXHAUSTIVE] = {8000 * MILLISECOND, 6, MAX_SERIES, MAX_OPTIONS},
+};
+
+static const Request *request_of(const Search *search) {
+    return search->trials.space.request;
+}
+
+static Race race_new(const Search *search, double share) {
+    const Request *request = request_of(search);
+    uint64_t allowance_ns = efforts[request->effort].allowance_ns;
+
+    /* Transfers that do the same work never come apart, however long they race. */
+    if (request->workload->n_kernels == 0)
+        allowance_ns /= 5;
+    if (request->budget_ns)
+        allowance_ns = MIN(allowance_ns, request->budget_ns / 6);
+    /* A quiet device is decided in a few rounds, or else the racers are as good as equal. */
+    return (Race){.allowance_ns = (uint64_t)((double)allowance_ns * share),
+                  .most_rounds = MIN(efforts[request->effort].most_rounds,
+                                     timing_is_noisy(&search->timing) ? MAX_SERIES : 12)};
+}
+
+/* A race during which the device was disturbed is run again. `whole` is for Meter.use_whole. */
+static int race_undisturbed(Search *search, Race *race, const Plan *whole) {
+    const Meter *meter = search->timing.meter;
+    const Race start = *race;
+    unsigned attempts = 0, disturbances;
+
+    do {
+        disturbances = search->timing.disturbances;
+        *race = start;
+        TRY(meter->use_whole(meter->state, whole));
+        TRY(timing_race(&search->timing, race));
+        TRY(meter->use_whole(meter->state, NULL));
+        TRY(timing_watch(&search->timing));
+    } while (search->timing.disturbances > disturbances && ++attempts < ATTEMPTS);
+    return 0;
+}
+
+static Trial *simplest_within(const Trials *trials, TrialFilter *filter, double bar_ns) {
+    Trial *simplest = NULL;
+
+    for (size_t i = 0; i < trials->count; i++) {
+        Trial *trial = trials->all[i];
+
+        if (trial->outcome != OUTCOME_TIMED || trial->ns > bar_ns || !filter(trial, NULL))
+            continue;
+        if (!simplest || trial_is_simpler(trial, simplest) ||
+            (!trial_is_simpler(simplest, trial) && trial->ns < simplest->ns))
+            simplest = trial;
+    }
+    return simplest;
+}
+
+static Trial *race_decide(const Race *race, const Trial *standing) {
+    size_t leader = race_leader(race), choice = leader;
+
+    for (size_t i = 0; i < race->racers.n; i++) {
+        if (race->dropped[i])
+            continue;
+        Estimate ratio = race_ratio(race, i, leader);
+        bool tie = ratio.value < SAME_SPEED || (ratio.low <= 1 && ratio.value < NEARLY_SAME_SPEED);
+
+        /* The leader is the luckiest of several, so the margin counts one and a half times. */
+        if (race->racers.at[i] == standing &&
+            ratio.value * pow(ratio.low / ratio.value, 1.5) <= KEEP_MARGIN)
+            return race->racers.at[i];
+        if (tie && trial_is_simpler(race->racers.at[i], race->racers.at[choice]))
+            choice = i;
+    }
+    return race->racers.at[choice];
+}
+
+/* The winner among those that pass, or NULL. `entrant` has won a narrower race. */
+static int pick(Search *search, TrialFilter *filter, Trial *entrant, double share, Trial **ret) {
+    double noise = search->timing.noise;
+    Race race = race_new(search, share);
+    Trial *standing = search->standing;
+
+    race.racers = trials_top(&search->trials, filter, efforts[request_of(search)->effort].finalists,
+                             1.04 + noise, false);
+    *ret = race.racers.n > 0 ? race.racers.at[0] : NULL;
+    if (!*ret || (request_of(search)->effort == EFFORT_QUICK && filter != trial_is_eligible))
+        return 0;
+    list_add(&race.racers, simplest_within(&search->trials, filter, (*ret)->ns * 1.01));
+    list_add(&race.racers, simplest_within(&search->trials, filter, (*ret)->ns * (1.03 + noise)));
+    if (entrant && filter(entrant, NULL) && entrant->ns < (*ret)->ns * (1.04 + 2 * noise))
+        list_add(&race.racers, entrant);
+    if (standing && standing->outcome == OUTCOME_TIMED && filter(standing, NULL))
+        list_add(&race.racers, standing);
+    if (race.racers.n > 1) {
+        TRY(race_undisturbed(search, &race, NULL));
+        *ret = race_decide(&race, standing);
+    }
+    return 0;
+}
+
+/* Whoever won did so partly by luck, which new samples do not share. */
+static int measure_afresh(Search *search, Trial *winner, Trial *plain, Trial *unconverted,
+                          ResultTiming *ret) {
+    Race race = race_new(search, 0.25);
+    Plan plan = trial_plan(&search->trials, winner);
+    size_t plain_at = winner != plain;
+
+    race.to_the_end = true;
+    /* With fewer, noise leaves the interval too wide to tell a gain from a tie. */
+    if (request_of(search)->effort != EFFORT_QUICK && !request_of(search)->budget_ns &&
+        (winner->recipe.n_kernels > 0 || winner->ns < 20 * MILLISECOND))
+        race.least_rounds = 7;
+    list_add(&race.racers, winner);
+    list_add(&race.racers, plain);
+    list_add(&race.racers, unconverted);
+    TRY(race_undisturbed(search, &race, &plan));
+    for (size_t i = 0; i < race.racers.n; i++)
+        race.racers.at[i]->ns = estimate_time(race.ns[i], race.rounds).value;
+
+    Estimate gain = race_ratio(&race, plain_at, 0);
+    *ret = (ResultTiming){.time_ns = llround(winner->ns),
+                          .plain_ns = llround(plain->ns),
+                          .gain_low_permille = (uint64_t)floor(gain.low * 1000),
+                          .gain_high_permille = (uint64_t)ceil(gain.high * 1000)};
+    ret->tie = ret->gain_low_permille <= 1000 && ret->gain_high_permille >= 1000;
+    return 0;
+}
+
+static int measure_ceiling(const Search *search, ResultTiming *timing) {
+    const Meter *meter = search->timing.meter;
+    const Request *request = request_of(search);
+    uint64_t ns[1 + CEILING_SAMPLES];
+    Format formats[MAX_ARRAYS];
+
+    TRY(workload_formats(request->workload, &request->measured, formats));
+    timing->traffic_bytes = workload_traffic_bytes(request->workload, formats);
+    TRY(meter->copy(meter->state, divide_up(timing->traffic_bytes, 2), COUNT_OF(ns), ns));
+    timing->ceiling_ns = llround(estimate_time(ns + 1, CEILING_SAMPLES).value);
+    return 0;
+}
+
+static bool layout_is_listed(const Trial *const *listed, size_t n, const Trial *trial) {
+    for (size_t i = 0; i < n; i++)
+        if (listed[i]->layout == trial->layout &&
+            (listed[i]->converts || !trial->converts || listed[i]->ns <= trial->ns))
+            return true;
+    return false;
+}
+
+/* After the two that were raced comes the best of every other layout, the fastest first. */
+static size_t options_choose(const Search *search, const Trial *winner, const Trial *unconverted,
+                             const Trial *ret[MAX_OPTIONS]) {
+    size_t n = 0;
+
+    ret[n++] = winner;
+    if (unconverted && unconverted != winner && winner->converts)
+        ret[n++] = unconverted;
+    while (n < MAX_OPTIONS - MAX_WANTED_LAYOUTS) {
+        const Trial *next = NULL;
+
+        for (size_t i = 0; i < search->trials.count; i++) {
+            const Trial *trial = search->trials.all[i];
+
+            if (trial->outcome == OUTCOME_TIMED && trial->eligible &&
+                (!next || trial->ns < next->ns) && !layout_is_listed(ret, n, trial))
+                next = trial;
+        }
+        if (!next)
+            break;
+        ret[n++] = next;
+    }
+    return n;
+}
+
+/* Lists a layout that was asked for under the very recipe that named it. */
+static void options_add_wanted(const Search *search, const ArrayRecipe *layout, Verdict *verdict) {
+    const Space *space = &search->trials.space;
+    unsigned first = space->request->workload->first_input;
+    const Format *format = &space->plain.layouts[first].format;
+    const ResultOption *best = NULL;
+    Layout wanted, had;
+
+    if (layout_compute(format, layout, &wanted) < 0)
+        return;
+    for (size_t i = 0; i < verdict->n_options; i++) {
+        const ResultOption *option = &verdict->options[i];
+
+        if (array_recipe_equal(&option->recipe.arrays[first], layout))
+            return;
+        if (layout_compute(format, &option->recipe.arrays[first], &had) == 0 &&
+            layout_key(&had) == layout_key(&wanted) && (!best || option->time_ns < best->time_ns))
+            best = option;
+    }
+    if (!best)
+        return;
+    ResultOption *added = &verdict->options[verdict->n_options++];
+    *added = *best;
+    recipe_set_layout(space, layout, &added->recipe);
+}
+
+static int options_measure(const Search *search, const Trial *unconverted, Verdict *verdict) {
+    const Request *request = request_of(search);
+    const Meter *meter = search->timing.meter;
+    uint64_t deadline_ns = timing_now(&search->timing) + race_new(search, 0.3).allowance_ns;
+    size_t conversions = efforts[request->effort].conversions;
+    const Trial *trials[MAX_OPTIONS];
+    size_t n = options_choose(search, verdict->winner, unconverted, trials);
+
+    verdict->n_options = n;
+    for (size_t i = 0; i < n; i++) {
+        const Trial *trial = trials[i];
+        ResultOption *option = &verdict->options[i];
+
+        /* One that looks faster than the winner has lost to it on better evidence, or tied. */
+        *option = (ResultOption){trial->recipe, MAX(llround(trial->ns), llround(trials[0]->ns)),
+                                 trial->converts ? NO_CONVERSION : 0};
+        bool can_win = !unconverted || (trials[0]->converts && trial->ns < unconverted->ns);
+        bool has_time = conversions > 0 && timing_now(&search->timing) < deadline_ns;
+        if (!trial->converts || (i > 0 && !(can_win && has_time)))
+            continue;
+        Plan plan = trial_plan(&search->trials, trial);
+        TRY(meter->convert(meter->state, &plan, &option->conversion_ns));
+        conversions--;
+    }
+    verdict->timing.conversion_ns = verdict->options[0].conversion_ns;
+    for (size_t i = 0; i < request->n_layouts; i++)
+        options_add_wanted(search, &request->layouts[i], verdict);
+    return 0;
+}
+
+/* Whether fresh samples show a new winner to be no faster than a simpler candidate after all. */
+static bool lead_has_gone(const Search *search, const Trial *winner, const Trial *simpler,
+                          bool tie) {
+    return winner != simpler && winner != search->standing &&
+           simpler->ns <= winner->ns * (tie ? NEARLY_SAME_SPEED : 1);
+}
+
+int finals_run(Search *search, Verdict *ret) {
+    const Meter *meter = search->timing.meter;
+    Trial *plain, *unconverted, *winner;
+
+    meter->progress(meter->state, "racing the finalists", 820);
+    TRY(pick(search, trial_is_plain, NULL, 0.1, &plain));
+    Trial *leader = trials_best(&search->trials, trial_is_eligible, NULL);
+    TRY(pick(search, trial_is_unconverted, plain, leader->converts ? 0.1 : 0.3, &unconverted));
+    TRY(pick(search, trial_is_eligible, unconverted, 0.55, &winner));
+    /* The search has timed plain and at least one eligible candidate. */
+    assert(plain && winner);
+    if (winner->plain)
+        plain = winner;
+    if (!winner->converts)
+        unconverted = winner;
+
+    meter->progress(meter->state, "timing the winner", 920);
+    TRY(measure_afresh(search, winner, plain, unconverted, &ret->timing));
+    if (unconverted && lead_has_gone(search, winner, unconverted, false)) {
+        winner = unconverted;
+        plain = winner->plain ? winner : plain;
+        TRY(measure_afresh(search, winner, plain, unconverted, &ret->timing));
+    }
+    if (plain->eligible && lead_has_gone(search, winner, plain, ret->timing.tie)) {
+        unconverted = winner = plain;
+        TRY(measure_afresh(search, winner, plain, unconverted, &ret->timing));
+    }
+    ret->winner = winner;
+    ret->plain = plain;
+    TRY(measure_ceiling(search, &ret->timing));
+    return options_measure(search, unconverted, ret);
+}

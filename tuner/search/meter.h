@@ -1,0 +1,41 @@
+/* All that the search knows of a device. The tests put scripted timings behind it. */
+#pragma once
+
+#include "schema/plan/plan.h"
+
+/* The device no longer works at all, and the candidate being tried is to blame. */
+#define DEVICE_LOST ENOTRECOVERABLE
+
+/* Times are of one pass and at least 1. `state` is the Meter's own. */
+typedef struct {
+    /* These will be checked soon, so their kernels are worth compiling together. A guess is only
+     * compiled where that costs no time. */
+    int (*prepare)(void *state, const Plan *plans, size_t n, bool guess);
+
+    /* Runs a plan once and keeps its output as the right answer. */
+    int (*adopt)(void *state, const Plan *plan);
+
+    /* Runs a plan once and compares its output. -EBADMSG: it is wrong. -E2BIG: the compiled kernel
+     * does not take this work-group, and nothing ran. */
+    int (*check)(void *state, const Plan *plan, uint64_t *ret_ns);
+
+    /* Times n passes of a plan that has been checked. */
+    int (*sample)(void *state, const Plan *plan, size_t n, uint64_t *ret_ns);
+
+    /* Takes the inputs from packed buffers and the outputs back. */
+    int (*convert)(void *state, const Plan *plan, uint64_t *ret_ns);
+
+    /* Times n device copies of that many bytes. */
+    int (*copy)(void *state, uint64_t bytes, size_t n, uint64_t *ret_ns);
+
+    void (*progress)(void *state, const char *step, unsigned permille);
+
+    /* Waits that long, and then gives the time on a monotonic clock. */
+    uint64_t (*clock)(void *state, uint64_t wait_ns);
+
+    /* A meter may run a slice of the array and scale the time. This checks a plan on the whole, and
+     * holds the meter to that until it is called with NULL. */
+    int (*use_whole)(void *state, const Plan *plan);
+
+    void *state;
+} Meter;

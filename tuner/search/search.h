@@ -1,0 +1,17 @@
+/* Decides which candidates to measure. docs/tuning.md describes the method. */
+#pragma once
+
+#include "tuner/search/timing.h"
+
+typedef struct {
+    Trials trials;
+    Timing timing;
+    Trial *standing;   /* the request's, or NULL */
+    TrialList wanted;  /* one trial for each of the request's layouts that can be tried */
+    Trial *rival;      /* the leader, while every combination is timed */
+    uint64_t start_ns; /* how long it took to compile and try the first candidates */
+} Search;
+
+/* Measures until the effort or the budget is spent. Clear the search even after a failure. */
+int search_run(Search *search, const Request *request, const Meter *meter);
+void search_clear(Search *search);

@@ -1,0 +1,4 @@
+worker_sources += files(
+  'channel.c',
+  'session.c',
+)
