@@ -1,5 +1,6 @@
 client_sources = []
-foreach room : ['library/opencl', 'library/array', 'library/launch', 'library/query']
+foreach room : ['generate', 'library/opencl', 'library/array', 'library/launch', 'library/query',
+                'variant']
   subdir(room)
 endforeach
 
@@ -26,5 +27,6 @@ import('pkgconfig').generate(
 liblayouttune = declare_dependency(link_with: client_shared, dependencies: opencl,
   include_directories: include_directories('.'))
 
+subdir('layer')
 subdir('tunectl')
 subdir('examples')

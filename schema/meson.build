@@ -1,5 +1,5 @@
 schema_sources = []
-foreach room : ['base', 'model', 'workload', 'plan', 'protocol']
+foreach room : ['base', 'model', 'workload', 'plan', 'ordinary', 'recording', 'protocol']
   subdir(room)
 endforeach
 

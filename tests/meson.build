@@ -1,6 +1,7 @@
 cmocka = dependency('cmocka')
 
 # Each folder adds its own tests. The rest are pytest's, which tests/run starts.
-foreach folder : ['support', 'schema', 'client', 'arrays', 'kernels', 'tuner', 'store', 'faults', 'fuzz', 'bench']
+foreach folder : ['support', 'schema', 'client', 'arrays', 'kernels', 'tuner', 'store', 'faults',
+                  'recording', 'rewrite', 'replay', 'layer', 'fuzz', 'bench']
   subdir(folder)
 endforeach

@@ -14,11 +14,11 @@ typedef struct {
     const char *driver; /* NULL: whatever the environment names */
     Session *session;   /* of the latest device that was asked for */
     Programs *programs;
-    Gauge *gauge;
+    DeviceMeter *meter;
 } Worker;
 
 static void worker_release(Worker *worker) {
-    gauge_free(TAKE(worker->gauge));
+    device_meter_free(TAKE(worker->meter));
     programs_free(TAKE(worker->programs));
     session_close(TAKE(worker->session));
 }
@@ -70,9 +70,9 @@ static int do_tune(Worker *worker, const json_t *request, json_t **ret) {
     uint64_t started_ns = now_ns();
 
     TRY(worker_hold(worker, request, true));
-    if (!worker->gauge)
-        TRY(gauge_new(worker->session, worker->programs, &worker->gauge));
-    return tune_run(worker->gauge, &worker->session->device, request, started_ns, ret);
+    if (!worker->meter)
+        TRY(device_meter_new(worker->session, worker->programs, &worker->meter));
+    return tune_run(worker->meter, &worker->session->device, request, started_ns, ret);
 }
 
 static void report_probe(void *userdata, const char *step, unsigned permille) {

@@ -6,7 +6,7 @@ tuner_search = declare_dependency(
   dependencies: schema)
 
 worker_sources = files('tune.c')
-foreach room : ['worker', 'compile', 'measure']
+foreach room : ['worker', 'compile', 'measure', 'replay']
   subdir(room)
 endforeach
 tuner_device = declare_dependency(
@@ -16,3 +16,5 @@ tuner_device = declare_dependency(
 worker = executable('layouttune-worker', 'main.c',
   dependencies: [tuner_device, cc.find_library('dl')],
   install: true, install_dir: get_option('libexecdir'))
+
+subdir('rewrite')

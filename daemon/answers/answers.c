@@ -46,31 +46,31 @@ int question_from_json(const json_t *parameters, Question *ret) {
 }
 
 /* The caller's source may be an edited kernel, or another release's built-in pattern. */
-static void doubt_other_source(const Problem *asked, Verdict *verdict) {
-    if (verdict->found && *asked->source_hash &&
-        strcmp(asked->source_hash, verdict->subject.problem.source_hash) != 0) {
-        verdict->evidence.source = SOURCE_STALE;
-        json_decref(verdict->note);
-        verdict->note = json_string("measured with another source of this workload");
+static void doubt_other_source(const Problem *asked, Choice *choice) {
+    if (choice->found && *asked->source_hash &&
+        strcmp(asked->source_hash, choice->subject.problem.source_hash) != 0) {
+        choice->evidence.source = SOURCE_STALE;
+        json_decref(choice->note);
+        choice->note = json_string("measured with another source of this workload");
     }
 }
 
 /* A source that was never submitted can still start from what its name's latest measured. */
 static bool find_by_name(Store *store, Problem problem, const Device *device, uint64_t passes,
-                         Verdict *verdict) {
+                         Choice *choice) {
     Subject subject;
 
     problem.source_hash[0] = '\0';
-    verdict->found = subject_make(store, &problem, device, &subject) == 0 &&
-                     evidence_find(&subject, passes, &verdict->evidence) > 0;
-    if (verdict->found)
-        verdict->subject = subject;
-    return verdict->found;
+    choice->found = subject_make(store, &problem, device, &subject) == 0 &&
+                    evidence_find(&subject, passes, &choice->evidence) > 0;
+    if (choice->found)
+        choice->subject = subject;
+    return choice->found;
 }
 
 /* Whatever goes wrong in the store, the rule of thumb still answers. */
-static int reach_verdict(Store *store, const Problem *problem, const Device *device,
-                         uint64_t passes, Verdict *ret) {
+static int reach_choice(Store *store, const Problem *problem, const Device *device, uint64_t passes,
+                        Choice *ret) {
     Subject *subject = &ret->subject;
     int status = subject_make(store, problem, device, subject);
 
@@ -89,23 +89,23 @@ static int reach_verdict(Store *store, const Problem *problem, const Device *dev
     return plan_default(subject->workload, problem, device, &ret->evidence.plan);
 }
 
-static void verdict_print_fields(Text *text, const Verdict *verdict, unsigned omit) {
+static void choice_print_fields(Text *text, const Choice *choice, unsigned omit) {
     ResultTiming timing;
 
-    plan_print_fields(text, &verdict->evidence.plan, omit);
-    if (verdict->found && evidence_timing(&verdict->evidence, &timing)) {
+    plan_print_fields(text, &choice->evidence.plan, omit);
+    if (choice->found && evidence_timing(&choice->evidence, &timing)) {
         text_add(text, ",'timing':");
         result_timing_print(text, &timing);
     }
 }
 
-static void stages_print(Text *text, const Question *question, const Verdict *verdicts,
+static void stages_print(Text *text, const Question *question, const Choice *choices,
                          unsigned omit) {
     text_add(text, ",'stages':[");
     for (unsigned i = 0; i < question->n_stages; i++) {
         text_add_separator(text, i);
         text_add(text, "{'pattern':'%s',", question->stages[i].problem.pattern);
-        verdict_print_fields(text, &verdicts[i], omit | OMIT_FIRST);
+        choice_print_fields(text, &choices[i], omit | OMIT_FIRST);
         text_add(text, "}");
     }
     text_add(text, "]");
@@ -113,57 +113,56 @@ static void stages_print(Text *text, const Question *question, const Verdict *ve
 
 /* The least certain stage speaks for the answer, but one with no result at all only makes the
  * others' layout an estimate. */
-static const Verdict *weakest(const Question *question, const Verdict *verdicts,
-                              Source *ret_source) {
-    const Verdict *worst = verdicts;
+static const Choice *weakest(const Question *question, const Choice *choices, Source *ret_source) {
+    const Choice *worst = choices;
     Source least = SOURCE_MEASURED;
     bool any_found = false;
 
-    for (const Verdict *verdict = verdicts; verdict < verdicts + question->n_stages; verdict++) {
-        Source source = verdict->found ? verdict->evidence.source : SOURCE_ESTIMATED;
+    for (const Choice *choice = choices; choice < choices + question->n_stages; choice++) {
+        Source source = choice->found ? choice->evidence.source : SOURCE_ESTIMATED;
 
-        any_found |= verdict->found;
+        any_found |= choice->found;
         if (source > least) {
             least = source;
-            worst = verdict;
+            worst = choice;
         }
     }
     *ret_source = any_found ? least : SOURCE_DEFAULT;
     return worst;
 }
 
-static json_t *note_to_json(const Question *question, const Verdict *verdict) {
-    json_auto_t *note = verdict->note ? json_incref(verdict->note)
-                                      : evidence_note(&verdict->subject, &verdict->evidence);
+static json_t *note_to_json(const Question *question, const Choice *choice) {
+    json_auto_t *note = choice->note ? json_incref(choice->note)
+                                     : evidence_note(&choice->subject, &choice->evidence);
 
     if (!note || !question->pipeline)
         return TAKE(note);
-    return json_sprintf("%s: %s", verdict->subject.problem.pattern, json_string_value(note));
+    return json_sprintf("%s: %s", choice->subject.problem.pattern, json_string_value(note));
 }
 
-static int decide(Store *store, const Question *question, const Device *device, Verdict *verdicts) {
+static int decide(Store *store, const Question *question, const Device *device, Choice *choices) {
     for (unsigned i = 0; i < question->n_stages; i++)
-        TRY(reach_verdict(store, &question->stages[i].problem, device, question->passes,
-                          &verdicts[i]));
+        TRY(reach_choice(store, &question->stages[i].problem, device, question->passes,
+                         &choices[i]));
     if (question->n_stages > 1)
-        TRY(pipeline_agree(question, verdicts));
+        TRY(pipeline_agree(question, choices));
     for (unsigned i = 0; i < question->n_stages; i++)
-        doubt_other_source(&question->stages[i].problem, &verdicts[i]);
+        doubt_other_source(&question->stages[i].problem, &choices[i]);
     return 0;
 }
 
-static void verdicts_print(Text *text, const Question *question, const Verdict *verdicts,
-                           const char *why_no_device, Source *ret_source) {
-    const Device *device = verdicts->subject.device;
-    const Verdict *worst = weakest(question, verdicts, ret_source);
+static void choices_print(Text *text, const Question *question, const Choice *choices,
+                          const char *why_no_device, Source *ret_source) {
+    const Device *device = choices->subject.device;
+    const Choice *worst = weakest(question, choices, ret_source);
     unsigned omit = question->brief ? OMIT_DERIVED : 0;
     json_t *note =
         !device && why_no_device ? text_to_json(why_no_device) : note_to_json(question, worst);
 
     text_add(text, "{'source':'%s',", source_names.names[*ret_source]);
-    verdict_print_fields(text, verdicts, omit);
+    choice_print_fields(text, choices, omit);
     if (question->pipeline)
-        stages_print(text, question, verdicts, omit);
+        stages_print(text, question, choices, omit);
     if (device && device->name[0] && !question->brief) {
         text_add(text, ",'deviceName':");
         text_add_json(text, text_to_json(device->name));
@@ -177,17 +176,17 @@ static void verdicts_print(Text *text, const Question *question, const Verdict *
 
 int answer_print(Store *store, const Question *question, const Device *device,
                  const char *why_no_device, Text *text, Source *ret_source) {
-    CLEANUP(free) Verdict *verdicts = calloc(question->n_stages, sizeof *verdicts);
+    CLEANUP(free) Choice *choices = calloc(question->n_stages, sizeof *choices);
 
-    if (!verdicts)
+    if (!choices)
         return fail_memory();
     store_begin_reads(store);
-    int status = decide(store, question, device, verdicts);
+    int status = decide(store, question, device, choices);
     store_end_reads(store);
     if (status >= 0)
-        verdicts_print(text, question, verdicts, why_no_device, ret_source);
+        choices_print(text, question, choices, why_no_device, ret_source);
     for (unsigned i = 0; i < question->n_stages; i++)
-        json_decref(verdicts[i].note);
+        json_decref(choices[i].note);
     return status;
 }
 

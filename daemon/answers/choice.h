@@ -8,7 +8,7 @@ typedef struct {
     Evidence evidence; /* without `found`, only its plan and source */
     bool found;
     json_t *note; /* if not NULL, in place of the evidence's own; owned */
-} Verdict;
+} Choice;
 
-/* Moves the stages' verdicts to one layout of the first input, the one with the least total. */
-int pipeline_agree(const Question *question, Verdict *verdicts);
+/* Moves the stages' choices to one layout of the first input, the one with the least total. */
+int pipeline_agree(const Question *question, Choice *choices);

@@ -14,7 +14,7 @@ typedef struct {
 /* What each stage has timed and can take, the fastest first. */
 typedef struct {
     const Question *question;
-    Verdict *verdicts;
+    Choice *choices;
     Entry *entries[MAX_STAGES];
     int counts[MAX_STAGES];
     double dearest_conversion_ns; /* stands in for one that no stage has timed */
@@ -45,15 +45,15 @@ static bool layouts_alike(const Layout *a, const Layout *b) {
 }
 
 /* A neighbour's time, at this problem's size. */
-static double scaled(const Verdict *verdict, uint64_t ns) {
-    return (double)ns * (double)shape_pixels(&verdict->subject.problem.format.shape) /
-           (double)shape_pixels(&verdict->evidence.row.key.problem.format.shape);
+static double scaled(const Choice *choice, uint64_t ns) {
+    return (double)ns * (double)shape_pixels(&choice->subject.problem.format.shape) /
+           (double)shape_pixels(&choice->evidence.row.key.problem.format.shape);
 }
 
 static int table_fill_stage(Table *table, unsigned stage) {
-    const Verdict *verdict = &table->verdicts[stage];
+    const Choice *choice = &table->choices[stage];
     CLEANUP(free) ResultOption *options = NULL;
-    int count = evidence_options(&verdict->subject, &verdict->evidence, &options);
+    int count = evidence_options(&choice->subject, &choice->evidence, &options);
 
     TRY(count);
     Entry *entries = table->entries[stage] = calloc(count, sizeof *entries);
@@ -62,12 +62,12 @@ static int table_fill_stage(Table *table, unsigned stage) {
     for (int i = 0; i < count; i++) {
         Plan plan;
 
-        if (evidence_plan(&verdict->subject, &verdict->evidence, &options[i].recipe, &plan) <
-            verdict->evidence.as_timed)
+        if (evidence_plan(&choice->subject, &choice->evidence, &options[i].recipe, &plan) <
+            choice->evidence.as_timed)
             continue;
         if (options[i].conversion_ns != NO_CONVERSION)
             table->dearest_conversion_ns =
-                MAX(table->dearest_conversion_ns, scaled(verdict, options[i].conversion_ns));
+                MAX(table->dearest_conversion_ns, scaled(choice, options[i].conversion_ns));
         int place = table->counts[stage]++;
         for (; place > 0 && entries[place - 1].option.time_ns > options[i].time_ns; place--)
             entries[place] = entries[place - 1];
@@ -78,13 +78,13 @@ static int table_fill_stage(Table *table, unsigned stage) {
 
 static int table_fill(Table *table) {
     for (unsigned stage = 0; stage < table->question->n_stages; stage++)
-        if (table->verdicts[stage].found)
+        if (table->choices[stage].found)
             TRY(table_fill_stage(table, stage));
     return 0;
 }
 
-static bool stage_layout(const Verdict *verdict, const ArrayRecipe *recipe, Layout *ret) {
-    return layout_compute(&first_layout(&verdict->evidence.plan)->format, recipe, ret) >= 0;
+static bool stage_layout(const Choice *choice, const ArrayRecipe *recipe, Layout *ret) {
+    return layout_compute(&first_layout(&choice->evidence.plan)->format, recipe, ret) >= 0;
 }
 
 /* The stage's fastest option in that layout, or NULL. */
@@ -92,7 +92,7 @@ static const ResultOption *find_option(const Table *table, unsigned stage,
                                        const ArrayRecipe *recipe) {
     Layout layout;
 
-    if (table->counts[stage] && stage_layout(&table->verdicts[stage], recipe, &layout))
+    if (table->counts[stage] && stage_layout(&table->choices[stage], recipe, &layout))
         for (int i = 0; i < table->counts[stage]; i++)
             if (layouts_alike(&table->entries[stage][i].layout, &layout))
                 return &table->entries[stage][i].option;
@@ -100,12 +100,12 @@ static const ResultOption *find_option(const Table *table, unsigned stage,
 }
 
 /* A plan for a stage that never timed the layout: its own launch if that suits, else plain's. */
-static bool graft(const Verdict *verdict, const ArrayRecipe *layout, Plan *ret) {
-    const Subject *subject = &verdict->subject;
+static bool graft(const Choice *choice, const ArrayRecipe *layout, Plan *ret) {
+    const Subject *subject = &choice->subject;
     const Workload *workload = subject->workload;
     Plan plain;
 
-    if (plan_graft(workload, &subject->problem, subject->device, &verdict->evidence.plan.recipe,
+    if (plan_graft(workload, &subject->problem, subject->device, &choice->evidence.plan.recipe,
                    layout, ret) >= 0)
         return true;
     return plan_plain(workload, &subject->problem.format, subject->device, &plain) >= 0 &&
@@ -125,18 +125,18 @@ static void consider(const Table *table, ArrayRecipe layout, Score *best) {
     double conversion_ns = INFINITY;
 
     for (unsigned stage = 0; stage < question->n_stages; stage++) {
-        const Verdict *verdict = &table->verdicts[stage];
+        const Choice *choice = &table->choices[stage];
         const ResultOption *option = find_option(table, stage, &layout);
         Plan plan;
 
         if (!option) {
-            if (++score.untimed > best->untimed || !graft(verdict, &layout, &plan))
+            if (++score.untimed > best->untimed || !graft(choice, &layout, &plan))
                 return;
             continue;
         }
-        score.total_ns += (double)question->stages[stage].weight * scaled(verdict, option->time_ns);
+        score.total_ns += (double)question->stages[stage].weight * scaled(choice, option->time_ns);
         if (isinf(conversion_ns) && option->conversion_ns != NO_CONVERSION)
-            conversion_ns = scaled(verdict, option->conversion_ns);
+            conversion_ns = scaled(choice, option->conversion_ns);
     }
     if (isinf(conversion_ns) && table->dearest_conversion_ns > 0)
         conversion_ns = table->dearest_conversion_ns;
@@ -148,32 +148,32 @@ static void consider(const Table *table, ArrayRecipe layout, Score *best) {
 }
 
 static int settle(const Table *table, unsigned stage, const ArrayRecipe *layout) {
-    Verdict *verdict = &table->verdicts[stage];
+    Choice *choice = &table->choices[stage];
     const ResultOption *option = find_option(table, stage, layout);
     Plan plan;
 
     if (option)
-        return evidence_choose(&verdict->subject, option, &verdict->evidence);
-    if (graft(verdict, layout, &plan))
-        verdict->evidence.plan = plan;
-    verdict->evidence.as_timed = false;
-    if (verdict->found) {
-        verdict->evidence.source = MAX(verdict->evidence.source, SOURCE_ESTIMATED);
-        verdict->note = json_string("not timed in this layout: tune the pipeline");
+        return evidence_choose(&choice->subject, option, &choice->evidence);
+    if (graft(choice, layout, &plan))
+        choice->evidence.plan = plan;
+    choice->evidence.as_timed = false;
+    if (choice->found) {
+        choice->evidence.source = MAX(choice->evidence.source, SOURCE_ESTIMATED);
+        choice->note = json_string("not timed in this layout: tune the pipeline");
     }
     return 0;
 }
 
-int pipeline_agree(const Question *question, Verdict *verdicts) {
+int pipeline_agree(const Question *question, Choice *choices) {
     CLEANUP(table_clear)
-    Table table = {.question = question, .verdicts = verdicts};
+    Table table = {.question = question, .choices = choices};
     Score best = {.untimed = MAX_STAGES + 1};
 
     TRY(table_fill(&table));
     for (unsigned stage = 0; stage < question->n_stages; stage++) {
         for (int i = 0; i < table.counts[stage]; i++)
             consider(&table, recipe_of(&table.entries[stage][i].layout), &best);
-        consider(&table, recipe_of(first_layout(&verdicts[stage].evidence.plan)), &best);
+        consider(&table, recipe_of(first_layout(&choices[stage].evidence.plan)), &best);
     }
     if (best.untimed > MAX_STAGES)
         consider(&table, (ArrayRecipe){0}, &best);
@@ -207,16 +207,16 @@ static json_t *contenders_of(const Table *table, unsigned stage, bool *ret_missi
             bool timed = find_option(table, stage, &layout);
             Plan plan;
 
-            if ((timed || graft(&table->verdicts[stage], &layout, &plan)) &&
+            if ((timed || graft(&table->choices[stage], &layout, &plan)) &&
                 layouts_add(layouts, json))
                 *ret_missing |= !timed;
         }
     return layouts;
 }
 
-static int note_in_result(const Verdict *verdict, const json_t *layouts) {
-    const Subject *subject = &verdict->subject;
-    const Row *row = &verdict->evidence.row;
+static int note_in_result(const Choice *choice, const json_t *layouts) {
+    const Subject *subject = &choice->subject;
+    const Row *row = &choice->evidence.row;
     json_auto_t *result = NULL;
     json_auto_t *shared =
         problem_shared_layouts(subject->store, &row->key.problem, subject->device, layouts);
@@ -231,18 +231,18 @@ static int note_in_result(const Verdict *verdict, const json_t *layouts) {
 
 int pipeline_share_layouts(Store *store, const Question *question, unsigned stage,
                            const Device *device, json_t **ret_layouts) {
-    CLEANUP(free) Verdict *verdicts = calloc(question->n_stages, sizeof *verdicts);
+    CLEANUP(free) Choice *choices = calloc(question->n_stages, sizeof *choices);
     CLEANUP(table_clear)
-    Table table = {.question = question, .verdicts = verdicts};
+    Table table = {.question = question, .choices = choices};
     bool missing;
 
-    if (!verdicts)
+    if (!choices)
         return fail_memory();
     for (unsigned i = 0; i < question->n_stages; i++) {
-        if (subject_make(store, &question->stages[i].problem, device, &verdicts[i].subject) < 0 ||
-            evidence_find_current(&verdicts[i].subject, &verdicts[i].evidence) <= 0)
+        if (subject_make(store, &question->stages[i].problem, device, &choices[i].subject) < 0 ||
+            evidence_find_current(&choices[i].subject, &choices[i].evidence) <= 0)
             return 0;
-        verdicts[i].found = true;
+        choices[i].found = true;
     }
     TRY(table_fill(&table));
 
@@ -253,7 +253,7 @@ int pipeline_share_layouts(Store *store, const Question *question, unsigned stag
     }
     /* An imported pipeline still answers from a store that cannot be written. */
     if (store_check_writable(store) == 0)
-        TRY(note_in_result(&verdicts[stage], layouts));
+        TRY(note_in_result(&choices[stage], layouts));
     return 0;
 }
 

@@ -40,8 +40,8 @@ void automatic_restart(Automatic *automatic) {
 
     queue_cancel(&scheduler->queue, is_forbidden, scheduler->config,
                  "the config now leaves this device alone");
-    automatic->walk =
-        (Walk){.stale_only = true, .catalogue = true, .end = list_problems_end(scheduler->store)};
+    automatic->walk = (ProblemCursor){
+        .stale_only = true, .catalogue = true, .end = list_problems_end(scheduler->store)};
     automatic->walking = is_enabled(automatic);
     automatic->n_remembered = 0;
     scheduler_wake(scheduler);
@@ -63,8 +63,9 @@ void automatic_refill(Automatic *automatic) {
         Work work = automatic_work(scheduler->config, ORIGIN_STALE);
         const Device *device;
 
-        int r = walk_next(&automatic->walk, scheduler->store, &scheduler->inventory->survey,
-                          scheduler->config, &device, &work.problem);
+        int r =
+            problem_cursor_next(&automatic->walk, scheduler->store, &scheduler->inventory->survey,
+                                scheduler->config, &device, &work.problem);
         if (r == -EAGAIN) {
             scheduler_wake(scheduler);
             return;

@@ -9,7 +9,7 @@
 
 typedef struct {
     Scheduler *scheduler;
-    Walk walk;
+    ProblemCursor walk;
     bool walking;
 
     /* Queried problems that have had their turn, so that one that fails is not tried for ever. */

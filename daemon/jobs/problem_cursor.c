@@ -4,8 +4,8 @@
 #include "daemon/answers/listings.h"
 #include "daemon/jobs/catalogue.h"
 
-static int walk_device(Walk *walk, Store *store, const Config *config, const Device *device,
-                       Problem *ret) {
+static int walk_device(ProblemCursor *walk, Store *store, const Config *config,
+                       const Device *device, Problem *ret) {
     if (walk->cursor <= walk->end) {
         int r = list_next_problem(store, device, walk->stale_only, &walk->cursor, ret);
 
@@ -22,8 +22,8 @@ static int walk_device(Walk *walk, Store *store, const Config *config, const Dev
     return 0;
 }
 
-int walk_next(Walk *walk, Store *store, const Survey *survey, const Config *config,
-              const Device **ret_device, Problem *ret_problem) {
+int problem_cursor_next(ProblemCursor *walk, Store *store, const Survey *survey,
+                        const Config *config, const Device **ret_device, Problem *ret_problem) {
     for (; walk->device < survey->n_devices; walk->device++) {
         *ret_device = &survey->devices[walk->device];
         if (survey_is_delegate(survey, config, &walk->ref, *ret_device)) {

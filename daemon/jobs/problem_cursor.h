@@ -13,9 +13,9 @@ typedef struct {
     /* The position, which starts as zeroes. */
     size_t device, entry;
     int64_t cursor;
-} Walk;
+} ProblemCursor;
 
 /* Returns 1 with a problem and its device, 0 at the end, and -EAGAIN to be called again after
  * a turn of the event loop. */
-int walk_next(Walk *walk, Store *store, const Survey *survey, const Config *config,
-              const Device **ret_device, Problem *ret_problem);
+int problem_cursor_next(ProblemCursor *walk, Store *store, const Survey *survey,
+                        const Config *config, const Device **ret_device, Problem *ret_problem);

@@ -13,7 +13,7 @@ typedef struct {
     Daemon *daemon;
     Call *call;
     json_t *parameters; /* owns the strings of the walks' DeviceRef */
-    Walk counting, walk;
+    ProblemCursor counting, walk;
     bool counted, dry_run;
     Work work;
     uint64_t deadline_ns;
@@ -74,8 +74,9 @@ static int retuning_step(Retuning *retuning) {
     Work work = retuning->work;
     const Device *device;
 
-    int r = walk_next(retuning->counted ? &retuning->walk : &retuning->counting, daemon->store,
-                      &daemon->inventory.survey, &daemon->config, &device, &work.problem);
+    int r = problem_cursor_next(retuning->counted ? &retuning->walk : &retuning->counting,
+                                daemon->store, &daemon->inventory.survey, &daemon->config, &device,
+                                &work.problem);
     if (r >= 0 && !retuning->counted) {
         retuning->progress.total += (unsigned)r;
         retuning->counted = r == 0;
@@ -136,7 +137,7 @@ static void on_abandoned(void *retuning) {
 
 static int retuning_read(Retuning *retuning, json_t *parameters, uint64_t *ret_budget_ms) {
     const Config *config = &retuning->daemon->config;
-    Walk *walk = &retuning->walk;
+    ProblemCursor *walk = &retuning->walk;
 
     retuning->parameters = json_incref(parameters);
     TRY_PARAMETER(device_ref_from_parameters(parameters, &walk->ref));

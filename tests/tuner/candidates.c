@@ -9,22 +9,23 @@
 
 #define SCRIPT CLEANUP(script_free) Script *script
 
-/* How many trials with that outcome meet the condition, which may use `trial`, `array`, `kernel`.
+/* How many candidates with that outcome meet the condition, which may use `candidate`, `array`,
+ * `kernel`.
  */
 #define COUNT(wanted, condition) \
     ({ \
         size_t count = 0; \
-        for (size_t at = 0; at < script->search.trials.count; at++) { \
-            const Trial *trial = script->search.trials.all[at]; \
-            __attribute__((unused)) const ArrayRecipe *array = &trial->recipe.arrays[0]; \
-            __attribute__((unused)) const KernelRecipe *kernel = &trial->recipe.kernels[0]; \
-            count += trial->outcome == (wanted) && (condition); \
+        for (size_t at = 0; at < script->search.candidates.count; at++) { \
+            const Candidate *candidate = script->search.candidates.all[at]; \
+            __attribute__((unused)) const ArrayRecipe *array = &candidate->recipe.arrays[0]; \
+            __attribute__((unused)) const KernelRecipe *kernel = &candidate->recipe.kernels[0]; \
+            count += candidate->outcome == (wanted) && (condition); \
         } \
         count; \
     })
 #define TIMED(condition) COUNT(OUTCOME_TIMED, condition)
-#define SKIPPED_FOR(words) COUNT(OUTCOME_SKIPPED, strstr(trial->reason, words))
-#define PLAN trial_plan(&script->search.trials, trial)
+#define SKIPPED_FOR(words) COUNT(OUTCOME_SKIPPED, strstr(candidate->reason, words))
+#define PLAN candidate_plan(&script->search.candidates, candidate)
 
 static void every_pattern_tunes_at_every_rank(void **state) {
     const char *patterns[] = {"map",    "channel", "stencil", "transpose", "column",  "row",
@@ -43,8 +44,8 @@ static void every_pattern_tunes_at_every_rank(void **state) {
             script->device.limits.atomics_64 = true;
             assert_ok(script_tune(script));
             assert_ok(plan_take(request->workload, &request->problem, request->device,
-                                &script->verdict.winner->recipe, &plan));
-            assert_true(script->verdict.timing.time_ns <= script->verdict.timing.plain_ns);
+                                &script->decision.winner->recipe, &plan));
+            assert_true(script->decision.timing.time_ns <= script->decision.timing.plain_ns);
         }
 }
 
@@ -54,9 +55,9 @@ static void three_channels_meet_every_order_and_no_three_channel_image(void **st
     (void)state;
     assert_ok(script_tune(script));
     for (Order order = 0; order < ORDER_COUNT; order++)
-        assert_true(TIMED(!trial->plain && array->order == order));
-    assert_true(TIMED(array->order == ORDER_PADDED && trial->padding_percent == 33));
-    assert_true(TIMED(array->storage == STORAGE_IMAGE && trial->n_samples <= 2));
+        assert_true(TIMED(!candidate->plain && array->order == order));
+    assert_true(TIMED(array->order == ORDER_PADDED && candidate->padding_percent == 33));
+    assert_true(TIMED(array->storage == STORAGE_IMAGE && candidate->n_samples <= 2));
     assert_false(TIMED(array->storage != STORAGE_BUFFER && array->order == ORDER_INTERLEAVED));
     assert_int_equal(SKIPPED_FOR("no pitch alignment"), 1);
 }
@@ -69,8 +70,8 @@ static void an_image_from_a_buffer_is_aligned_in_pixels(void **state) {
     script->request.problem.accept.storages = 1U << STORAGE_IMAGE_FROM_BUFFER;
     script->request.problem.accept.orders = 1U << ORDER_INTERLEAVED;
     assert_ok(script_tune(script));
-    assert_int_equal(script->verdict.winner->recipe.arrays[0].storage, STORAGE_IMAGE_FROM_BUFFER);
-    assert_false(TIMED(!trial->plain && PLAN.layouts[0].image.pitch_bytes % 1024 != 0));
+    assert_int_equal(script->decision.winner->recipe.arrays[0].storage, STORAGE_IMAGE_FROM_BUFFER);
+    assert_false(TIMED(!candidate->plain && PLAN.layouts[0].image.pitch_bytes % 1024 != 0));
 }
 
 static void a_long_array_is_folded_and_packed(void **state) {
@@ -95,8 +96,8 @@ static void a_chain_meets_every_handoff(void **state) {
     assert_ok(script_tune(script));
     for (Handoff handoff = 0; handoff < HANDOFF_COUNT; handoff++)
         assert_true(TIMED(array->storage == STORAGE_BUFFER &&
-                          trial->recipe.arrays[1].storage != STORAGE_BUFFER &&
-                          trial->recipe.arrays[1].handoff == handoff));
+                          candidate->recipe.arrays[1].storage != STORAGE_BUFFER &&
+                          candidate->recipe.arrays[1].handoff == handoff));
 }
 
 static double cost_two_natures(const Plan *plan) {
@@ -117,7 +118,7 @@ static void arrays_and_kernels_each_get_their_own_best(void **state) {
     script->cost_ns = cost_two_natures;
     script->request.problem.accept.storages = 1U << STORAGE_BUFFER;
     assert_ok(script_tune(script));
-    assert_int_equal(llround(script_true_ns(script, script->verdict.winner)), USUAL_BEST_NS);
+    assert_int_equal(llround(script_true_ns(script, script->decision.winner)), USUAL_BEST_NS);
 }
 
 static double cost_large_tiles(const Plan *plan) {
@@ -137,8 +138,8 @@ static void tiles_are_tuned_within_local_memory(void **state) {
     script->cost_ns = cost_large_tiles;
     script->device.limits.local_memory_bytes = 32768;
     assert_ok(script_tune(script));
-    assert_int_equal(script->verdict.winner->recipe.kernels[0].tile.padding_elements, 4);
-    assert_int_equal(script->verdict.winner->recipe.kernels[0].tile.order, ORDER_PLANAR);
+    assert_int_equal(script->decision.winner->recipe.kernels[0].tile.padding_elements, 4);
+    assert_int_equal(script->decision.winner->recipe.kernels[0].tile.order, ORDER_PLANAR);
     assert_true(SKIPPED_FOR("local memory"));
     assert_false(TIMED(plan_local_bytes((Plan[]){PLAN}, 0) > 32768));
 }
@@ -151,7 +152,7 @@ static void equal_layouts_are_one_candidate_that_names_its_alignment(void **stat
     assert_false(TIMED(array->align_bytes > VECTOR_BYTES && !array->odd_pitch));
     assert_false(TIMED(array->storage == STORAGE_BUFFER && array->align_bytes == 0 &&
                        kernel->vector_width > 1 && kernel->lanes == LANES_UNROLLED));
-    assert_true(TIMED(array->align_bytes == VECTOR_BYTES && !trial->converts));
+    assert_true(TIMED(array->align_bytes == VECTOR_BYTES && !candidate->converts));
 }
 
 static void constraints_bind_all_but_plain(void **state) {
@@ -160,9 +161,10 @@ static void constraints_bind_all_but_plain(void **state) {
     (void)state;
     script->request.problem.accept = (Constraints){1U << STORAGE_BUFFER, 1U << ORDER_PLANAR, 2, 0};
     assert_ok(script_tune(script));
-    assert_false(script->verdict.winner->plain);
-    assert_false(TIMED(!trial->plain && (array->order != ORDER_PLANAR ||
-                                         kernel->vector_width != 2 || trial->padding_percent > 0)));
+    assert_false(script->decision.winner->plain);
+    assert_false(
+        TIMED(!candidate->plain && (array->order != ORDER_PLANAR || kernel->vector_width != 2 ||
+                                    candidate->padding_percent > 0)));
 }
 
 static int flaw_at_width_8(const Plan *plan) {
@@ -191,7 +193,7 @@ static void a_kernel_with_a_low_limit_gets_smaller_groups(void **state) {
     (void)state;
     script->flaw = flaw_in_large_groups;
     assert_ok(script_tune(script));
-    assert_true(script_true_ns(script, script->verdict.winner) < 1.07 * USUAL_BEST_NS);
+    assert_true(script_true_ns(script, script->decision.winner) < 1.07 * USUAL_BEST_NS);
 }
 
 static void what_crashed_is_listed_and_left_alone(void **state) {
@@ -199,14 +201,14 @@ static void what_crashed_is_listed_and_left_alone(void **state) {
 
     (void)state;
     assert_ok(script_tune(script));
-    Avoided avoided = {script->verdict.winner->recipe, "it crashed"};
+    Avoided avoided = {script->decision.winner->recipe, "it crashed"};
     script->request.avoided = &avoided;
     script->request.n_avoided = 1;
     assert_ok(script_tune(script));
-    assert_int_equal(COUNT(OUTCOME_FAILED, strcmp(trial->reason, "it crashed") == 0), 1);
-    assert_false(TIMED(recipe_equal(&trial->recipe, &avoided.recipe)));
+    assert_int_equal(COUNT(OUTCOME_FAILED, strcmp(candidate->reason, "it crashed") == 0), 1);
+    assert_false(TIMED(recipe_equal(&candidate->recipe, &avoided.recipe)));
 
-    avoided.recipe = script->search.trials.space.plain.recipe;
+    avoided.recipe = script->search.candidates.space.plain.recipe;
     assert_fails(script_tune(script), ENOEXEC, "plain layout: it crashed");
 }
 
@@ -218,23 +220,23 @@ static double cost_image_wins_by_little(const Plan *plan) {
 
 static void options_keep_kernel_and_conversion_apart(void **state) {
     SCRIPT = script_gpu("map", TYPE_F32, 1, "4096x4096");
-    const Verdict *verdict = &script->verdict;
+    const Decision *decision = &script->decision;
 
     (void)state;
     script->cost_ns = cost_image_wins_by_little;
     assert_ok(script_tune(script));
-    assert_int_equal(verdict->options[0].recipe.arrays[0].storage, STORAGE_IMAGE);
-    assert_int_equal(verdict->options[0].conversion_ns, 2 * USUAL_BEST_NS);
-    assert_int_equal(verdict->options[1].conversion_ns, 0);
-    assert_int_equal(verdict->options[1].recipe.kernels[0].vector_width, 2);
-    assert_true(verdict->options[verdict->n_options - 1].conversion_ns == NO_CONVERSION);
+    assert_int_equal(decision->options[0].recipe.arrays[0].storage, STORAGE_IMAGE);
+    assert_int_equal(decision->options[0].conversion_ns, 2 * USUAL_BEST_NS);
+    assert_int_equal(decision->options[1].conversion_ns, 0);
+    assert_int_equal(decision->options[1].recipe.kernels[0].vector_width, 2);
+    assert_true(decision->options[decision->n_options - 1].conversion_ns == NO_CONVERSION);
 }
 
-static size_t options_with(const Verdict *verdict, const ArrayRecipe *layout) {
+static size_t options_with(const Decision *decision, const ArrayRecipe *layout) {
     size_t count = 0;
 
-    for (size_t i = 0; i < verdict->n_options; i++)
-        count += array_recipe_equal(&verdict->options[i].recipe.arrays[0], layout);
+    for (size_t i = 0; i < decision->n_options; i++)
+        count += array_recipe_equal(&decision->options[i].recipe.arrays[0], layout);
     return count;
 }
 
@@ -248,12 +250,12 @@ static void layouts_that_a_pipeline_needs_are_options(void **state) {
     script->request.layouts[script->request.n_layouts++] = rare;
     script->request.layouts[script->request.n_layouts++] = same_as_tight;
     assert_ok(script_tune(script));
-    assert_int_equal(options_with(&script->verdict, &rare), 1);
-    assert_int_equal(options_with(&script->verdict, &same_as_tight), 1);
-    assert_int_equal(options_with(&script->verdict, &planes), 0);
+    assert_int_equal(options_with(&script->decision, &rare), 1);
+    assert_int_equal(options_with(&script->decision, &same_as_tight), 1);
+    assert_int_equal(options_with(&script->decision, &planes), 0);
     script->request.every_layout = true;
     assert_ok(script_tune(script));
-    assert_int_equal(options_with(&script->verdict, &planes), 1);
+    assert_int_equal(options_with(&script->decision, &planes), 1);
 }
 
 /* No step along one axis leads here. */
@@ -272,11 +274,11 @@ static void exhaustive_finds_a_needle_and_a_hint_carries_it_on(void **state) {
     script->cost_ns = cost_needle;
     script->request.effort = EFFORT_EXHAUSTIVE;
     assert_ok(script_tune(script));
-    assert_true(script_true_ns(script, script->verdict.winner) < USUAL_BEST_NS);
-    script->request.hint = script->verdict.winner->recipe;
+    assert_true(script_true_ns(script, script->decision.winner) < USUAL_BEST_NS);
+    script->request.hint = script->decision.winner->recipe;
     script->request.effort = EFFORT_QUICK;
     assert_ok(script_tune(script));
-    assert_true(script_true_ns(script, script->verdict.winner) < USUAL_BEST_NS);
+    assert_true(script_true_ns(script, script->decision.winner) < USUAL_BEST_NS);
 }
 
 static void a_budget_bounds_even_an_exhaustive_tune(void **state) {
@@ -289,7 +291,7 @@ static void a_budget_bounds_even_an_exhaustive_tune(void **state) {
     assert_in_range(script->now_ns, 2 * SECOND, 4 * SECOND);
     script->request.budget_ns = 1;
     assert_ok(script_tune(script));
-    assert_true(script->verdict.winner->plain);
+    assert_true(script->decision.winner->plain);
 }
 
 static void a_large_problem_is_measured_on_fewer_rows(void **state) {
@@ -302,7 +304,7 @@ static void a_large_problem_is_measured_on_fewer_rows(void **state) {
     assert_ok(script_tune(script));
     assert_int_equal(script->request.measured.shape.extent[0], 72480);
     assert_int_equal(script->request.measured.shape.extent[1], 1024);
-    assert_int_equal(script->verdict.winner->padding_percent, 0);
+    assert_int_equal(script->decision.winner->padding_percent, 0);
     limits->max_allocation_bytes--;
     assert_fails(script_tune(script), E2BIG, "allocation limit");
 }
@@ -318,8 +320,8 @@ static void a_transfer_tunes_its_way_and_memory(void **state) {
     (void)state;
     script->cost_ns = cost_pinned_repack;
     assert_ok(script_tune(script));
-    assert_true(script->verdict.winner->recipe.pinned);
-    assert_int_equal(script->verdict.winner->recipe.transfer, TRANSFER_REPACK);
+    assert_true(script->decision.winner->recipe.pinned);
+    assert_int_equal(script->decision.winner->recipe.transfer, TRANSFER_REPACK);
     assert_int_equal(script->conversions, 0);
 }
 

@@ -216,11 +216,11 @@ int script_tune(Script *script) {
     script->first_launches = script->conversions = 0;
     TRY(request_fit(&script->request));
     TRY(search_run(&script->search, &script->request, &meter));
-    return finals_run(&script->search, &script->verdict);
+    return finals_run(&script->search, &script->decision);
 }
 
-double script_true_ns(const Script *script, const Trial *trial) {
-    Plan plan = trial_plan(&script->search.trials, trial);
+double script_true_ns(const Script *script, const Candidate *candidate) {
+    Plan plan = candidate_plan(&script->search.candidates, candidate);
 
     return script->cost_ns(&plan);
 }

@@ -24,7 +24,7 @@ struct Script {
     unsigned programs, kernels, first_launches, conversions;
     json_t *compiled, *launched, *checked; /* sets */
     Search search;
-    Verdict verdict;
+    Decision decision;
 };
 
 /* A quiet GPU that compiles per kernel, and a noisy CPU that compiles per work-group too. */
@@ -33,14 +33,14 @@ Script *script_cpu(const char *pattern, ElementType type, unsigned channels, con
 void script_free(Script *script);
 DEFINE_CLEANUP(Script *, script_free)
 
-/* Tunes from a cold start. The search and the verdict stay until the next tune. */
+/* Tunes from a cold start. The search and the decision stay until the next tune. */
 int script_tune(Script *script);
 
 /* The least is planar, width 8, an odd pitch and 32x8 work-items, in buffers. */
 double cost_usual(const Plan *plan);
 #define USUAL_BEST_NS 200000.0
 
-double script_true_ns(const Script *script, const Trial *trial);
+double script_true_ns(const Script *script, const Candidate *candidate);
 
 /* Uniform in [0, 1). */
 double random_unit(uint64_t *state);

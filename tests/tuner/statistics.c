@@ -36,7 +36,7 @@ static void the_interval_holds_the_true_ratio_19_times_in_20(void **state) {
     for (size_t s = 0; s < COUNT_OF(sizes); s++) {
         unsigned held = 0;
 
-        for (unsigned trial = 0; trial < 1000; trial++) {
+        for (unsigned candidate = 0; candidate < 1000; candidate++) {
             for (size_t i = 0; i < sizes[s]; i++) {
                 a[i] = noisy(&random, 3e6);
                 b[i] = noisy(&random, 2e6);

@@ -14,12 +14,12 @@ static double mean_regret(Script *script, double best_ns) {
 
     for (unsigned i = 0; i < TUNES; i++) {
         assert_ok(script_tune(script));
-        sum += script_true_ns(script, script->verdict.winner) / best_ns;
+        sum += script_true_ns(script, script->decision.winner) / best_ns;
     }
     print_message("%.3f of the best in %.2f s: %u programs, %u kernels, %u first launches, %zu "
                   "candidates\n",
                   sum / TUNES, (double)script->now_ns / SECOND, script->programs, script->kernels,
-                  script->first_launches, script->search.trials.count);
+                  script->first_launches, script->search.candidates.count);
     return sum / TUNES;
 }
 
@@ -31,9 +31,9 @@ static void a_quiet_device_gives_the_very_best_from_few_programs(void **state) {
     assert_in_range(script->programs, 1, 4);
     assert_in_range(script->kernels, 1, 18);
 
-    const ResultTiming *timing = &script->verdict.timing;
-    double gain = 1000 * script_true_ns(script, script->verdict.plain) / USUAL_BEST_NS;
-    assert_int_equal(script->verdict.plain->recipe.kernels[0].work_group[0], 32);
+    const ResultTiming *timing = &script->decision.timing;
+    double gain = 1000 * script_true_ns(script, script->decision.plain) / USUAL_BEST_NS;
+    assert_int_equal(script->decision.plain->recipe.kernels[0].work_group[0], 32);
     assert_in_range(timing->time_ns, USUAL_BEST_NS * 0.99, USUAL_BEST_NS * 1.01);
     assert_in_range(timing->gain_low_permille, gain * 0.98, gain * 1.005);
     assert_in_range(timing->gain_high_permille, gain * 0.995, gain * 1.02);
@@ -62,7 +62,7 @@ static void a_clock_ramp_favours_nobody(void **state) {
     (void)state;
     script->pace = pace_ramp;
     assert_true(mean_regret(script, USUAL_BEST_NS) < 1.02);
-    assert_int_equal(script->verdict.plain->recipe.kernels[0].work_group[0], 32);
+    assert_int_equal(script->decision.plain->recipe.kernels[0].work_group[0], 32);
 }
 
 static void outliers_hide_nobody(void **state) {
@@ -128,8 +128,8 @@ static void ten_retunes_agree_nine_times(void **state) {
         for (unsigned tune = 0; tune < TUNES; tune++) {
             assert_ok(script_tune(script));
             changes += tune > 0 &&
-                       !recipe_equal(&script->request.standing, &script->verdict.winner->recipe);
-            script->request.standing = script->verdict.winner->recipe;
+                       !recipe_equal(&script->request.standing, &script->decision.winner->recipe);
+            script->request.standing = script->decision.winner->recipe;
         }
         assert_in_range(changes, 0, 1);
     }
@@ -140,7 +140,7 @@ static void a_standing_winner_that_is_clearly_slower_goes(void **state) {
 
     (void)state;
     assert_ok(script_tune(script));
-    script->request.standing = script->verdict.winner->recipe;
+    script->request.standing = script->decision.winner->recipe;
     script->request.standing.kernels[0].work_group[0] = 8;
     assert_true(mean_regret(script, USUAL_BEST_NS) < 1.001);
 }
@@ -157,8 +157,8 @@ static void a_tie_goes_to_plain(void **state) {
     script->cost_ns = cost_flat;
     for (unsigned tune = 0; tune < TUNES; tune++) {
         assert_ok(script_tune(script));
-        plain += script->verdict.winner->plain && script->verdict.timing.tie &&
-                 script->verdict.timing.conversion_ns == 0;
+        plain += script->decision.winner->plain && script->decision.timing.tie &&
+                 script->decision.timing.conversion_ns == 0;
     }
     assert_in_range(plain, TUNES - 1, TUNES);
 }
@@ -176,7 +176,7 @@ static void the_reported_time_is_not_the_lucky_one(void **state) {
     script->cost_ns = cost_equal_but_plain;
     for (unsigned tune = 0; tune < TUNES; tune++) {
         assert_ok(script_tune(script));
-        sum += (double)script->verdict.timing.time_ns / (10 * USUAL_BEST_NS);
+        sum += (double)script->decision.timing.time_ns / (10 * USUAL_BEST_NS);
     }
     assert_true(fabs(sum / TUNES - 1) < 0.05);
 }

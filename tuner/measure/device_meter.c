@@ -14,10 +14,10 @@
 #define SAMPLES_A_WAIT 16
 #define CONVERSION_RUNS 3
 
-struct Gauge {
+struct DeviceMeter {
     const Session *session;
     Programs *programs;
-    Stage stage;
+    TestArrays arrays;
     const Request *request;
     ScalarValue scalars[MAX_SCALARS];
     unsigned passes_a_sample;
@@ -40,36 +40,36 @@ static void announce(const Plan *plan) {
     channel_send("trying", plan ? recipe_to_json(&plan->recipe) : json_null());
 }
 
-static const char *source_file(const Gauge *gauge) {
-    const Request *request = gauge->request;
+static const char *source_file(const DeviceMeter *self) {
+    const Request *request = self->request;
 
     return request->source_file ? request->source_file : request->workload->name;
 }
 
 /* Some drivers refuse everything after one kernel has faulted. */
-static int blame(const Gauge *gauge, int result) {
-    return result == -EIO && !stage_responds(&gauge->stage) ? -DEVICE_LOST : result;
+static int blame(const DeviceMeter *self, int result) {
+    return result == -EIO && !test_arrays_responds(&self->arrays) ? -DEVICE_LOST : result;
 }
 
-static int compile(Gauge *gauge, const Plan *plan, cl_kernel ret[MAX_KERNELS]) {
+static int compile(DeviceMeter *self, const Plan *plan, cl_kernel ret[MAX_KERNELS]) {
     for (unsigned k = 0; k < plan->recipe.n_kernels; k++)
-        TRY(programs_get(gauge->programs, plan, k, source_file(gauge), &ret[k]));
+        TRY(programs_get(self->programs, plan, k, source_file(self), &ret[k]));
     return 0;
 }
 
 /* Enqueues up to SAMPLES_A_WAIT samples of that many passes each, and then waits once. */
-static int run(Gauge *gauge, const Plan *plan, size_t n, unsigned passes, uint64_t *ret_ns) {
+static int run(DeviceMeter *self, const Plan *plan, size_t n, unsigned passes, uint64_t *ret_ns) {
     __attribute__((cleanup(spans_clear))) Spans spans = {0};
     unsigned n_kernels = plan->recipe.n_kernels;
     cl_kernel kernels[MAX_KERNELS];
 
-    TRY(compile(gauge, plan, kernels));
+    TRY(compile(self, plan, kernels));
     for (size_t i = 0; i < n; i++) {
         if (i > 0)
-            TRY(stage_set(&gauge->stage, plan));
+            TRY(test_arrays_set(&self->arrays, plan));
         for (unsigned j = 0; j < passes * n_kernels; j++)
-            TRY(launch(gauge->session->queue, kernels[j % n_kernels], plan, j % n_kernels,
-                       gauge->stage.arrays, gauge->scalars,
+            TRY(launch(self->session->queue, kernels[j % n_kernels], plan, j % n_kernels,
+                       self->arrays.arrays, self->scalars,
                        &spans.at[i][passes > 1 ? 0 : j % n_kernels]));
     }
     for (size_t i = n; i-- > 0;) {
@@ -82,119 +82,119 @@ static int run(Gauge *gauge, const Plan *plan, size_t n, unsigned passes, uint64
     return 0;
 }
 
-static int run_samples(Gauge *gauge, const Plan *plan, size_t n, uint64_t *ret_ns) {
+static int run_samples(DeviceMeter *self, const Plan *plan, size_t n, uint64_t *ret_ns) {
     for (size_t done = 0; done < n; done += SAMPLES_A_WAIT) {
-        TRY(stage_set(&gauge->stage, plan));
-        TRY(run(gauge, plan, MIN(n - done, SAMPLES_A_WAIT), gauge->passes_a_sample, ret_ns + done));
+        TRY(test_arrays_set(&self->arrays, plan));
+        TRY(run(self, plan, MIN(n - done, SAMPLES_A_WAIT), self->passes_a_sample, ret_ns + done));
     }
     return 0;
 }
 
-static int run_poisoned(Gauge *gauge, const Plan *plan, bool have_answers, uint64_t *ret_ns) {
-    TRY(stage_set(&gauge->stage, plan));
-    TRY(stage_poison(&gauge->stage, plan, have_answers));
-    return run(gauge, plan, 1, 1, ret_ns);
+static int run_poisoned(DeviceMeter *self, const Plan *plan, bool have_answers, uint64_t *ret_ns) {
+    TRY(test_arrays_set(&self->arrays, plan));
+    TRY(test_arrays_poison(&self->arrays, plan, have_answers));
+    return run(self, plan, 1, 1, ret_ns);
 }
 
-static int run_checked(Gauge *gauge, const Plan *plan, uint64_t *ret_ns) {
-    TRY(run_poisoned(gauge, plan, true, ret_ns));
-    TRY(stage_compare(&gauge->stage, plan));
-    return gauge->passes_a_sample > 1 ? run_samples(gauge, plan, 1, ret_ns) : 0;
+static int run_checked(DeviceMeter *self, const Plan *plan, uint64_t *ret_ns) {
+    TRY(run_poisoned(self, plan, true, ret_ns));
+    TRY(test_arrays_compare(&self->arrays, plan));
+    return self->passes_a_sample > 1 ? run_samples(self, plan, 1, ret_ns) : 0;
 }
 
-static int run_adopted(Gauge *gauge, const Plan *plan) {
+static int run_adopted(DeviceMeter *self, const Plan *plan) {
     uint64_t ns;
 
-    TRY(run_poisoned(gauge, plan, false, &ns));
-    TRY(stage_adopt(&gauge->stage, plan));
-    for (gauge->passes_a_sample = 1;; gauge->passes_a_sample *= 2) {
+    TRY(run_poisoned(self, plan, false, &ns));
+    TRY(test_arrays_adopt(&self->arrays, plan));
+    for (self->passes_a_sample = 1;; self->passes_a_sample *= 2) {
         /* A first run is often slow, but not ten times so. */
-        if (gauge->passes_a_sample == 1 && ns / 10 > LEAST_TICKS * gauge->session->timer_tick_ns)
+        if (self->passes_a_sample == 1 && ns / 10 > LEAST_TICKS * self->session->timer_tick_ns)
             return 0;
-        TRY(run_samples(gauge, plan, 1, &ns));
-        if (ns * gauge->passes_a_sample >= LEAST_TICKS * gauge->session->timer_tick_ns ||
-            gauge->passes_a_sample == MOST_PASSES_A_SAMPLE)
+        TRY(run_samples(self, plan, 1, &ns));
+        if (ns * self->passes_a_sample >= LEAST_TICKS * self->session->timer_tick_ns ||
+            self->passes_a_sample == MOST_PASSES_A_SAMPLE)
             return 0;
     }
 }
 
 static int meter_prepare(void *state, const Plan *plans, size_t n, bool guess) {
-    Gauge *gauge = state;
+    DeviceMeter *self = state;
 
     announce(NULL);
-    return programs_prepare(gauge->programs, plans, n, guess, source_file(gauge));
+    return programs_prepare(self->programs, plans, n, guess, source_file(self));
 }
 
 static int meter_adopt(void *state, const Plan *plan) {
-    Gauge *gauge = state;
+    DeviceMeter *self = state;
 
     announce(NULL);
-    TRY(stage_open(&gauge->stage, plan));
-    if (gauge->trip)
+    TRY(test_arrays_open(&self->arrays, plan));
+    if (self->trip)
         return 0;
     announce(plan);
-    return blame(gauge, run_adopted(gauge, plan));
+    return blame(self, run_adopted(self, plan));
 }
 
 static int meter_sample(void *state, const Plan *plan, size_t n, uint64_t *ret_ns) {
-    Gauge *gauge = state;
+    DeviceMeter *self = state;
 
     announce(plan);
-    if (!gauge->trip)
-        return blame(gauge, run_samples(gauge, plan, n, ret_ns));
+    if (!self->trip)
+        return blame(self, run_samples(self, plan, n, ret_ns));
     for (size_t i = 0; i < n; i++) {
-        TRY(round_trip_time(gauge->trip, plan, gauge->whole, &ret_ns[i]));
+        TRY(round_trip_time(self->trip, plan, self->whole, &ret_ns[i]));
         ret_ns[i] = MAX(ret_ns[i], 1);
     }
     return 0;
 }
 
 static int meter_check(void *state, const Plan *plan, uint64_t *ret_ns) {
-    Gauge *gauge = state;
+    DeviceMeter *self = state;
 
     announce(plan);
-    if (!gauge->trip)
-        return blame(gauge, run_checked(gauge, plan, ret_ns));
-    TRY(round_trip_verify(gauge->trip, plan, gauge->whole));
-    return meter_sample(gauge, plan, 1, ret_ns);
+    if (!self->trip)
+        return blame(self, run_checked(self, plan, ret_ns));
+    TRY(round_trip_verify(self->trip, plan, self->whole));
+    return meter_sample(self, plan, 1, ret_ns);
 }
 
 /* The least of a few runs, since the first one compiles. */
 static int meter_convert(void *state, const Plan *plan, uint64_t *ret_ns) {
-    Gauge *gauge = state;
+    DeviceMeter *self = state;
     uint64_t ns;
 
     announce(NULL);
-    TRY(stage_set(&gauge->stage, plan));
+    TRY(test_arrays_set(&self->arrays, plan));
     *ret_ns = UINT64_MAX;
     for (unsigned i = 0; i < CONVERSION_RUNS; i++) {
-        TRY(stage_convert(&gauge->stage, plan, &ns));
+        TRY(test_arrays_convert(&self->arrays, plan, &ns));
         *ret_ns = MIN(*ret_ns, MAX(ns, 1));
     }
     return 0;
 }
 
 static int meter_copy(void *state, uint64_t bytes, size_t n, uint64_t *ret_ns) {
-    Gauge *gauge = state;
+    DeviceMeter *self = state;
     Format formats[MAX_ARRAYS];
     uint64_t largest = 0;
 
     announce(NULL);
-    TRY(workload_formats(gauge->request->workload, &gauge->request->measured, formats));
-    for (unsigned i = 0; i < gauge->request->workload->n_arrays; i++)
+    TRY(workload_formats(self->request->workload, &self->request->measured, formats));
+    for (unsigned i = 0; i < self->request->workload->n_arrays; i++)
         largest = MAX(largest, format_packed_bytes(&formats[i]));
     for (size_t i = 0; i < n; i++) {
-        TRY(stage_copy(&gauge->stage, bytes, largest, &ret_ns[i]));
+        TRY(test_arrays_copy(&self->arrays, bytes, largest, &ret_ns[i]));
         ret_ns[i] = MAX(ret_ns[i], 1);
     }
     return 0;
 }
 
 static int meter_use_whole(void *state, const Plan *plan) {
-    Gauge *gauge = state;
+    DeviceMeter *self = state;
 
-    gauge->whole = plan != NULL;
-    return plan && gauge->trip ? round_trip_verify(gauge->trip, plan, true) : 0;
+    self->whole = plan != NULL;
+    return plan && self->trip ? round_trip_verify(self->trip, plan, true) : 0;
 }
 
 static void meter_progress(void *state, const char *step, unsigned permille) {
@@ -211,48 +211,48 @@ static uint64_t meter_clock(void *state, uint64_t wait_ns) {
     return now_ns();
 }
 
-int gauge_new(const Session *session, Programs *programs, Gauge **ret) {
-    Gauge *gauge = calloc(1, sizeof *gauge);
+int device_meter_new(const Session *session, Programs *programs, DeviceMeter **ret) {
+    DeviceMeter *self = calloc(1, sizeof *self);
 
-    if (!gauge)
+    if (!self)
         return fail_memory();
-    gauge->session = gauge->stage.session = session;
-    gauge->programs = programs;
-    *ret = gauge;
+    self->session = self->arrays.session = session;
+    self->programs = programs;
+    *ret = self;
     return 0;
 }
 
-void gauge_free(Gauge *gauge) {
-    if (!gauge)
+void device_meter_free(DeviceMeter *self) {
+    if (!self)
         return;
-    stage_clear(&gauge->stage);
-    free(gauge);
+    test_arrays_clear(&self->arrays);
+    free(self);
 }
 
-int gauge_begin(Gauge *gauge, const Request *request, Meter *ret) {
+int device_meter_begin(DeviceMeter *self, const Request *request, Meter *ret) {
     const Workload *workload = request->workload;
     Format formats[MAX_ARRAYS];
 
-    programs_begin(gauge->programs, gauge->session);
-    gauge->request = request;
-    gauge->passes_a_sample = 1;
-    gauge->whole = false;
+    programs_begin(self->programs, self->session);
+    self->request = request;
+    self->passes_a_sample = 1;
+    self->whole = false;
     *ret = (Meter){meter_prepare, meter_adopt,    meter_check, meter_sample,    meter_convert,
-                   meter_copy,    meter_progress, meter_clock, meter_use_whole, gauge};
-    TRY(scalars_from_manifest(workload, gauge->scalars));
+                   meter_copy,    meter_progress, meter_clock, meter_use_whole, self};
+    TRY(scalars_from_manifest(workload, self->scalars));
     TRY(workload_formats(workload, &request->measured, formats));
     if (workload->n_kernels == 0)
-        TRY(round_trip_new(gauge->session->queue, &formats[workload->first_input], &gauge->trip));
+        TRY(round_trip_new(self->session->queue, &formats[workload->first_input], &self->trip));
     return 0;
 }
 
 /* Buffers stay for the next problem only while they are a small share of what may be used. */
-void gauge_end(Gauge *gauge) {
-    uint64_t budget_bytes = gauge->request->memory_budget_bytes;
+void device_meter_end(DeviceMeter *self) {
+    uint64_t budget_bytes = self->request->memory_budget_bytes;
     uint64_t usable_bytes =
-        MIN(budget_bytes ? budget_bytes : UINT64_MAX, gauge->session->device.limits.memory_bytes);
+        MIN(budget_bytes ? budget_bytes : UINT64_MAX, self->session->device.limits.memory_bytes);
 
-    programs_end(gauge->programs);
-    round_trip_free(TAKE(gauge->trip));
-    stage_reset(&gauge->stage, usable_bytes / 8);
+    programs_end(self->programs);
+    round_trip_free(TAKE(self->trip));
+    test_arrays_reset(&self->arrays, usable_bytes / 8);
 }

@@ -7,11 +7,11 @@
 #include "tuner/worker/session.h"
 
 /* It keeps buffers from one tune to the next, and borrows the programs. */
-typedef struct Gauge Gauge;
+typedef struct DeviceMeter DeviceMeter;
 
-int gauge_new(const Session *session, Programs *programs, Gauge **ret);
-void gauge_free(Gauge *gauge);
+int device_meter_new(const Session *session, Programs *programs, DeviceMeter **ret);
+void device_meter_free(DeviceMeter *device_meter);
 
-/* The meter serves this request until gauge_end(), which must follow even a failure. */
-int gauge_begin(Gauge *gauge, const Request *request, Meter *ret);
-void gauge_end(Gauge *gauge);
+/* The meter serves this request until device_meter_end(), which must follow even a failure. */
+int device_meter_begin(DeviceMeter *device_meter, const Request *request, Meter *ret);
+void device_meter_end(DeviceMeter *device_meter);

@@ -9,49 +9,49 @@ static void block_clear(Block *block) {
 }
 
 /* Leaves room for a padded pitch, so that few layouts need a new buffer. */
-static int block_reserve(const Stage *stage, Block *block, uint64_t size_bytes) {
-    uint64_t most = MAX(stage->session->device.limits.max_allocation_bytes, size_bytes);
+static int block_reserve(const TestArrays *self, Block *block, uint64_t size_bytes) {
+    uint64_t most = MAX(self->session->device.limits.max_allocation_bytes, size_bytes);
 
     if (block->size_bytes >= size_bytes)
         return 0;
     block_clear(block);
     size_bytes = MIN(size_bytes + size_bytes / 8, most);
-    TRY(buffer_new(stage->session->queue, CL_MEM_READ_WRITE, size_bytes, NULL, &block->buffer));
+    TRY(buffer_new(self->session->queue, CL_MEM_READ_WRITE, size_bytes, NULL, &block->buffer));
     block->size_bytes = size_bytes;
     return 0;
 }
 
-void stage_reset(Stage *stage, uint64_t keep_bytes) {
-    uint64_t held_bytes = stage->spare.size_bytes;
+void test_arrays_reset(TestArrays *self, uint64_t keep_bytes) {
+    uint64_t held_bytes = self->spare.size_bytes;
 
     for (unsigned i = 0; i < MAX_ARRAYS; i++) {
-        ltune_array_free(TAKE(stage->arrays[i]));
-        held_bytes += stage->backing[i].size_bytes + stage->right[i].size_bytes;
+        ltune_array_free(TAKE(self->arrays[i]));
+        held_bytes += self->backing[i].size_bytes + self->right[i].size_bytes;
     }
     if (held_bytes <= keep_bytes)
         return;
     for (unsigned i = 0; i < MAX_ARRAYS; i++) {
-        block_clear(&stage->backing[i]);
-        block_clear(&stage->right[i]);
+        block_clear(&self->backing[i]);
+        block_clear(&self->right[i]);
     }
-    block_clear(&stage->spare);
+    block_clear(&self->spare);
 }
 
-void stage_clear(Stage *stage) {
-    stage_reset(stage, 0);
-    verifier_free(TAKE(stage->verifier));
-    ltune_array_free(TAKE(stage->anchor));
+void test_arrays_clear(TestArrays *self) {
+    test_arrays_reset(self, 0);
+    verifier_free(TAKE(self->verifier));
+    ltune_array_free(TAKE(self->anchor));
 }
 
-int stage_open(Stage *stage, const Plan *plan) {
+int test_arrays_open(TestArrays *self, const Plan *plan) {
     Layout pixel = layout_packed(&(Format){TYPE_U32, 1, {1, {1, 1, 1, 1}}});
 
-    if (!stage->anchor)
-        TRY(array_new(stage->session->queue, &pixel, NULL, &stage->anchor));
-    if (!stage->verifier)
-        TRY(verifier_new(stage->session, &stage->verifier));
+    if (!self->anchor)
+        TRY(array_new(self->session->queue, &pixel, NULL, &self->anchor));
+    if (!self->verifier)
+        TRY(verifier_new(self->session, &self->verifier));
     for (unsigned i = 0; plan->recipe.n_kernels > 0 && i < plan->recipe.n_arrays; i++)
-        TRY(verifier_prepare(stage->verifier, plan->layouts[i].format.type));
+        TRY(verifier_prepare(self->verifier, plan->layouts[i].format.type));
     return 0;
 }
 
@@ -60,80 +60,80 @@ static bool has_own_memory(const Plan *plan, unsigned array) {
 }
 
 /* Hands what has been written to an array's backing on to its image. */
-static int stage_publish(Stage *stage, const Plan *plan, unsigned array) {
+static int test_arrays_publish(TestArrays *self, const Plan *plan, unsigned array) {
     return has_own_memory(plan, array)
-               ? array_buffer_to_image(stage->backing[array].buffer, stage->arrays[array], NULL)
+               ? array_buffer_to_image(self->backing[array].buffer, self->arrays[array], NULL)
                : 0;
 }
 
-static int stage_set_array(Stage *stage, const Plan *plan, unsigned i) {
+static int test_arrays_set_array(TestArrays *self, const Plan *plan, unsigned i) {
     const WorkloadArray *declared = &plan->workload->arrays[i];
     const Layout *layout = &plan->layouts[i];
 
-    if (!stage->arrays[i] ||
-        !array_recipe_equal(&stage->arrays[i]->public.layout.recipe, &layout->recipe)) {
-        ltune_array_free(TAKE(stage->arrays[i]));
-        stage->filled[i] = false;
-        TRY(block_reserve(stage, &stage->backing[i], layout->size_bytes));
-        TRY(array_new(stage->session->queue, layout, stage->backing[i].buffer, &stage->arrays[i]));
+    if (!self->arrays[i] ||
+        !array_recipe_equal(&self->arrays[i]->public.layout.recipe, &layout->recipe)) {
+        ltune_array_free(TAKE(self->arrays[i]));
+        self->filled[i] = false;
+        TRY(block_reserve(self, &self->backing[i], layout->size_bytes));
+        TRY(array_new(self->session->queue, layout, self->backing[i].buffer, &self->arrays[i]));
     }
-    if (!declared->input || stage->filled[i])
+    if (!declared->input || self->filled[i])
         return 0;
-    TRY(verifier_fill(stage->verifier, plan, i, stage->backing[i].buffer));
-    TRY(stage_publish(stage, plan, i));
-    stage->filled[i] = !declared->written;
+    TRY(verifier_fill(self->verifier, plan, i, self->backing[i].buffer));
+    TRY(test_arrays_publish(self, plan, i));
+    self->filled[i] = !declared->written;
     return 0;
 }
 
-int stage_set(Stage *stage, const Plan *plan) {
+int test_arrays_set(TestArrays *self, const Plan *plan) {
     for (unsigned i = 0; i < plan->recipe.n_arrays; i++)
-        TRY(stage_set_array(stage, plan, i));
+        TRY(test_arrays_set_array(self, plan, i));
     return 0;
 }
 
-int stage_poison(Stage *stage, const Plan *plan, bool have_answers) {
+int test_arrays_poison(TestArrays *self, const Plan *plan, bool have_answers) {
     for (unsigned i = 0; i < plan->recipe.n_arrays; i++) {
         if (plan->workload->arrays[i].input)
             continue;
-        TRY(verifier_poison(stage->verifier, plan, i, stage->backing[i].buffer,
-                            have_answers ? stage->right[i].buffer : NULL));
-        TRY(stage_publish(stage, plan, i));
+        TRY(verifier_poison(self->verifier, plan, i, self->backing[i].buffer,
+                            have_answers ? self->right[i].buffer : NULL));
+        TRY(test_arrays_publish(self, plan, i));
     }
     return 0;
 }
 
-int stage_adopt(Stage *stage, const Plan *plan) {
+int test_arrays_adopt(TestArrays *self, const Plan *plan) {
     for (unsigned i = 0; i < plan->recipe.n_arrays; i++) {
         uint64_t size_bytes = plan->layouts[i].size_bytes;
 
         if (!plan->workload->arrays[i].written)
             continue;
-        TRY(block_reserve(stage, &stage->right[i], size_bytes));
-        TRY(buffer_copy(stage->session->queue, stage->right[i].buffer, 0, stage->backing[i].buffer,
-                        0, size_bytes, NULL));
+        TRY(block_reserve(self, &self->right[i], size_bytes));
+        TRY(buffer_copy(self->session->queue, self->right[i].buffer, 0, self->backing[i].buffer, 0,
+                        size_bytes, NULL));
     }
     return 0;
 }
 
-int stage_compare(Stage *stage, const Plan *plan) {
+int test_arrays_compare(TestArrays *self, const Plan *plan) {
     for (unsigned i = 0; i < plan->recipe.n_arrays; i++) {
-        cl_mem backing = stage->backing[i].buffer;
+        cl_mem backing = self->backing[i].buffer;
 
         if (!plan->workload->arrays[i].written)
             continue;
         if (has_own_memory(plan, i))
-            TRY(array_image_to_buffer(stage->arrays[i], backing, NULL));
-        int r = verifier_compare(stage->verifier, plan, i, backing, stage->right[i].buffer);
+            TRY(array_image_to_buffer(self->arrays[i], backing, NULL));
+        int r = verifier_compare(self->verifier, plan, i, backing, self->right[i].buffer);
         if (r < 0) {
             /* What went wrong here may have written over an input too. */
-            memset(stage->filled, false, sizeof stage->filled);
+            memset(self->filled, false, sizeof self->filled);
             return r;
         }
     }
     return 0;
 }
 
-int stage_convert(Stage *stage, const Plan *plan, uint64_t *ret_ns) {
+int test_arrays_convert(TestArrays *self, const Plan *plan, uint64_t *ret_ns) {
     *ret_ns = 0;
     for (unsigned i = 0; i < plan->recipe.n_arrays; i++) {
         const WorkloadArray *declared = &plan->workload->arrays[i];
@@ -145,38 +145,38 @@ int stage_convert(Stage *stage, const Plan *plan, uint64_t *ret_ns) {
         if (plan->recipe.arrays[i].storage == STORAGE_BUFFER &&
             layout_same_strides(&layout, &plan->layouts[i]))
             continue;
-        TRY(block_reserve(stage, &stage->spare, layout.size_bytes));
-        TRY(array_new(stage->session->queue, &layout, stage->spare.buffer, &packed));
-        stage->filled[i] = false;
+        TRY(block_reserve(self, &self->spare, layout.size_bytes));
+        TRY(array_new(self->session->queue, &layout, self->spare.buffer, &packed));
+        self->filled[i] = false;
         if (declared->input)
-            TRY(array_convert(stage->arrays[i], packed, &span));
+            TRY(array_convert(self->arrays[i], packed, &span));
         if (declared->output)
-            TRY(array_convert(packed, stage->arrays[i], &span));
+            TRY(array_convert(packed, self->arrays[i], &span));
         TRY(span_finish(&span, &ns));
         *ret_ns += ns;
     }
     return 0;
 }
 
-int stage_copy(Stage *stage, uint64_t bytes, uint64_t piece_bytes, uint64_t *ret_ns) {
+int test_arrays_copy(TestArrays *self, uint64_t bytes, uint64_t piece_bytes, uint64_t *ret_ns) {
     __attribute__((cleanup(span_clear))) Span span = {0};
-    Block *from = &stage->backing[0];
+    Block *from = &self->backing[0];
 
     for (unsigned i = 0; i < MAX_ARRAYS; i++)
-        if (stage->backing[i].size_bytes > from->size_bytes)
-            from = &stage->backing[i];
+        if (self->backing[i].size_bytes > from->size_bytes)
+            from = &self->backing[i];
     piece_bytes = MIN(piece_bytes, bytes);
-    TRY(block_reserve(stage, from, piece_bytes));
-    TRY(block_reserve(stage, &stage->spare, piece_bytes));
+    TRY(block_reserve(self, from, piece_bytes));
+    TRY(block_reserve(self, &self->spare, piece_bytes));
     for (uint64_t done = 0; done < bytes; done += piece_bytes)
-        TRY(buffer_copy(stage->session->queue, stage->spare.buffer, 0, from->buffer, 0,
+        TRY(buffer_copy(self->session->queue, self->spare.buffer, 0, from->buffer, 0,
                         MIN(piece_bytes, bytes - done), &span));
     return span_finish(&span, ret_ns);
 }
 
-bool stage_responds(const Stage *stage) {
+bool test_arrays_responds(const TestArrays *self) {
     cl_uint pixel;
 
-    return clEnqueueReadBuffer(stage->session->queue, stage->anchor->buffer, CL_TRUE, 0,
-                               sizeof pixel, &pixel, 0, NULL, NULL) == CL_SUCCESS;
+    return clEnqueueReadBuffer(self->session->queue, self->anchor->buffer, CL_TRUE, 0, sizeof pixel,
+                               &pixel, 0, NULL, NULL) == CL_SUCCESS;
 }

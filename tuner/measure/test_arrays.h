@@ -19,30 +19,30 @@ typedef struct {
     Block backing[MAX_ARRAYS]; /* each array's bytes; for a plain image, a copy */
     Block right[MAX_ARRAYS];   /* the right answers, packed */
     Block spare;
-} Stage;
+} TestArrays;
 
 /* Makes what the plan's problem needs in any layout, unless it is there already. */
-int stage_open(Stage *stage, const Plan *plan);
+int test_arrays_open(TestArrays *self, const Plan *plan);
 
 /* Forgets the arrays of the last problem, and their memory too if it is over `keep_bytes`. */
-void stage_reset(Stage *stage, uint64_t keep_bytes);
-void stage_clear(Stage *stage);
+void test_arrays_reset(TestArrays *self, uint64_t keep_bytes);
+void test_arrays_clear(TestArrays *self);
 
 /* Gives the arrays the plan's layouts and the inputs their values. Call it before every pass. */
-int stage_set(Stage *stage, const Plan *plan);
+int test_arrays_set(TestArrays *self, const Plan *plan);
 
 /* Poisons what a pass must write: against the right answers, or else with garbage. */
-int stage_poison(Stage *stage, const Plan *plan, bool have_answers);
+int test_arrays_poison(TestArrays *self, const Plan *plan, bool have_answers);
 
 /* After a pass: keeps what it wrote as right, which needs the plain layout, or compares it. */
-int stage_adopt(Stage *stage, const Plan *plan);
-int stage_compare(Stage *stage, const Plan *plan);
+int test_arrays_adopt(TestArrays *self, const Plan *plan);
+int test_arrays_compare(TestArrays *self, const Plan *plan);
 
 /* Times converting the inputs from packed buffers and the outputs back. */
-int stage_convert(Stage *stage, const Plan *plan, uint64_t *ret_ns);
+int test_arrays_convert(TestArrays *self, const Plan *plan, uint64_t *ret_ns);
 
 /* Times copying that many bytes from buffer to buffer, in pieces of at most `piece_bytes`. */
-int stage_copy(Stage *stage, uint64_t bytes, uint64_t piece_bytes, uint64_t *ret_ns);
+int test_arrays_copy(TestArrays *self, uint64_t bytes, uint64_t piece_bytes, uint64_t *ret_ns);
 
 /* Whether the device still answers at all. */
-bool stage_responds(const Stage *stage);
+bool test_arrays_responds(const TestArrays *self);

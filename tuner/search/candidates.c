@@ -82,250 +82,256 @@ static bool recipe_is_plain(const Space *space, Recipe recipe) {
     return recipe_equal(&recipe, &space->plain.recipe);
 }
 
-static int trial_describe_kernels(Trial *trial, const Plan *plan) {
+static int candidate_describe_kernels(Candidate *candidate, const Plan *plan) {
     for (unsigned i = 0; i < plan->recipe.n_kernels; i++) {
         const KernelRecipe *kernel = &plan->recipe.kernels[i];
         CLEANUP(free) char *options = plan_build_options(plan, i);
 
         if (!options)
             return fail_memory();
-        trial->code = hash_bytes(trial->code, options, strlen(options));
-        trial->family = HASH_VALUES(trial->family, kernel->tile.used);
-        trial->key =
-            HASH_VALUES(trial->key, kernel->work_group[0], kernel->work_group[1],
+        candidate->code = hash_bytes(candidate->code, options, strlen(options));
+        candidate->family = HASH_VALUES(candidate->family, kernel->tile.used);
+        candidate->key =
+            HASH_VALUES(candidate->key, kernel->work_group[0], kernel->work_group[1],
                         kernel->work_group[2], kernel->steps, kernel->tile.padding_elements);
     }
-    trial->key = HASH_VALUES(trial->key, trial->code, plan->recipe.transfer, plan->recipe.pinned);
+    candidate->key =
+        HASH_VALUES(candidate->key, candidate->code, plan->recipe.transfer, plan->recipe.pinned);
     return 0;
 }
 
 /* Fills in what follows from the recipe. `ret_plan` is at the real size. */
-static int trial_describe(const Space *space, const Recipe *recipe, Trial *trial, Plan *ret_plan) {
+static int candidate_describe(const Space *space, const Recipe *recipe, Candidate *candidate,
+                              Plan *ret_plan) {
     const Workload *workload = space->request->workload;
     const Format *format = &space->request->problem.format;
 
-    *trial = (Trial){.key = HASH_START, .code = HASH_START, .family = HASH_START};
+    *candidate = (Candidate){.key = HASH_START, .code = HASH_START, .family = HASH_START};
     TRY(plan_make(workload, format, recipe, ret_plan));
     plan_name_pitches(ret_plan);
-    trial->recipe = ret_plan->recipe;
-    TRY(plan_make(workload, format, &trial->recipe, ret_plan));
+    candidate->recipe = ret_plan->recipe;
+    TRY(plan_make(workload, format, &candidate->recipe, ret_plan));
 
     for (unsigned i = 0; i < workload->n_arrays; i++) {
         const Layout *layout = &ret_plan->layouts[i];
         bool packed = layout->recipe.storage == STORAGE_BUFFER &&
                       layout_same_strides(layout, &space->plain.layouts[i]);
 
-        trial->key = HASH_VALUES(trial->key, layout_key(layout));
-        trial->family = storage_hash(trial->family, layout);
-        trial->size_bytes += layout->size_bytes;
-        trial->padding_percent = MAX(trial->padding_percent, padding_shown(layout));
-        trial->converts |= !packed && workload->n_kernels > 0 &&
-                           (workload->arrays[i].input || workload->arrays[i].output);
+        candidate->key = HASH_VALUES(candidate->key, layout_key(layout));
+        candidate->family = storage_hash(candidate->family, layout);
+        candidate->size_bytes += layout->size_bytes;
+        candidate->padding_percent = MAX(candidate->padding_percent, padding_shown(layout));
+        candidate->converts |= !packed && workload->n_kernels > 0 &&
+                               (workload->arrays[i].input || workload->arrays[i].output);
     }
-    trial->layout = layout_key(&ret_plan->layouts[workload->first_input]);
-    trial->plain = recipe_is_plain(space, trial->recipe);
-    trial->outcome = OUTCOME_UNTRIED;
-    return trial_describe_kernels(trial, ret_plan);
+    candidate->layout = layout_key(&ret_plan->layouts[workload->first_input]);
+    candidate->plain = recipe_is_plain(space, candidate->recipe);
+    candidate->outcome = OUTCOME_UNTRIED;
+    return candidate_describe_kernels(candidate, ret_plan);
 }
 
 /* A crash may be one launch's fault. Two with the same code are the code's. */
-static bool code_has_crashed(const Trials *trials, const Trial *trial) {
+static bool code_has_crashed(const Candidates *candidates, const Candidate *candidate) {
     unsigned crashes = 0;
 
-    for (size_t i = 0; i < trials->n_avoided; i++)
-        crashes += trials->all[i]->code == trial->code;
-    return crashes >= 2 && !trial->plain && trial->recipe.n_kernels > 0;
+    for (size_t i = 0; i < candidates->n_avoided; i++)
+        crashes += candidates->all[i]->code == candidate->code;
+    return crashes >= 2 && !candidate->plain && candidate->recipe.n_kernels > 0;
 }
 
-static int trial_admit(const Trials *trials, const Plan *real, Trial *trial) {
-    const Request *request = trials->space.request;
+static int candidate_admit(const Candidates *candidates, const Plan *real, Candidate *candidate) {
+    const Request *request = candidates->space.request;
     Plan measured;
 
     int r = plan_accepted(real, &request->problem.accept);
     if (r == 0)
         r = plan_fits(real, &request->device->limits);
-    trial->eligible = r == 0;
-    if (!trial->plain)
+    candidate->eligible = r == 0;
+    if (!candidate->plain)
         TRY(r);
-    TRY(plan_make(request->workload, &request->measured, &trial->recipe, &measured));
+    TRY(plan_make(request->workload, &request->measured, &candidate->recipe, &measured));
     TRY(plan_fits(&measured, &request->device->limits));
-    for (unsigned i = 0; i < trial->recipe.n_kernels; i++)
-        if (recipe_held_bytes(&trials->space, &trial->recipe, i) > MAX_HELD_BYTES &&
-            (request->problem.accept.vector_widths & (trial->recipe.kernels[i].vector_width - 1)))
+    for (unsigned i = 0; i < candidate->recipe.n_kernels; i++)
+        if (recipe_held_bytes(&candidates->space, &candidate->recipe, i) > MAX_HELD_BYTES &&
+            (request->problem.accept.vector_widths &
+             (candidate->recipe.kernels[i].vector_width - 1)))
             return fail(EINVAL, "unrolled, a work-item would hold over %d bytes of one array",
                         MAX_HELD_BYTES);
-    if (code_has_crashed(trials, trial))
+    if (code_has_crashed(candidates, candidate))
         return fail(EINVAL, "the same compiled kernel has crashed or hung twice");
     return 0;
 }
 
-static Trial *trials_find(const Trials *trials, uint64_t key) {
-    Trial **found = tfind(&key, &trials->index, key_compare);
+static Candidate *candidates_find(const Candidates *candidates, uint64_t key) {
+    Candidate **found = tfind(&key, &candidates->index, key_compare);
 
     return found ? *found : NULL;
 }
 
-static Trial *trials_keep(Trials *trials, const Trial *trial) {
-    CLEANUP(free) Trial *kept = malloc(sizeof *kept);
-    Trial **all = reallocarray(trials->all, trials->count + 1, sizeof *all);
+static Candidate *candidates_keep(Candidates *candidates, const Candidate *candidate) {
+    CLEANUP(free) Candidate *kept = malloc(sizeof *kept);
+    Candidate **all = reallocarray(candidates->all, candidates->count + 1, sizeof *all);
 
     if (all)
-        trials->all = all;
+        candidates->all = all;
     if (kept)
-        *kept = *trial;
-    if (!kept || !all || !tsearch(kept, &trials->index, key_compare)) {
+        *kept = *candidate;
+    if (!kept || !all || !tsearch(kept, &candidates->index, key_compare)) {
         failure_set("out of memory");
         return NULL;
     }
-    return all[trials->count++] = TAKE(kept);
+    return all[candidates->count++] = TAKE(kept);
 }
 
-static void trials_keep_skipped(Trials *trials, const Recipe *recipe) {
-    Trial skipped = {.key = hash_bytes(HASH_START, failure(), strlen(failure())),
-                     .recipe = *recipe};
+static void candidates_keep_skipped(Candidates *candidates, const Recipe *recipe) {
+    Candidate skipped = {.key = hash_bytes(HASH_START, failure(), strlen(failure())),
+                         .recipe = *recipe};
 
-    if (trials->n_skipped == MAX_SKIPPED || trials_find(trials, skipped.key))
+    if (candidates->n_skipped == MAX_SKIPPED || candidates_find(candidates, skipped.key))
         return;
-    Trial *kept = trials_keep(trials, &skipped);
+    Candidate *kept = candidates_keep(candidates, &skipped);
     if (kept)
-        trial_dismiss(kept, OUTCOME_SKIPPED);
-    trials->n_skipped++;
+        candidate_dismiss(kept, OUTCOME_SKIPPED);
+    candidates->n_skipped++;
 }
 
-static Trial *trials_admit(Trials *trials, const Recipe *recipe) {
-    Trial trial;
+static Candidate *candidates_admit(Candidates *candidates, const Recipe *recipe) {
+    Candidate candidate;
     Plan plan;
 
-    if (trial_describe(&trials->space, recipe, &trial, &plan) == 0) {
-        Trial *known = trials_find(trials, trial.key);
+    if (candidate_describe(&candidates->space, recipe, &candidate, &plan) == 0) {
+        Candidate *known = candidates_find(candidates, candidate.key);
 
         if (known)
             return known;
-        if (trial_admit(trials, &plan, &trial) == 0)
-            return trials_keep(trials, &trial);
+        if (candidate_admit(candidates, &plan, &candidate) == 0)
+            return candidates_keep(candidates, &candidate);
     }
     return NULL;
 }
 
-Trial *trials_add(Trials *trials, const Recipe *recipe) {
-    Trial *trial = trials_admit(trials, recipe);
+Candidate *candidates_add(Candidates *candidates, const Recipe *recipe) {
+    Candidate *candidate = candidates_admit(candidates, recipe);
 
-    if (!trial)
-        trials_keep_skipped(trials, recipe);
-    return trial;
+    if (!candidate)
+        candidates_keep_skipped(candidates, recipe);
+    return candidate;
 }
 
-Trial *trials_add_nearest(Trials *trials, const Recipe *recipe) {
-    Trial *trial = trials_add(trials, recipe);
+Candidate *candidates_add_nearest(Candidates *candidates, const Recipe *recipe) {
+    Candidate *candidate = candidates_add(candidates, recipe);
     Recipe nearer = *recipe;
 
-    if (!trial && axis_set(&trials->space, AXIS_PITCH, PITCH_TIGHT, ALL_PARTS, &nearer))
-        trial = trials_admit(trials, &nearer);
-    while (!trial && recipe_halve_launch(&trials->space, &nearer))
-        trial = trials_admit(trials, &nearer);
-    return trial;
+    if (!candidate &&
+        setting_apply(&candidates->space, SETTING_PITCH, PITCH_TIGHT, ALL_PARTS, &nearer))
+        candidate = candidates_admit(candidates, &nearer);
+    while (!candidate && recipe_halve_launch(&candidates->space, &nearer))
+        candidate = candidates_admit(candidates, &nearer);
+    return candidate;
 }
 
-int trials_init(Trials *trials, const Request *request) {
-    *trials = (Trials){.space.request = request};
+int candidates_init(Candidates *candidates, const Request *request) {
+    *candidates = (Candidates){.space.request = request};
     TRY(plan_plain(request->workload, &request->problem.format, request->device,
-                   &trials->space.plain));
+                   &candidates->space.plain));
 
     for (size_t i = 0; i < request->n_avoided; i++) {
-        Trial described;
+        Candidate described;
         Plan plan;
 
-        if (trial_describe(&trials->space, &request->avoided[i].recipe, &described, &plan) < 0 ||
-            trials_find(trials, described.key))
+        if (candidate_describe(&candidates->space, &request->avoided[i].recipe, &described, &plan) <
+                0 ||
+            candidates_find(candidates, described.key))
             continue;
         described.recipe = request->avoided[i].recipe;
-        Trial *trial = trials_keep(trials, &described);
-        if (!trial)
+        Candidate *candidate = candidates_keep(candidates, &described);
+        if (!candidate)
             return -ENOMEM;
         failure_set("%s", request->avoided[i].reason);
-        trial_dismiss(trial, OUTCOME_FAILED);
+        candidate_dismiss(candidate, OUTCOME_FAILED);
     }
-    trials->n_avoided = trials->count;
+    candidates->n_avoided = candidates->count;
     return 0;
 }
 
-static void trial_free(void *trial) {
-    free(((Trial *)trial)->reason);
-    free(trial);
+static void candidate_free(void *candidate) {
+    free(((Candidate *)candidate)->reason);
+    free(candidate);
 }
 
-void trials_clear(Trials *trials) {
-    tdestroy(trials->index, trial_free);
-    free(trials->all);
+void candidates_clear(Candidates *candidates) {
+    tdestroy(candidates->index, candidate_free);
+    free(candidates->all);
 }
 
-bool trial_is_eligible(const Trial *trial, const Trial *like) {
+bool candidate_is_eligible(const Candidate *candidate, const Candidate *like) {
     (void)like;
-    return trial->eligible;
+    return candidate->eligible;
 }
 
-bool trial_is_plain(const Trial *trial, const Trial *like) {
+bool candidate_is_plain(const Candidate *candidate, const Candidate *like) {
     (void)like;
-    return trial->plain;
+    return candidate->plain;
 }
 
-bool trial_is_unconverted(const Trial *trial, const Trial *like) {
+bool candidate_is_unconverted(const Candidate *candidate, const Candidate *like) {
     (void)like;
-    return trial->eligible && !trial->converts;
+    return candidate->eligible && !candidate->converts;
 }
 
-bool trial_has_layout(const Trial *trial, const Trial *like) {
-    return trial->eligible && trial->layout == like->layout;
+bool candidate_has_layout(const Candidate *candidate, const Candidate *like) {
+    return candidate->eligible && candidate->layout == like->layout;
 }
 
-Trial *trials_best(const Trials *trials, TrialFilter *filter, const Trial *like) {
-    Trial *best = NULL;
+Candidate *candidates_best(const Candidates *candidates, CandidateFilter *filter,
+                           const Candidate *like) {
+    Candidate *best = NULL;
 
-    for (size_t i = 0; i < trials->count; i++) {
-        Trial *trial = trials->all[i];
+    for (size_t i = 0; i < candidates->count; i++) {
+        Candidate *candidate = candidates->all[i];
 
-        if (trial->outcome == OUTCOME_TIMED && (!best || trial->ns < best->ns) &&
-            filter(trial, like))
-            best = trial;
+        if (candidate->outcome == OUTCOME_TIMED && (!best || candidate->ns < best->ns) &&
+            filter(candidate, like))
+            best = candidate;
     }
     return best;
 }
 
-static bool list_covers(const TrialList *list, const Trial *trial, bool by_family) {
+static bool list_covers(const CandidateList *list, const Candidate *candidate, bool by_family) {
     for (size_t i = 0; i < list->n; i++)
-        if (list->at[i] == trial || (by_family && list->at[i]->family == trial->family))
+        if (list->at[i] == candidate || (by_family && list->at[i]->family == candidate->family))
             return true;
     return false;
 }
 
-void list_add(TrialList *list, Trial *trial) {
-    if (trial && list->n < MAX_LISTED && !list_covers(list, trial, false))
-        list->at[list->n++] = trial;
+void list_add(CandidateList *list, Candidate *candidate) {
+    if (candidate && list->n < MAX_LISTED && !list_covers(list, candidate, false))
+        list->at[list->n++] = candidate;
 }
 
 static int speed_compare(const void *a, const void *b) {
-    double left = (*(Trial *const *)a)->ns, right = (*(Trial *const *)b)->ns;
+    double left = (*(Candidate *const *)a)->ns, right = (*(Candidate *const *)b)->ns;
 
     return (left > right) - (left < right);
 }
 
-void list_sort(TrialList *list) {
+void list_sort(CandidateList *list) {
     qsort(list->at, list->n, sizeof *list->at, speed_compare);
 }
 
-TrialList trials_top(const Trials *trials, TrialFilter *filter, size_t most, double slack,
-                     bool one_a_family) {
-    TrialList top = {0};
+CandidateList candidates_top(const Candidates *candidates, CandidateFilter *filter, size_t most,
+                             double slack, bool one_a_family) {
+    CandidateList top = {0};
 
     while (top.n < most) {
-        Trial *next = NULL;
+        Candidate *next = NULL;
 
-        for (size_t i = 0; i < trials->count; i++) {
-            Trial *trial = trials->all[i];
+        for (size_t i = 0; i < candidates->count; i++) {
+            Candidate *candidate = candidates->all[i];
 
-            if (trial->outcome == OUTCOME_TIMED && (!next || trial->ns < next->ns) &&
-                filter(trial, NULL) && !list_covers(&top, trial, one_a_family))
-                next = trial;
+            if (candidate->outcome == OUTCOME_TIMED && (!next || candidate->ns < next->ns) &&
+                filter(candidate, NULL) && !list_covers(&top, candidate, one_a_family))
+                next = candidate;
         }
         if (!next || (top.n > 0 && next->ns > slack * top.at[0]->ns))
             break;
@@ -334,32 +340,32 @@ TrialList trials_top(const Trials *trials, TrialFilter *filter, size_t most, dou
     return top;
 }
 
-Plan trial_plan(const Trials *trials, const Trial *trial) {
-    const Request *request = trials->space.request;
+Plan candidate_plan(const Candidates *candidates, const Candidate *candidate) {
+    const Request *request = candidates->space.request;
     Plan plan;
 
     /* It was admitted, so this cannot fail. */
-    plan_make(request->workload, &request->measured, &trial->recipe, &plan);
+    plan_make(request->workload, &request->measured, &candidate->recipe, &plan);
     return plan;
 }
 
-void trial_add_sample(Trial *trial, uint64_t ns) {
-    if (trial->n_samples == MAX_SAMPLES)
-        memmove(trial->samples, trial->samples + 1, --trial->n_samples * sizeof ns);
-    trial->samples[trial->n_samples++] = ns;
-    trial->ns = undisturbed_time(trial->samples, trial->n_samples);
-    trial->outcome = OUTCOME_TIMED;
+void candidate_add_sample(Candidate *candidate, uint64_t ns) {
+    if (candidate->n_samples == MAX_SAMPLES)
+        memmove(candidate->samples, candidate->samples + 1, --candidate->n_samples * sizeof ns);
+    candidate->samples[candidate->n_samples++] = ns;
+    candidate->ns = undisturbed_time(candidate->samples, candidate->n_samples);
+    candidate->outcome = OUTCOME_TIMED;
 }
 
-void trial_dismiss(Trial *trial, Outcome outcome) {
-    trial->outcome = outcome;
-    trial->reason = strdup(failure());
+void candidate_dismiss(Candidate *candidate, Outcome outcome) {
+    candidate->outcome = outcome;
+    candidate->reason = strdup(failure());
 }
 
 enum { IMAGES, REORDERED, CONVERTS, SIZE, WIDTH, TILES, TRANSFERS, TRAIT_COUNT };
 
-static void trial_traits(const Trial *trial, uint64_t traits[TRAIT_COUNT]) {
-    const Recipe *recipe = &trial->recipe;
+static void candidate_traits(const Candidate *candidate, uint64_t traits[TRAIT_COUNT]) {
+    const Recipe *recipe = &candidate->recipe;
 
     for (unsigned i = 0; i < recipe->n_arrays; i++) {
         traits[IMAGES] += recipe->arrays[i].storage != STORAGE_BUFFER;
@@ -369,16 +375,16 @@ static void trial_traits(const Trial *trial, uint64_t traits[TRAIT_COUNT]) {
         traits[WIDTH] += recipe->kernels[i].vector_width;
         traits[TILES] += recipe->kernels[i].tile.used;
     }
-    traits[CONVERTS] = trial->converts;
-    traits[SIZE] = trial->size_bytes;
-    traits[TRANSFERS] = recipe->pinned + !trial->plain;
+    traits[CONVERTS] = candidate->converts;
+    traits[SIZE] = candidate->size_bytes;
+    traits[TRANSFERS] = recipe->pinned + !candidate->plain;
 }
 
-bool trial_is_simpler(const Trial *a, const Trial *b) {
+bool candidate_is_simpler(const Candidate *a, const Candidate *b) {
     uint64_t left[TRAIT_COUNT] = {0}, right[TRAIT_COUNT] = {0};
 
-    trial_traits(a, left);
-    trial_traits(b, right);
+    candidate_traits(a, left);
+    candidate_traits(b, right);
     for (unsigned i = 0; i < TRAIT_COUNT; i++)
         if (left[i] != right[i])
             return left[i] < right[i];

@@ -1,7 +1,7 @@
 /* The candidates of one tune, each once, with what became of them. */
 #pragma once
 
-#include "tuner/search/axes.h"
+#include "tuner/search/settings.h"
 #include "tuner/search/statistics.h"
 
 #define MAX_SAMPLES 32
@@ -31,60 +31,62 @@ typedef struct {
     uint64_t samples[MAX_SAMPLES]; /* the latest */
     size_t n_samples;
     double ns; /* their summary */
-} Trial;
+} Candidate;
 
 typedef struct {
     Space space;
-    Trial **all; /* in order of proposal */
+    Candidate **all; /* in order of proposal */
     size_t count, n_skipped;
     size_t n_avoided; /* they come first */
     void *index;
-} Trials;
+} Candidates;
 
 /* The same for two layouts of an array if kernels cannot tell them apart. */
 uint64_t layout_key(const Layout *layout);
 
 /* Starts with the avoided candidates. Clear it even after a failure. */
-int trials_init(Trials *trials, const Request *request);
-void trials_clear(Trials *trials);
+int candidates_init(Candidates *candidates, const Request *request);
+void candidates_clear(Candidates *candidates);
 
-/* The trial of this recipe or of one that comes to the same, old or new. NULL, with the reason in
- * failure(), if it cannot be tried; the first recipe for each reason is kept as skipped. */
-Trial *trials_add(Trials *trials, const Recipe *recipe);
+/* The candidate of this recipe or of one that comes to the same, old or new. NULL, with the reason
+ * in failure(), if it cannot be tried; the first recipe for each reason is kept as skipped. */
+Candidate *candidates_add(Candidates *candidates, const Recipe *recipe);
 
 /* The same, with a smaller launch or tight rows if that is what it takes. */
-Trial *trials_add_nearest(Trials *trials, const Recipe *recipe);
+Candidate *candidates_add_nearest(Candidates *candidates, const Recipe *recipe);
 
-/* Says whether a timed trial is of interest. `like` is the caller's. */
-typedef bool TrialFilter(const Trial *trial, const Trial *like);
-TrialFilter trial_is_eligible, trial_is_plain, trial_is_unconverted, trial_has_layout;
+/* Says whether a timed candidate is of interest. `like` is the caller's. */
+typedef bool CandidateFilter(const Candidate *candidate, const Candidate *like);
+CandidateFilter candidate_is_eligible, candidate_is_plain, candidate_is_unconverted,
+    candidate_has_layout;
 
-/* The fastest timed trial that passes, or NULL. */
-Trial *trials_best(const Trials *trials, TrialFilter *filter, const Trial *like);
+/* The fastest timed candidate that passes, or NULL. */
+Candidate *candidates_best(const Candidates *candidates, CandidateFilter *filter,
+                           const Candidate *like);
 
 /* At the size that is measured. */
-Plan trial_plan(const Trials *trials, const Trial *trial);
+Plan candidate_plan(const Candidates *candidates, const Candidate *candidate);
 
-void trial_add_sample(Trial *trial, uint64_t ns);
+void candidate_add_sample(Candidate *candidate, uint64_t ns);
 
-/* Ends a trial with this thread's failure() as the reason. */
-void trial_dismiss(Trial *trial, Outcome outcome);
+/* Ends a candidate with this thread's failure() as the reason. */
+void candidate_dismiss(Candidate *candidate, Outcome outcome);
 
 /* Buffer before image, interleaved before the rest, then least padding, narrowest and no tile. */
-bool trial_is_simpler(const Trial *a, const Trial *b);
+bool candidate_is_simpler(const Candidate *a, const Candidate *b);
 
 typedef struct {
     size_t n;
-    Trial *at[MAX_LISTED];
-} TrialList;
+    Candidate *at[MAX_LISTED];
+} CandidateList;
 
 /* Passes over NULL and repeats, and whatever does not fit. */
-void list_add(TrialList *list, Trial *trial);
+void list_add(CandidateList *list, Candidate *candidate);
 
 /* The fastest first. */
-void list_sort(TrialList *list);
+void list_sort(CandidateList *list);
 
-/* Up to `most` timed trials that pass and are within `slack` times the best of them, fastest first.
- * With `one_a_family`, only the fastest of each family. */
-TrialList trials_top(const Trials *trials, TrialFilter *filter, size_t most, double slack,
-                     bool one_a_family);
+/* Up to `most` timed candidates that pass and are within `slack` times the best of them, fastest
+ * first. With `one_a_family`, only the fastest of each family. */
+CandidateList candidates_top(const Candidates *candidates, CandidateFilter *filter, size_t most,
+                             double slack, bool one_a_family);

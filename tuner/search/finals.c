@@ -21,7 +21,7 @@ static const struct {
 };
 
 static const Request *request_of(const Search *search) {
-    return search->trials.space.request;
+    return search->candidates.space.request;
 }
 
 static Race race_new(const Search *search, double share) {
@@ -56,22 +56,24 @@ static int race_undisturbed(Search *search, Race *race, const Plan *whole) {
     return 0;
 }
 
-static Trial *simplest_within(const Trials *trials, TrialFilter *filter, double bar_ns) {
-    Trial *simplest = NULL;
+static Candidate *simplest_within(const Candidates *candidates, CandidateFilter *filter,
+                                  double bar_ns) {
+    Candidate *simplest = NULL;
 
-    for (size_t i = 0; i < trials->count; i++) {
-        Trial *trial = trials->all[i];
+    for (size_t i = 0; i < candidates->count; i++) {
+        Candidate *candidate = candidates->all[i];
 
-        if (trial->outcome != OUTCOME_TIMED || trial->ns > bar_ns || !filter(trial, NULL))
+        if (candidate->outcome != OUTCOME_TIMED || candidate->ns > bar_ns ||
+            !filter(candidate, NULL))
             continue;
-        if (!simplest || trial_is_simpler(trial, simplest) ||
-            (!trial_is_simpler(simplest, trial) && trial->ns < simplest->ns))
-            simplest = trial;
+        if (!simplest || candidate_is_simpler(candidate, simplest) ||
+            (!candidate_is_simpler(simplest, candidate) && candidate->ns < simplest->ns))
+            simplest = candidate;
     }
     return simplest;
 }
 
-static Trial *race_decide(const Race *race, const Trial *standing) {
+static Candidate *race_decide(const Race *race, const Candidate *standing) {
     size_t leader = race_leader(race), choice = leader;
 
     for (size_t i = 0; i < race->racers.n; i++) {
@@ -84,25 +86,28 @@ static Trial *race_decide(const Race *race, const Trial *standing) {
         if (race->racers.at[i] == standing &&
             ratio.value * pow(ratio.low / ratio.value, 1.5) <= KEEP_MARGIN)
             return race->racers.at[i];
-        if (tie && trial_is_simpler(race->racers.at[i], race->racers.at[choice]))
+        if (tie && candidate_is_simpler(race->racers.at[i], race->racers.at[choice]))
             choice = i;
     }
     return race->racers.at[choice];
 }
 
 /* The winner among those that pass, or NULL. `entrant` has won a narrower race. */
-static int pick(Search *search, TrialFilter *filter, Trial *entrant, double share, Trial **ret) {
+static int pick(Search *search, CandidateFilter *filter, Candidate *entrant, double share,
+                Candidate **ret) {
     double noise = search->timing.noise;
     Race race = race_new(search, share);
-    Trial *standing = search->standing;
+    Candidate *standing = search->standing;
 
-    race.racers = trials_top(&search->trials, filter, efforts[request_of(search)->effort].finalists,
-                             1.04 + noise, false);
+    race.racers =
+        candidates_top(&search->candidates, filter, efforts[request_of(search)->effort].finalists,
+                       1.04 + noise, false);
     *ret = race.racers.n > 0 ? race.racers.at[0] : NULL;
-    if (!*ret || (request_of(search)->effort == EFFORT_QUICK && filter != trial_is_eligible))
+    if (!*ret || (request_of(search)->effort == EFFORT_QUICK && filter != candidate_is_eligible))
         return 0;
-    list_add(&race.racers, simplest_within(&search->trials, filter, (*ret)->ns * 1.01));
-    list_add(&race.racers, simplest_within(&search->trials, filter, (*ret)->ns * (1.03 + noise)));
+    list_add(&race.racers, simplest_within(&search->candidates, filter, (*ret)->ns * 1.01));
+    list_add(&race.racers,
+             simplest_within(&search->candidates, filter, (*ret)->ns * (1.03 + noise)));
     if (entrant && filter(entrant, NULL) && entrant->ns < (*ret)->ns * (1.04 + 2 * noise))
         list_add(&race.racers, entrant);
     if (standing && standing->outcome == OUTCOME_TIMED && filter(standing, NULL))
@@ -115,10 +120,10 @@ static int pick(Search *search, TrialFilter *filter, Trial *entrant, double shar
 }
 
 /* Whoever won did so partly by luck, which new samples do not share. */
-static int measure_afresh(Search *search, Trial *winner, Trial *plain, Trial *unconverted,
-                          ResultTiming *ret) {
+static int measure_afresh(Search *search, Candidate *winner, Candidate *plain,
+                          Candidate *unconverted, ResultTiming *ret) {
     Race race = race_new(search, 0.25);
-    Plan plan = trial_plan(&search->trials, winner);
+    Plan plan = candidate_plan(&search->candidates, winner);
     size_t plain_at = winner != plain;
 
     race.to_the_end = true;
@@ -155,31 +160,31 @@ static int measure_ceiling(const Search *search, ResultTiming *timing) {
     return 0;
 }
 
-static bool layout_is_listed(const Trial *const *listed, size_t n, const Trial *trial) {
+static bool layout_is_listed(const Candidate *const *listed, size_t n, const Candidate *candidate) {
     for (size_t i = 0; i < n; i++)
-        if (listed[i]->layout == trial->layout &&
-            (listed[i]->converts || !trial->converts || listed[i]->ns <= trial->ns))
+        if (listed[i]->layout == candidate->layout &&
+            (listed[i]->converts || !candidate->converts || listed[i]->ns <= candidate->ns))
             return true;
     return false;
 }
 
 /* After the two that were raced comes the best of every other layout, the fastest first. */
-static size_t options_choose(const Search *search, const Trial *winner, const Trial *unconverted,
-                             const Trial *ret[MAX_OPTIONS]) {
+static size_t options_choose(const Search *search, const Candidate *winner,
+                             const Candidate *unconverted, const Candidate *ret[MAX_OPTIONS]) {
     size_t n = 0;
 
     ret[n++] = winner;
     if (unconverted && unconverted != winner && winner->converts)
         ret[n++] = unconverted;
     while (n < MAX_OPTIONS - MAX_WANTED_LAYOUTS) {
-        const Trial *next = NULL;
+        const Candidate *next = NULL;
 
-        for (size_t i = 0; i < search->trials.count; i++) {
-            const Trial *trial = search->trials.all[i];
+        for (size_t i = 0; i < search->candidates.count; i++) {
+            const Candidate *candidate = search->candidates.all[i];
 
-            if (trial->outcome == OUTCOME_TIMED && trial->eligible &&
-                (!next || trial->ns < next->ns) && !layout_is_listed(ret, n, trial))
-                next = trial;
+            if (candidate->outcome == OUTCOME_TIMED && candidate->eligible &&
+                (!next || candidate->ns < next->ns) && !layout_is_listed(ret, n, candidate))
+                next = candidate;
         }
         if (!next)
             break;
@@ -189,8 +194,9 @@ static size_t options_choose(const Search *search, const Trial *winner, const Tr
 }
 
 /* Lists a layout that was asked for under the very recipe that named it. */
-static void options_add_wanted(const Search *search, const ArrayRecipe *layout, Verdict *verdict) {
-    const Space *space = &search->trials.space;
+static void options_add_wanted(const Search *search, const ArrayRecipe *layout,
+                               Decision *decision) {
+    const Space *space = &search->candidates.space;
     unsigned first = space->request->workload->first_input;
     const Format *format = &space->plain.layouts[first].format;
     const ResultOption *best = NULL;
@@ -198,8 +204,8 @@ static void options_add_wanted(const Search *search, const ArrayRecipe *layout, 
 
     if (layout_compute(format, layout, &wanted) < 0)
         return;
-    for (size_t i = 0; i < verdict->n_options; i++) {
-        const ResultOption *option = &verdict->options[i];
+    for (size_t i = 0; i < decision->n_options; i++) {
+        const ResultOption *option = &decision->options[i];
 
         if (array_recipe_equal(&option->recipe.arrays[first], layout))
             return;
@@ -209,57 +215,58 @@ static void options_add_wanted(const Search *search, const ArrayRecipe *layout, 
     }
     if (!best)
         return;
-    ResultOption *added = &verdict->options[verdict->n_options++];
+    ResultOption *added = &decision->options[decision->n_options++];
     *added = *best;
     recipe_set_layout(space, layout, &added->recipe);
 }
 
-static int options_measure(const Search *search, const Trial *unconverted, Verdict *verdict) {
+static int options_measure(const Search *search, const Candidate *unconverted, Decision *decision) {
     const Request *request = request_of(search);
     const Meter *meter = search->timing.meter;
     uint64_t deadline_ns = timing_now(&search->timing) + race_new(search, 0.3).allowance_ns;
     size_t conversions = efforts[request->effort].conversions;
-    const Trial *trials[MAX_OPTIONS];
-    size_t n = options_choose(search, verdict->winner, unconverted, trials);
+    const Candidate *candidates[MAX_OPTIONS];
+    size_t n = options_choose(search, decision->winner, unconverted, candidates);
 
-    verdict->n_options = n;
+    decision->n_options = n;
     for (size_t i = 0; i < n; i++) {
-        const Trial *trial = trials[i];
-        ResultOption *option = &verdict->options[i];
+        const Candidate *candidate = candidates[i];
+        ResultOption *option = &decision->options[i];
 
         /* One that looks faster than the winner has lost to it on better evidence, or tied. */
-        *option = (ResultOption){trial->recipe, MAX(llround(trial->ns), llround(trials[0]->ns)),
-                                 trial->converts ? NO_CONVERSION : 0};
-        bool can_win = !unconverted || (trials[0]->converts && trial->ns < unconverted->ns);
+        *option = (ResultOption){candidate->recipe,
+                                 MAX(llround(candidate->ns), llround(candidates[0]->ns)),
+                                 candidate->converts ? NO_CONVERSION : 0};
+        bool can_win = !unconverted || (candidates[0]->converts && candidate->ns < unconverted->ns);
         bool has_time = conversions > 0 && timing_now(&search->timing) < deadline_ns;
-        if (!trial->converts || (i > 0 && !(can_win && has_time)))
+        if (!candidate->converts || (i > 0 && !(can_win && has_time)))
             continue;
-        Plan plan = trial_plan(&search->trials, trial);
+        Plan plan = candidate_plan(&search->candidates, candidate);
         TRY(meter->convert(meter->state, &plan, &option->conversion_ns));
         conversions--;
     }
-    verdict->timing.conversion_ns = verdict->options[0].conversion_ns;
+    decision->timing.conversion_ns = decision->options[0].conversion_ns;
     for (size_t i = 0; i < request->n_layouts; i++)
-        options_add_wanted(search, &request->layouts[i], verdict);
+        options_add_wanted(search, &request->layouts[i], decision);
     return 0;
 }
 
 /* Whether fresh samples show a new winner to be no faster than a simpler candidate after all. */
-static bool lead_has_gone(const Search *search, const Trial *winner, const Trial *simpler,
+static bool lead_has_gone(const Search *search, const Candidate *winner, const Candidate *simpler,
                           bool tie) {
     return winner != simpler && winner != search->standing &&
            simpler->ns <= winner->ns * (tie ? NEARLY_SAME_SPEED : 1);
 }
 
-int finals_run(Search *search, Verdict *ret) {
+int finals_run(Search *search, Decision *ret) {
     const Meter *meter = search->timing.meter;
-    Trial *plain, *unconverted, *winner;
+    Candidate *plain, *unconverted, *winner;
 
     meter->progress(meter->state, "racing the finalists", 820);
-    TRY(pick(search, trial_is_plain, NULL, 0.1, &plain));
-    Trial *leader = trials_best(&search->trials, trial_is_eligible, NULL);
-    TRY(pick(search, trial_is_unconverted, plain, leader->converts ? 0.1 : 0.3, &unconverted));
-    TRY(pick(search, trial_is_eligible, unconverted, 0.55, &winner));
+    TRY(pick(search, candidate_is_plain, NULL, 0.1, &plain));
+    Candidate *leader = candidates_best(&search->candidates, candidate_is_eligible, NULL);
+    TRY(pick(search, candidate_is_unconverted, plain, leader->converts ? 0.1 : 0.3, &unconverted));
+    TRY(pick(search, candidate_is_eligible, unconverted, 0.55, &winner));
     /* The search has timed plain and at least one eligible candidate. */
     assert(plain && winner);
     if (winner->plain)

@@ -7,10 +7,10 @@
 #define MAX_OPTIONS 128
 
 typedef struct {
-    const Trial *winner, *plain;
+    const Candidate *winner, *plain;
     ResultTiming timing;
     size_t n_options;
     ResultOption options[MAX_OPTIONS]; /* the winner's comes first */
-} Verdict;
+} Decision;
 
-int finals_run(Search *search, Verdict *ret);
+int finals_run(Search *search, Decision *ret);

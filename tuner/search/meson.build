@@ -1,5 +1,5 @@
 search_sources += files(
-  'axes.c',
+  'settings.c',
   'candidates.c',
   'finals.c',
   'groups.c',

@@ -4,12 +4,12 @@
 #include "tuner/search/timing.h"
 
 typedef struct {
-    Trials trials;
+    Candidates candidates;
     Timing timing;
-    Trial *standing;   /* the request's, or NULL */
-    TrialList wanted;  /* one trial for each of the request's layouts that can be tried */
-    Trial *rival;      /* the leader, while every combination is timed */
-    uint64_t start_ns; /* how long it took to compile and try the first candidates */
+    Candidate *standing;  /* the request's, or NULL */
+    CandidateList wanted; /* one candidate for each of the request's layouts that can be tried */
+    Candidate *rival;     /* the leader, while every combination is timed */
+    uint64_t start_ns;    /* how long it took to compile and try the first candidates */
 } Search;
 
 /* Measures until the effort or the budget is spent. Clear the search even after a failure. */

@@ -37,9 +37,10 @@ static size_t launches_within(double ns, uint64_t allowance_ns, size_t least, si
 }
 
 /* n is at most MAX_SAMPLES. Caches hold another candidate's data at first, hence the warm-up. */
-static int timing_sample(const Timing *timing, const Trial *trial, size_t n, uint64_t *ret_ns) {
-    Plan plan = trial_plan(timing->trials, trial);
-    size_t warm_up = trial->ns < LONG_LAUNCH_NS;
+static int timing_sample(const Timing *timing, const Candidate *candidate, size_t n,
+                         uint64_t *ret_ns) {
+    Plan plan = candidate_plan(timing->candidates, candidate);
+    size_t warm_up = candidate->ns < LONG_LAUNCH_NS;
     uint64_t ns[MAX_SAMPLES + 1];
 
     TRY(timing->meter->sample(timing->meter->state, &plan, warm_up + n, ns));
@@ -48,21 +49,21 @@ static int timing_sample(const Timing *timing, const Trial *trial, size_t n, uin
     return 0;
 }
 
-static int timing_resample(const Timing *timing, Trial *trial, size_t n) {
+static int timing_resample(const Timing *timing, Candidate *candidate, size_t n) {
     uint64_t ns[MAX_SAMPLES];
 
-    TRY(timing_sample(timing, trial, n, ns));
-    trial->n_samples = 0;
+    TRY(timing_sample(timing, candidate, n, ns));
+    candidate->n_samples = 0;
     for (size_t i = 0; i < n; i++)
-        trial_add_sample(trial, ns[i]);
+        candidate_add_sample(candidate, ns[i]);
     return 0;
 }
 
-static size_t samples_wanted(const Timing *timing, const Trial *trial) {
-    bool quick = timing->trials->space.request->effort == EFFORT_QUICK;
+static size_t samples_wanted(const Timing *timing, const Candidate *candidate) {
+    bool quick = timing->candidates->space.request->effort == EFFORT_QUICK;
     uint64_t allowance_ns = (quick ? 12 : 40) * MILLISECOND;
 
-    return timing_is_noisy(timing) ? launches_within(trial->ns, allowance_ns, 2, 12) : 3;
+    return timing_is_noisy(timing) ? launches_within(candidate->ns, allowance_ns, 2, 12) : 3;
 }
 
 /* A factor on all timings that is too large to be noise, else 1. */
@@ -70,8 +71,8 @@ static double pace_of(double factor) {
     return fmax(factor, 1 / factor) > CHANGE_OF_PACE ? factor : 1;
 }
 
-/* Neighbours come and go. If the rival's time has moved, the trial's is moved back to match. */
-static int timing_level(const Timing *timing, Trial *trial, const Trial *rival) {
+/* Neighbours come and go. If the rival's time has moved, the candidate's is moved back to match. */
+static int timing_level(const Timing *timing, Candidate *candidate, const Candidate *rival) {
     size_t n = launches_within(rival->ns, 10 * MILLISECOND, 1, 3);
     uint64_t ns[MAX_SAMPLES];
 
@@ -80,28 +81,29 @@ static int timing_level(const Timing *timing, Trial *trial, const Trial *rival) 
         return 0;
     n = launches_within(rival->ns, 60 * MILLISECOND, 3, MAX_SAMPLES / 2);
     TRY(timing_sample(timing, rival, n, ns));
-    double moved_ns = trial->ns / pace_of(undisturbed_time(ns, n) / rival->ns);
+    double moved_ns = candidate->ns / pace_of(undisturbed_time(ns, n) / rival->ns);
     /* That may be wrong, so it goes no further than a tie, which a race then settles. */
-    trial->ns = trial->ns > rival->ns ? fmax(moved_ns, rival->ns) : fmin(moved_ns, rival->ns);
+    candidate->ns =
+        candidate->ns > rival->ns ? fmax(moved_ns, rival->ns) : fmin(moved_ns, rival->ns);
     return 0;
 }
 
-static int timing_measure(Timing *timing, Trial *trial, const Trial *rival) {
+static int timing_measure(Timing *timing, Candidate *candidate, const Candidate *rival) {
     const Meter *meter = timing->meter;
-    Plan plan = trial_plan(timing->trials, trial);
+    Plan plan = candidate_plan(timing->candidates, candidate);
     double bar = (rival ? rival->ns : INFINITY) * (timing_is_noisy(timing) ? HOPELESS : DOUBTFUL);
     uint64_t ns;
 
     TRY(meter->check(meter->state, &plan, &ns));
-    trial_add_sample(trial, ns);
-    if (trial->ns > bar && trial->ns < LONG_LAUNCH_NS) {
+    candidate_add_sample(candidate, ns);
+    if (candidate->ns > bar && candidate->ns < LONG_LAUNCH_NS) {
         TRY(meter->sample(meter->state, &plan, 1, &ns));
-        trial_add_sample(trial, ns);
+        candidate_add_sample(candidate, ns);
     }
-    if (trial->ns > bar)
+    if (candidate->ns > bar)
         return 0;
-    TRY(timing_resample(timing, trial, samples_wanted(timing, trial)));
-    return rival && timing_is_noisy(timing) ? timing_level(timing, trial, rival) : 0;
+    TRY(timing_resample(timing, candidate, samples_wanted(timing, candidate)));
+    return rival && timing_is_noisy(timing) ? timing_level(timing, candidate, rival) : 0;
 }
 
 static Outcome outcome_of(int result) {
@@ -110,23 +112,23 @@ static Outcome outcome_of(int result) {
     return result == -E2BIG ? OUTCOME_SKIPPED : OUTCOME_FAILED;
 }
 
-int timing_try(Timing *timing, Trial *trial, const Trial *rival) {
-    if (trial->outcome != OUTCOME_UNTRIED)
+int timing_try(Timing *timing, Candidate *candidate, const Candidate *rival) {
+    if (candidate->outcome != OUTCOME_UNTRIED)
         return 0;
 
-    int r = timing_measure(timing, trial, rival);
+    int r = timing_measure(timing, candidate, rival);
     if (r == -DEVICE_LOST || r == -EBUSY)
         return r;
     if (r < 0)
-        trial_dismiss(trial, outcome_of(r));
+        candidate_dismiss(candidate, outcome_of(r));
     else
-        list_add(&timing->unwatched, trial);
+        list_add(&timing->unwatched, candidate);
     if (timing->unwatched.n == MAX_LISTED || timing_now(timing) > timing->next_watch_ns)
         return timing_watch(timing);
     return 0;
 }
 
-int timing_prepare(Timing *timing, const TrialList *list, bool guess) {
+int timing_prepare(Timing *timing, const CandidateList *list, bool guess) {
     CLEANUP(free) Plan *plans = calloc(list->n + 1, sizeof *plans);
     size_t n = 0;
 
@@ -134,7 +136,7 @@ int timing_prepare(Timing *timing, const TrialList *list, bool guess) {
         return fail_memory();
     for (size_t i = 0; i < list->n; i++)
         if (list->at[i]->outcome == OUTCOME_UNTRIED)
-            plans[n++] = trial_plan(timing->trials, list->at[i]);
+            plans[n++] = candidate_plan(timing->candidates, list->at[i]);
     return n > 0 ? timing->meter->prepare(timing->meter->state, plans, n, guess) : 0;
 }
 
@@ -145,7 +147,7 @@ static void timing_watched(Timing *timing, uint64_t cost_ns) {
 }
 
 static int timing_learn_reference(Timing *timing) {
-    Trial *reference = timing->reference;
+    Candidate *reference = timing->reference;
 
     TRY(timing_resample(timing, reference,
                         launches_within(reference->ns, 160 * MILLISECOND, 3, 19)));
@@ -156,9 +158,10 @@ static int timing_learn_reference(Timing *timing) {
     return 0;
 }
 
-int timing_start(Timing *timing, Trial *first, Trial *second) {
+int timing_start(Timing *timing, Candidate *first, Candidate *second) {
     const Meter *meter = timing->meter;
-    Plan plan = trial_plan(timing->trials, first), again = trial_plan(timing->trials, second);
+    Plan plan = candidate_plan(timing->candidates, first),
+         again = candidate_plan(timing->candidates, second);
     uint64_t ns;
 
     TRY(meter->adopt(meter->state, &plan));
@@ -167,7 +170,7 @@ int timing_start(Timing *timing, Trial *first, Trial *second) {
     timing->new_group_ns = timing_now(timing) - began_ns;
     if (r < 0 && r != -DEVICE_LOST && r != -EBADMSG && second != first) {
         /* The fault may be that work-group's alone. */
-        trial_dismiss(second, outcome_of(r));
+        candidate_dismiss(second, outcome_of(r));
         second = first;
         r = meter->check(meter->state, &plan, &ns);
     }
@@ -178,8 +181,8 @@ int timing_start(Timing *timing, Trial *first, Trial *second) {
             "and let no result depend on the work-group or on what another work-item writes",
             failure());
     TRY(r);
-    trial_add_sample(second, ns);
-    trial_add_sample(first, ns);
+    candidate_add_sample(second, ns);
+    candidate_add_sample(first, ns);
     timing->reference = first;
     TRY(timing_learn_reference(timing));
     if (second != first)
@@ -190,7 +193,7 @@ int timing_start(Timing *timing, Trial *first, Trial *second) {
 
 /* The longest that the reference may take on a device that is not busy. */
 static double drift_limit_ns(const Timing *timing) {
-    const Request *request = timing->trials->space.request;
+    const Request *request = timing->candidates->space.request;
     double calm_ns = (double)timing->calm_ns;
 
     if (request->device->kind == DEVICE_CPU || request->workload->n_kernels == 0)
@@ -199,13 +202,14 @@ static double drift_limit_ns(const Timing *timing) {
 }
 
 /* Times again those that a device slower by `factor` may have cost their place. */
-static int timing_redo(Timing *timing, Trial *const *trials, size_t n, double factor) {
-    const Trial *best = trials_best(timing->trials, trial_is_eligible, NULL);
+static int timing_redo(Timing *timing, Candidate *const *candidates, size_t n, double factor) {
+    const Candidate *best = candidates_best(timing->candidates, candidate_is_eligible, NULL);
     double bar = best ? best->ns * factor * DOUBTFUL : 0;
 
     for (size_t i = 0; i < n; i++)
-        if (trials[i]->outcome == OUTCOME_TIMED && (trials[i]->ns < bar || trials[i]->plain))
-            TRY(timing_resample(timing, trials[i], samples_wanted(timing, trials[i])));
+        if (candidates[i]->outcome == OUTCOME_TIMED &&
+            (candidates[i]->ns < bar || candidates[i]->plain))
+            TRY(timing_resample(timing, candidates[i], samples_wanted(timing, candidates[i])));
     return 0;
 }
 
@@ -250,9 +254,9 @@ int timing_watch(Timing *timing) {
         double before_ns = timing->usual_ns;
 
         TRY(timing_learn_reference(timing));
-        /* On a noisy device timing_level() has kept the trials comparable already. */
+        /* On a noisy device timing_level() has kept the candidates comparable already. */
         if (!timing_is_noisy(timing))
-            TRY(timing_redo(timing, timing->trials->all, timing->trials->count,
+            TRY(timing_redo(timing, timing->candidates->all, timing->candidates->count,
                             before_ns / timing->usual_ns));
     }
     timing_watched(timing, (uint64_t)((double)(n + 1) * timing->usual_ns));
@@ -276,7 +280,7 @@ size_t race_leader(const Race *race) {
 static int race_run_round(Timing *timing, Race *race) {
     for (size_t turn = 0; turn < race->racers.n; turn++) {
         size_t i = (turn + race->rounds) % race->racers.n;
-        Trial *racer = race->racers.at[i];
+        Candidate *racer = race->racers.at[i];
         size_t n = launches_within(racer->ns, 8 * MILLISECOND, 1, SAMPLES_A_ROUND);
         uint64_t ns[SAMPLES_A_ROUND];
 
@@ -286,7 +290,7 @@ static int race_run_round(Timing *timing, Race *race) {
         race->ns[i][race->rounds] = llround(undisturbed_time(ns, n));
         if (race->rounds == 0)
             racer->n_samples = 0;
-        trial_add_sample(racer, race->ns[i][race->rounds]);
+        candidate_add_sample(racer, race->ns[i][race->rounds]);
     }
     race->rounds++;
     return 0;
@@ -310,7 +314,7 @@ static bool race_settle(Race *race) {
     return settled;
 }
 
-static double racers_least_ns(const TrialList *racers) {
+static double racers_least_ns(const CandidateList *racers) {
     double least_ns = INFINITY;
 
     for (size_t i = 0; i < racers->n; i++)

@@ -1,4 +1,5 @@
-/* Takes a search's measurements: verifies and samples trials, races them, and watches for drift. */
+/* Takes a search's measurements: verifies and samples candidates, races them, and watches for
+ * drift. */
 #pragma once
 
 #include "tuner/search/candidates.h"
@@ -12,15 +13,16 @@
 
 typedef struct {
     const Meter *meter;
-    Trials *trials;
-    Trial *reference;       /* the first plain trial, which is timed again and again */
+    Candidates *candidates;
+    Candidate *reference;   /* the first plain candidate, which is timed again and again */
     double noise;           /* relative_spread() of the reference */
     uint64_t calm_ns;       /* its time when nothing disturbs it */
     double usual_ns;        /* and its typical time */
     uint64_t next_watch_ns; /* on the meter's clock */
-    TrialList unwatched;    /* the latest trials, which no look at the reference has followed */
-    unsigned disturbances;  /* how often a look has found it slowed for a while */
-    uint64_t new_group_ns;  /* what a first run with another work-group costs, compiler included */
+    CandidateList
+        unwatched;         /* the latest candidates, which no look at the reference has followed */
+    unsigned disturbances; /* how often a look has found it slowed for a while */
+    uint64_t new_group_ns; /* what a first run with another work-group costs, compiler included */
 } Timing;
 
 uint64_t timing_now(const Timing *timing);
@@ -29,21 +31,21 @@ uint64_t timing_now(const Timing *timing);
 bool timing_is_noisy(const Timing *timing);
 
 /* Takes the right answer from `first` and makes it the reference. `second` has to repeat it. */
-int timing_start(Timing *timing, Trial *first, Trial *second);
+int timing_start(Timing *timing, Candidate *first, Candidate *second);
 
 /* Has the untried ones among these compiled. */
-int timing_prepare(Timing *timing, const TrialList *list, bool guess);
+int timing_prepare(Timing *timing, const CandidateList *list, bool guess);
 
-/* Verifies and samples a trial, unless that has been done. One far slower than `rival`, which may
- * be NULL, is not sampled further. A bad candidate is its own outcome and no failure. */
-int timing_try(Timing *timing, Trial *trial, const Trial *rival);
+/* Verifies and samples a candidate, unless that has been done. One far slower than `rival`, which
+ * may be NULL, is not sampled further. A bad candidate is its own outcome and no failure. */
+int timing_try(Timing *timing, Candidate *candidate, const Candidate *rival);
 
-/* Times the reference again. -EBUSY if it stays far slower than it was. Trials that were timed
+/* Times the reference again. -EBUSY if it stays far slower than it was. Candidates that were timed
  * while the device was slower than it is now are timed again. */
 int timing_watch(Timing *timing);
 
 typedef struct {
-    TrialList racers; /* timed; at most MAX_RACERS */
+    CandidateList racers; /* timed; at most MAX_RACERS */
     uint64_t allowance_ns;
     size_t least_rounds, most_rounds;
     bool to_the_end; /* nobody is dropped */

@@ -104,7 +104,7 @@ static int adopt_workload(ltune_kernel *kernel, const ltune_answer *answer, cons
         /* Compared once it is parsed, which takes out a BOM and CRs. */
         TRY(workload_parse(&text, &kernel->workload));
         if (!answer_has_source(answer) || strcmp(kernel->workload->source, own->source) != 0)
-            return plan_borrow(plan, kernel->workload, &kernel->device, ret);
+            return plan_reuse(plan, kernel->workload, &kernel->device, ret);
         workload_free(TAKE(kernel->workload));
     }
     if (!answer_has_source(answer))

@@ -43,7 +43,7 @@ static KernelRecipe kernel_recipe_borrow(const Plan *lender, const Kernel *kerne
     return recipe;
 }
 
-int plan_borrow(const Plan *lender, Workload *workload, const Device *device, Plan *ret) {
+int plan_reuse(const Plan *lender, Workload *workload, const Device *device, Plan *ret) {
     const Format *format = &lender->layouts[lender->workload->first_input].format;
     bool namesake = is_namesake(lender->workload, workload);
     ArrayRecipe arrays[MAX_ARRAYS] = {0};

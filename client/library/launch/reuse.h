@@ -5,4 +5,4 @@
 
 /* Gives each array of `workload` the format and recipe of its counterpart in `lender`, and each
  * kernel as much of the lender's launch as its form allows. */
-int plan_borrow(const Plan *lender, Workload *workload, const Device *device, Plan *ret);
+int plan_reuse(const Plan *lender, Workload *workload, const Device *device, Plan *ret);

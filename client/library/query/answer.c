@@ -153,8 +153,8 @@ static int read_stage(const Problem *asked, const Device *device, const json_t *
         return plan_take(answer->plan.workload, asked, device, &recipe, &answer->plan);
     }
     workload_free(TAKE(answer->owned));
-    TRY(stand_in_plan(asked, device, stage, json_object_get(reply, "layout"), &answer->owned,
-                      &answer->plan));
+    TRY(plan_from_name(asked, device, stage, json_object_get(reply, "layout"), &answer->owned,
+                       &answer->plan));
     if (answer->plan.recipe.n_kernels == 0)
         return 0;
     /* Deriving the options takes the source, so here alone they are the daemon's. */

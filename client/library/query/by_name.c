@@ -62,8 +62,8 @@ static void assign_roles(const json_t *list, const json_t *first_layout, Workloa
         }
 }
 
-int stand_in_plan(const Problem *problem, const Device *device, const json_t *stage,
-                  const json_t *first_layout, Workload **ret_workload, Plan *ret) {
+int plan_from_name(const Problem *problem, const Device *device, const json_t *stage,
+                   const json_t *first_layout, Workload **ret_workload, Plan *ret) {
     CLEANUP(workload_free) Workload *workload = calloc(1, sizeof *workload);
     const json_t *arrays = json_object_get(stage, "arrays");
     Plan plan = {.workload = workload};

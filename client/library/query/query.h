@@ -48,5 +48,5 @@ void answer_set_note(ltune_answer *answer, const char *note);
 
 /* Makes a plan, and a workload with no source to go with it, from what an Answer or StageAnswer
  * says of its arrays and kernels. `first_layout` is the Answer's layout. */
-int stand_in_plan(const Problem *problem, const Device *device, const json_t *stage,
-                  const json_t *first_layout, Workload **ret_workload, Plan *ret);
+int plan_from_name(const Problem *problem, const Device *device, const json_t *stage,
+                   const json_t *first_layout, Workload **ret_workload, Plan *ret);

@@ -1,4 +1,4 @@
-#include "tuner/search/axes.h"
+#include "tuner/search/settings.h"
 
 #include "tuner/search/groups.h"
 
@@ -260,31 +260,31 @@ static const struct {
     bool (*set_array)(const Space *space, unsigned array, unsigned value, ArrayRecipe *recipe);
     bool (*set_kernel)(const Space *space, unsigned kernel, unsigned value, KernelRecipe *recipe);
     bool (*set_pass)(unsigned value, Recipe *recipe);
-} axes[AXIS_COUNT] = {
-    [AXIS_STORAGE] = {COUNT_OF(storages), .set_array = set_storage},
-    [AXIS_HANDOFF] = {HANDOFF_COUNT, .set_array = set_handoff},
-    [AXIS_ORDER] = {ORDER_COUNT, .set_array = set_order},
-    [AXIS_FOLD] = {COUNT_OF(folds), COUNT_OF(folds), .set_array = set_fold},
-    [AXIS_WIDTH] = {5, .set_kernel = set_width},
-    [AXIS_LANES] = {LANES_COUNT, .set_kernel = set_lanes},
-    [AXIS_TILE] = {1 + ORDER_COUNT, .set_kernel = set_tile},
-    [AXIS_PITCH] = {COUNT_OF(pitches), 3, .set_array = set_pitch},
-    [AXIS_GROUP] = {GROUP_SHAPES, 7, .set_kernel = set_group},
-    [AXIS_STEPS] = {COUNT_OF(sum_steps), 3, .set_kernel = set_steps},
-    [AXIS_TILE_PADDING] = {COUNT_OF(tile_paddings), 3, .set_kernel = set_tile_padding},
-    [AXIS_TRANSFER] = {6, 6, .set_pass = set_transfer},
+} settings[SETTING_COUNT] = {
+    [SETTING_STORAGE] = {COUNT_OF(storages), .set_array = set_storage},
+    [SETTING_HANDOFF] = {HANDOFF_COUNT, .set_array = set_handoff},
+    [SETTING_ORDER] = {ORDER_COUNT, .set_array = set_order},
+    [SETTING_FOLD] = {COUNT_OF(folds), COUNT_OF(folds), .set_array = set_fold},
+    [SETTING_WIDTH] = {5, .set_kernel = set_width},
+    [SETTING_LANES] = {LANES_COUNT, .set_kernel = set_lanes},
+    [SETTING_TILE] = {1 + ORDER_COUNT, .set_kernel = set_tile},
+    [SETTING_PITCH] = {COUNT_OF(pitches), 3, .set_array = set_pitch},
+    [SETTING_GROUP] = {GROUP_SHAPES, 7, .set_kernel = set_group},
+    [SETTING_STEPS] = {COUNT_OF(sum_steps), 3, .set_kernel = set_steps},
+    [SETTING_TILE_PADDING] = {COUNT_OF(tile_paddings), 3, .set_kernel = set_tile_padding},
+    [SETTING_TRANSFER] = {6, 6, .set_pass = set_transfer},
 };
 
-unsigned axis_values(Axis axis) {
-    return axes[axis].values;
+unsigned setting_values(Setting setting) {
+    return settings[setting].values;
 }
 
-unsigned axis_glimpse(Axis axis) {
-    return axes[axis].glimpse;
+unsigned setting_brief_values(Setting setting) {
+    return settings[setting].glimpse;
 }
 
-bool axis_is_of_arrays(Axis axis) {
-    return axes[axis].set_array;
+bool setting_is_of_arrays(Setting setting) {
+    return settings[setting].set_array;
 }
 
 bool array_leads(const Workload *workload, unsigned array) {
@@ -305,16 +305,17 @@ static void recipe_tie_arrays(const Workload *workload, Recipe *recipe) {
         }
 }
 
-bool axis_set(const Space *space, Axis axis, unsigned value, unsigned parts, Recipe *recipe) {
+bool setting_apply(const Space *space, Setting setting, unsigned value, unsigned parts,
+                   Recipe *recipe) {
     const WorkloadArray *arrays = workload_of(space)->arrays;
-    bool applied = axes[axis].set_pass && axes[axis].set_pass(value, recipe);
+    bool applied = settings[setting].set_pass && settings[setting].set_pass(value, recipe);
 
-    for (unsigned i = 0; axes[axis].set_kernel && i < recipe->n_kernels; i++)
+    for (unsigned i = 0; settings[setting].set_kernel && i < recipe->n_kernels; i++)
         if (parts & 1U << i)
-            applied |= axes[axis].set_kernel(space, i, value, &recipe->kernels[i]);
-    for (unsigned i = 0; axes[axis].set_array && i < recipe->n_arrays; i++)
+            applied |= settings[setting].set_kernel(space, i, value, &recipe->kernels[i]);
+    for (unsigned i = 0; settings[setting].set_array && i < recipe->n_arrays; i++)
         if ((parts & 1U << arrays[i].layout_of) && !arrays[i].total &&
-            axes[axis].set_array(space, i, value, &recipe->arrays[i])) {
+            settings[setting].set_array(space, i, value, &recipe->arrays[i])) {
             bend_array(space, i, &recipe->arrays[i]);
             applied = true;
         }
@@ -362,7 +363,7 @@ bool recipe_step_width(const Space *space, bool wider, unsigned parts, Recipe *r
         unsigned value = __builtin_ctz(recipe->kernels[i].vector_width);
         bool done = !(parts & 1U << i);
 
-        while (!done && (wider ? ++value < axes[AXIS_WIDTH].values : value-- > 0))
+        while (!done && (wider ? ++value < settings[SETTING_WIDTH].values : value-- > 0))
             moved |= done = set_width(space, i, value, &recipe->kernels[i]);
     }
     return moved;

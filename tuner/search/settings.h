@@ -1,51 +1,53 @@
-/* The choices that make up a recipe. Each axis is a row of one table, in axes.c. */
+/* The choices that make up a recipe. Each setting is a row of one table, in settings.c. */
 #pragma once
 
 #include "tuner/search/request.h"
 
-/* A later axis may depend on an earlier one, never the other way round. */
+/* A later setting may depend on an earlier one, never the other way round. */
 typedef enum {
-    AXIS_STORAGE,
-    AXIS_HANDOFF,
-    AXIS_ORDER,
-    AXIS_FOLD,
-    AXIS_WIDTH,
-    AXIS_LANES,
-    AXIS_TILE,
-    AXIS_PITCH,
-    AXIS_GROUP,
-    AXIS_STEPS,
-    AXIS_TILE_PADDING,
-    AXIS_TRANSFER,
-    AXIS_COUNT
-} Axis;
+    SETTING_STORAGE,
+    SETTING_HANDOFF,
+    SETTING_ORDER,
+    SETTING_FOLD,
+    SETTING_WIDTH,
+    SETTING_LANES,
+    SETTING_TILE,
+    SETTING_PITCH,
+    SETTING_GROUP,
+    SETTING_STEPS,
+    SETTING_TILE_PADDING,
+    SETTING_TRANSFER,
+    SETTING_COUNT
+} Setting;
 
 /* The widest access that devices make, and so all the alignment that a vector needs. */
 #define VECTOR_BYTES 16
 
-/* The first values of AXIS_PITCH. Storages, handoffs, orders and lanes start with their enums. */
+/* The first values of SETTING_PITCH. Storages, handoffs, orders and lanes start with their enums.
+ */
 enum { PITCH_TIGHT, PITCH_FOR_VECTORS, PITCH_ODD };
 
-/* What the axes need to know. */
+/* What the settings need to know. */
 typedef struct {
     const Request *request;
     Plan plain; /* at the problem's real size */
 } Space;
 
-/* Parts are a bit set of arrays or of kernels, whichever the axis belongs to. */
+/* Parts are a bit set of arrays or of kernels, whichever the setting belongs to. */
 #define ALL_PARTS UINT32_MAX
 
 /* Values count from 0, the likeliest first. A first look tries only the glimpse. */
-unsigned axis_values(Axis axis);
-unsigned axis_glimpse(Axis axis);
-bool axis_is_of_arrays(Axis axis);
+unsigned setting_values(Setting setting);
+unsigned setting_brief_values(Setting setting);
+bool setting_is_of_arrays(Setting setting);
 
 /* Whether the array has a recipe of its own to choose. */
 bool array_leads(const Workload *workload, unsigned array);
 
 /* Gives those parts that value, and bends their other choices to suit it. Arrays that share a
  * layout follow their leader. False, with the recipe unchanged, if it applies to none of them. */
-bool axis_set(const Space *space, Axis axis, unsigned value, unsigned parts, Recipe *recipe);
+bool setting_apply(const Space *space, Setting setting, unsigned value, unsigned parts,
+                   Recipe *recipe);
 
 /* Gives the first input that layout, and those that share it the nearest that they can take. */
 void recipe_set_layout(const Space *space, const ArrayRecipe *layout, Recipe *recipe);
