@@ -131,13 +131,30 @@ static const Choice *weakest(const Question *question, const Choice *choices, So
     return worst;
 }
 
-static json_t *note_to_json(const Question *question, const Choice *choice) {
-    json_auto_t *note = choice->note ? json_incref(choice->note)
-                                     : evidence_note(&choice->subject, &choice->evidence);
+/* Takes `part`, which may be NULL. */
+static void note_append(json_t **note, const Question *question, const Choice *choice,
+                        json_t *part) {
+    json_auto_t *before = *note, *added = part;
 
-    if (!note || !question->pipeline)
-        return TAKE(note);
-    return json_sprintf("%s: %s", choice->subject.problem.pattern, json_string_value(note));
+    *note = !added ? TAKE(before)
+                   : json_sprintf("%s%s%s%s%s", before ? json_string_value(before) : "",
+                                  before ? "; " : "",
+                                  question->pipeline ? choice->subject.problem.pattern : "",
+                                  question->pipeline ? ": " : "", json_string_value(added));
+}
+
+/* Why the answer is not measured, then what the tuner said of each result that it rests on. */
+static json_t *note_to_json(const Question *question, const Choice *choices, const Choice *worst) {
+    json_t *note = NULL;
+
+    note_append(&note, question, worst,
+                worst->note ? json_incref(worst->note)
+                            : evidence_note(&worst->subject, &worst->evidence));
+    for (const Choice *choice = choices; choice < choices + question->n_stages; choice++)
+        if (choice->found)
+            note_append(&note, question, choice,
+                        evidence_tuner_note(&choice->subject, &choice->evidence));
+    return note;
 }
 
 static int decide(Store *store, const Question *question, const Device *device, Choice *choices) {
@@ -156,8 +173,8 @@ static void choices_print(Text *text, const Question *question, const Choice *ch
     const Device *device = choices->subject.device;
     const Choice *worst = weakest(question, choices, ret_source);
     unsigned omit = question->brief ? OMIT_DERIVED : 0;
-    json_t *note =
-        !device && why_no_device ? text_to_json(why_no_device) : note_to_json(question, worst);
+    json_t *note = !device && why_no_device ? text_to_json(why_no_device)
+                                            : note_to_json(question, choices, worst);
 
     text_add(text, "{'source':'%s',", source_names.names[*ret_source]);
     choice_print_fields(text, choices, omit);
@@ -182,9 +199,9 @@ int answer_print(Store *store, const Question *question, const Device *device,
         return fail_memory();
     store_begin_reads(store);
     int status = decide(store, question, device, choices);
-    store_end_reads(store);
     if (status >= 0)
         choices_print(text, question, choices, why_no_device, ret_source);
+    store_end_reads(store);
     for (unsigned i = 0; i < question->n_stages; i++)
         json_decref(choices[i].note);
     return status;

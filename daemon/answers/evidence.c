@@ -244,3 +244,10 @@ json_t *evidence_note(const Subject *subject, const Evidence *evidence) {
         return json_string("measured on fewer rows, to fit the memory budget");
     return json_string("measured under other constraints or limits");
 }
+
+json_t *evidence_tuner_note(const Subject *subject, const Evidence *evidence) {
+    if (evidence->result.has_note)
+        return store_load_note(subject->store, evidence->row.id);
+    return evidence->result.noisy ? json_string("timed on a busy device, so the times are noisy")
+                                  : NULL;
+}

@@ -52,3 +52,6 @@ bool evidence_timing(const Evidence *evidence, ResultTiming *ret);
 
 /* Why it is not measured, or NULL if it is. */
 json_t *evidence_note(const Subject *subject, const Evidence *evidence);
+
+/* What the tuner had to say about the result, or NULL. */
+json_t *evidence_tuner_note(const Subject *subject, const Evidence *evidence);

@@ -57,7 +57,7 @@ static bool job_covers(const Job *job, const Device *device, const Work *work) {
     if (work->origin >= ORIGIN_CATALOGUE || (job_is_automatic(job) && !job->running))
         return true;
     return own->effort == work->effort && own->budget_ms == work->budget_ms &&
-           own->every_layout == work->every_layout &&
+           own->every_layout == work->every_layout && own->accept_noisy == work->accept_noisy &&
            (own->layouts == work->layouts || json_equal(own->layouts, work->layouts));
 }
 

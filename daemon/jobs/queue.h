@@ -26,7 +26,7 @@ typedef struct {
     Problem problem;  /* with its source hash; unused for a probe */
     json_t *workload; /* a WorkloadText to store once it has tuned, or NULL */
     json_t *layouts;  /* to time in any case, or NULL */
-    bool every_layout;
+    bool every_layout, accept_noisy;
     unsigned effort;
     uint64_t budget_ms; /* 0: none */
 } Work;

@@ -49,6 +49,8 @@ static int request_add_tuning(json_t *request, const Job *job, Store *store) {
 
     json_object_set_new(request, "effort", json_string(effort_names.names[work->effort]));
     set_if_positive(request, "budgetMs", work->budget_ms);
+    if (work->accept_noisy)
+        json_object_set_new(request, "acceptNoisy", json_true());
     json_auto_t *layouts =
         problem_shared_layouts(store, &work->problem, &job->device, work->layouts);
     if (layouts)

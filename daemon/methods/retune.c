@@ -151,6 +151,7 @@ static int retuning_read(Retuning *retuning, json_t *parameters, uint64_t *ret_b
         .origin = ORIGIN_RETUNE, .effort = config->effort, .budget_ms = config->time_budget_ms};
     TRY_PARAMETER(
         field_enum(parameters, "effort", OPTIONAL, &effort_names, &retuning->work.effort));
+    TRY_PARAMETER(field_bool(parameters, "acceptNoisy", OPTIONAL, &retuning->work.accept_noisy));
     return 0;
 }
 

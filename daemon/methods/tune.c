@@ -32,6 +32,7 @@ static int work_from_parameters(const Config *config, const json_t *parameters, 
     TRY_PARAMETER(field_enum(parameters, "effort", OPTIONAL, &effort_names, &work->effort));
     TRY_PARAMETER(
         field_u64(parameters, "budgetMs", OPTIONAL, 1, MAX_DURATION_MS, &work->budget_ms));
+    TRY_PARAMETER(field_bool(parameters, "acceptNoisy", OPTIONAL, &work->accept_noisy));
     return 0;
 }
 

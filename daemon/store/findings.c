@@ -37,6 +37,7 @@ static int read_findings(Store *store, int64_t id, Findings *ret) {
     static const char sql[] =
         "SELECT json_extract(summary, '$.recipe'), json_extract(summary, '$.plainRecipe'),"
         " json_extract(summary, '$.measuredShape') IS NOT NULL,"
+        " json_extract(summary, '$.note') != '', json_extract(summary, '$.noisy'),"
         " json_extract(summary, '$.timing.tie'), json_extract(summary, '$.timing.timeNs'),"
         " json_extract(summary, '$.timing.plainNs'),"
         " json_extract(summary, '$.timing.conversionNs'),"
@@ -56,6 +57,8 @@ static int read_findings(Store *store, int64_t id, Findings *ret) {
     TRY(read_recipe(store, query, column++, &ret->recipe));
     TRY(read_recipe(store, query, column++, &ret->plain_recipe));
     ret->fewer_rows = sqlite3_column_int(query, column++);
+    ret->has_note = sqlite3_column_int(query, column++);
+    ret->noisy = sqlite3_column_int(query, column++);
     timing->tie = sqlite3_column_int(query, column++);
     for (size_t i = 0; i < COUNT_OF(numbers); i++) {
         int64_t number = sqlite3_column_int64(query, column++);
@@ -81,4 +84,14 @@ int store_load_findings(Store *store, int64_t id, Findings *ret) {
     TRY(read_findings(store, id, ret));
     *kept = (KeptFindings){id, changes, snapshot, *ret};
     return 0;
+}
+
+json_t *store_load_note(Store *store, int64_t id) {
+    QUERY *query = NULL;
+
+    if (query_first(store->reader, &query,
+                    "SELECT json_extract(summary, '$.note') FROM results WHERE id = ?", NULL, "i",
+                    id) <= 0)
+        return NULL;
+    return text_to_json(query_text(query, 0));
 }

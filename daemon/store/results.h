@@ -40,9 +40,13 @@ typedef struct {
     Recipe recipe, plain_recipe;
     ResultTiming timing;
     bool fewer_rows; /* it has a measuredShape */
+    bool has_note, noisy;
 } Findings;
 
 int store_load_findings(Store *store, int64_t id, Findings *ret);
+
+/* The result's note as a JSON string, or NULL. */
+json_t *store_load_note(Store *store, int64_t id);
 
 /* The reads between these two share one transaction, and so one round of file locks. Nothing may
  * be written meanwhile. */

@@ -107,6 +107,7 @@ int result_summary_from_json(const json_t *json, ResultSummary *ret) {
     json_t *problem, *timing, *measured_shape = NULL;
     const char *hash;
 
+    *ret = (ResultSummary){0};
     TRY(origin_from_json(json, "tunedAtUnixSeconds", &ret->origin));
     TRY(field_object(json, "problem", REQUIRED, &problem));
     TRY(field_key(problem, "sourceHash", REQUIRED, &hash));
@@ -115,6 +116,9 @@ int result_summary_from_json(const json_t *json, ResultSummary *ret) {
     ret->fewer_rows = measured_shape != NULL;
     TRY(field_recipe(json, "recipe", &ret->recipe));
     TRY(field_recipe(json, "plainRecipe", &ret->plain_recipe));
+    TRY(field_string(json, "note", OPTIONAL, &ret->note));
+    TRY(field_bool(json, "noisy", OPTIONAL, &ret->noisy));
+    TRY(field_unsigned(json, "generator", OPTIONAL, 0, UINT32_MAX, &ret->generator));
     TRY(field_object(json, "timing", REQUIRED, &timing));
     return timing_from_json(timing, &ret->timing);
 }

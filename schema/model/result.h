@@ -43,6 +43,9 @@ typedef struct {
     bool fewer_rows; /* it has a measuredShape */
     Recipe recipe, plain_recipe;
     ResultTiming timing;
+    const char *note; /* may be NULL; borrowed */
+    bool noisy;
+    unsigned generator; /* 0: verified with the macro header */
 } ResultSummary;
 
 int result_summary_from_json(const json_t *json, ResultSummary *ret);

@@ -1,0 +1,4 @@
+/* The records of an export (docs/formats.md). */
+#pragma once
+
+#include "schema/model/result.h"
