@@ -1,7 +1,7 @@
 #include "schema/base/text.h"
 
 #include <assert.h>
-#include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
 
 #define FIRST_CAPACITY 1000
@@ -74,6 +74,26 @@ void text_add(Text *text, const char *format, ...) {
             format += 2;
         }
     }
+    va_end(arguments);
+}
+
+void text_vprintf(Text *text, const char *format, va_list arguments) {
+    CLEANUP(free) char *printed = NULL;
+    int size = vasprintf(&printed, format, arguments);
+
+    if (size < 0) {
+        printed = NULL;
+        text->failed = true;
+    } else {
+        add_bytes(printed, (size_t)size, text);
+    }
+}
+
+void text_printf(Text *text, const char *format, ...) {
+    va_list arguments;
+
+    va_start(arguments, format);
+    text_vprintf(text, format, arguments);
     va_end(arguments);
 }
 

@@ -4,6 +4,8 @@
 
 #include "schema/base/base.h"
 
+#include <stdarg.h>
+
 typedef struct {
     char *bytes; /* ended by NUL once anything is added */
     size_t size, capacity;
@@ -13,6 +15,11 @@ typedef struct {
 /* Knows only %s, %u and %llu. Each ' of the format becomes ". A %s is copied as it is, so it
  * is for names that the schema has checked; any other string goes through text_add_json(). */
 __attribute__((format(printf, 2, 3))) void text_add(Text *text, const char *format, ...);
+
+/* Any format of printf, and no change to quotes. */
+__attribute__((format(printf, 2, 3))) void text_printf(Text *text, const char *format, ...);
+__attribute__((format(printf, 2, 0))) void text_vprintf(Text *text, const char *format,
+                                                        va_list arguments);
 
 /* What %llu takes. */
 #define LLU(number) ((unsigned long long)(number))

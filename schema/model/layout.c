@@ -74,36 +74,59 @@ static uint64_t row_alignment(const ArrayRecipe *recipe, uint64_t row_bytes, uin
     return align >= unit ? align : 0;
 }
 
-static void layout_fill(Layout *layout) {
+static int layout_set_map(Layout *layout, const IndexPart *parts, unsigned n_parts) {
+    uint64_t element = type_bytes(layout->format.type), extents[N_AXES];
+
+    format_extents(&layout->format, extents);
+    TRY(index_map_make(extents, parts, n_parts, &layout->map));
+    if (layout->map.size > MAX_ARRAY_BYTES / element)
+        return fail(E2BIG, "with its padding the array is beyond the limit of 2^44 bytes");
+    for (unsigned axis = 0; axis < layout->format.shape.rank; axis++)
+        layout->stride_bytes[axis] = layout->map.axes[axis].stride * element;
+    layout->channel_stride_bytes = layout->map.axes[CHANNEL_AXIS].stride * element;
+    layout->size_bytes = layout->map.size * element;
+    return 0;
+}
+
+/* Turns the recipe into parts. A new kind of layout adds its own here. */
+static int layout_fill(Layout *layout) {
     const Format *format = &layout->format;
     const ArrayRecipe *recipe = &layout->recipe;
     bool planar = recipe->order == ORDER_PLANAR, folded = array_is_folded(format, recipe->storage);
     bool flat = recipe->storage == STORAGE_BUFFER || recipe->storage == STORAGE_IMAGE_BUFFER;
     unsigned stored = planar ? 1 : recipe->order == ORDER_PADDED ? 4 : format->channels;
-    unsigned texel_pixels = recipe->packed_texels ? 4 : 1, planes = planar ? format->channels : 1;
-    uint64_t element = type_bytes(format->type), texel = element * stored * texel_pixels;
-    uint64_t texels = divide_up(format->shape.extent[0], texel_pixels);
-    uint64_t width = folded ? recipe->fold_texels : texels;
+    unsigned texel_pixels = recipe->packed_texels ? 4 : 1, components = stored * texel_pixels;
+    uint64_t element = type_bytes(format->type), texel = element * components;
+    uint64_t width =
+        folded ? recipe->fold_texels : divide_up(format->shape.extent[0], texel_pixels);
     uint64_t align = folded ? 0 : row_alignment(recipe, width * texel, texel & -texel);
-    uint64_t pitch = pad(width * texel, align, recipe->odd_pitch);
-    uint64_t plane = pitch * divide_up(texels, width);
+    IndexPart pitch = {.align = (unsigned)(align / element), .odd = align && recipe->odd_pitch};
+    IndexPart parts[N_AXES];
+    unsigned n_parts = 0;
 
-    layout->stride_bytes[0] = element * stored;
-    for (unsigned axis = 1; axis < format->shape.rank; axis++) {
-        layout->stride_bytes[axis] = plane;
-        plane *= format->shape.extent[axis];
+    if (!planar)
+        parts[n_parts++] = (IndexPart){CHANNEL_AXIS, .align = stored};
+    /* A row ends with a whole texel, and a folded array with a whole row of the image. */
+    parts[n_parts++] =
+        align ? pitch : (IndexPart){AXIS_X, .align = components * (folded ? width : 1)};
+    for (unsigned axis = AXIS_Y; axis < format->shape.rank; axis++)
+        parts[n_parts++] = (IndexPart){.axis = axis};
+    /* Planes are padded like rows, but in a 2D image each has to start a row. */
+    if (planar && flat && align) {
+        pitch.axis = parts[n_parts - 1].axis;
+        parts[n_parts - 1] = pitch;
     }
-    /* In a 2D image each plane has to start a row. */
-    if (planar && flat)
-        plane = pad(plane, align, recipe->odd_pitch);
-    layout->channel_stride_bytes = planar ? plane : element;
-    layout->size_bytes = plane * planes;
+    if (planar)
+        parts[n_parts++] = (IndexPart){.axis = CHANNEL_AXIS};
+    TRY(layout_set_map(layout, parts, n_parts));
     if (recipe->storage == STORAGE_BUFFER)
-        return;
-    layout->image.components = stored * texel_pixels;
-    layout->image.pitch_bytes = flat ? layout->size_bytes : pitch;
+        return 0;
+    layout->image.components = components;
+    layout->image.pitch_bytes =
+        flat ? layout->size_bytes : pad(width * texel, align, recipe->odd_pitch);
     layout->image.width_texels = flat ? layout->size_bytes / texel : width;
     layout->image.height_texels = layout->size_bytes / layout->image.pitch_bytes;
+    return 0;
 }
 
 int layout_compute(const Format *format, const ArrayRecipe *recipe, Layout *ret) {
@@ -115,9 +138,16 @@ int layout_compute(const Format *format, const ArrayRecipe *recipe, Layout *ret)
     TRY(pitch_check(format, recipe));
     if (format->channels == 1)
         layout.recipe.order = ORDER_INTERLEAVED;
-    layout_fill(&layout);
-    if (layout.size_bytes > MAX_ARRAY_BYTES)
-        return fail(E2BIG, "with its padding the array is beyond the limit of 2^44 bytes");
+    TRY(layout_fill(&layout));
+    *ret = layout;
+    return 0;
+}
+
+int layout_from_parts(const Format *format, const IndexPart *parts, unsigned n_parts, Layout *ret) {
+    Layout layout = {.format = *format};
+
+    TRY(format_check(format));
+    TRY(layout_set_map(&layout, parts, n_parts));
     *ret = layout;
     return 0;
 }
@@ -125,17 +155,15 @@ int layout_compute(const Format *format, const ArrayRecipe *recipe, Layout *ret)
 Layout layout_packed(const Format *format) {
     Layout layout = {.format = *format};
 
-    layout_fill(&layout);
+    layout_fill(&layout); /* a checked format is within the limit */
     return layout;
 }
 
 bool layout_same_strides(const Layout *a, const Layout *b) {
-    if (!format_equal(&a->format, &b->format))
-        return false;
-    for (unsigned axis = 0; axis < a->format.shape.rank; axis++)
-        if (a->format.shape.extent[axis] > 1 && a->stride_bytes[axis] != b->stride_bytes[axis])
-            return false;
-    return a->format.channels == 1 || a->channel_stride_bytes == b->channel_stride_bytes;
+    uint64_t extents[N_AXES];
+
+    format_extents(&a->format, extents);
+    return format_equal(&a->format, &b->format) && index_map_same(&a->map, &b->map, extents);
 }
 
 unsigned layout_padding_percent(const Layout *layout) {

@@ -3,16 +3,17 @@
 
 #include "schema/model/recipe.h"
 
-/* Channel c of pixel (i0, i1, ...) starts at the sum of i * stride_bytes and c * channel_stride.
+/* `map` says where each element lies. The strides repeat it in bytes, as callers are told it.
  *
  * Every image is one 2D image (1D for image_buffer) of unsigned integer texels over these same
  * bytes: its rows are the array's rows, with further axes and then planes stacked below. A 1D array
  * is folded into rows of fold_texels, and each of its planes starts a new row. */
 typedef struct {
     Format format;
-    ArrayRecipe recipe;              /* with one channel its order is always interleaved */
-    Order order_asked;               /* what callers are told; differs only with one channel */
-    uint64_t stride_bytes[MAX_RANK]; /* 0 past the rank */
+    ArrayRecipe recipe; /* with one channel its order is always interleaved */
+    Order order_asked;  /* what callers are told; differs only with one channel */
+    IndexMap map;
+    uint64_t stride_bytes[MAX_RANK]; /* 0 past the rank; of a split axis, within a block */
     uint64_t channel_stride_bytes;
     uint64_t size_bytes;
     struct {
@@ -24,6 +25,9 @@ typedef struct {
 /* Fails, with the reason, if the recipe has no meaning for the format. One channel is always laid
  * out as interleaved. A buffer's alignment shrinks until it adds at most a quarter to a row. */
 int layout_compute(const Format *format, const ArrayRecipe *recipe, Layout *ret);
+
+/* A buffer in any order of parts, also one that no recipe names. Its `recipe` is all zeroes. */
+int layout_from_parts(const Format *format, const IndexPart *parts, unsigned n_parts, Layout *ret);
 
 /* Whether that storage can hold that many channels in that order. */
 bool order_has_meaning(Order order, Storage storage, unsigned channels);

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-const Names type_names = {"element type", TYPE_COUNT,
-                          (const char *const[]){"u8", "u16", "u32", "f16", "f32", "f64"}};
 const Names storage_names = {
     "storage", STORAGE_COUNT,
     (const char *const[]){"buffer", "image", "image_buffer", "image_from_buffer"}};
@@ -14,22 +12,18 @@ const Names effort_names = {"effort", EFFORT_COUNT,
 const Names source_names = {"source", SOURCE_COUNT,
                             (const char *const[]){"measured", "estimated", "stale", "default"}};
 
-unsigned type_bytes(ElementType type) {
-    static const unsigned bytes[TYPE_COUNT] = {1, 2, 4, 2, 4, 8};
-
-    return bytes[type];
-}
-
-bool type_is_float(ElementType type) {
-    return type >= TYPE_F16;
-}
-
 uint64_t shape_pixels(const Shape *shape) {
     uint64_t pixels = 1;
 
     for (unsigned axis = 0; axis < shape->rank; axis++)
         pixels *= shape->extent[axis];
     return pixels;
+}
+
+void format_extents(const Format *format, uint64_t ret[N_AXES]) {
+    for (unsigned axis = 0; axis < MAX_RANK; axis++)
+        ret[axis] = axis < format->shape.rank ? format->shape.extent[axis] : 1;
+    ret[CHANNEL_AXIS] = format->channels;
 }
 
 uint64_t format_packed_bytes(const Format *format) {

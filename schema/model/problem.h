@@ -1,16 +1,13 @@
 /* What is asked: a workload's name, the array it runs over, and the layouts the caller accepts. */
 #pragma once
 
-#include "schema/base/fields.h"
-#include "schema/base/text.h"
+#include "schema/model/index_map.h"
+#include "schema/model/types.h"
 
-#define MAX_RANK 4
 #define MAX_CHANNELS 32
 #define MAX_ARRAY_BYTES (UINT64_C(1) << 44)
 #define MAX_VECTOR_WIDTH 16
 #define NAME_SIZE 65
-
-typedef enum { TYPE_U8, TYPE_U16, TYPE_U32, TYPE_F16, TYPE_F32, TYPE_F64, TYPE_COUNT } ElementType;
 
 typedef enum {
     STORAGE_BUFFER,
@@ -32,10 +29,7 @@ typedef enum {
     SOURCE_COUNT
 } Source;
 
-extern const Names type_names, storage_names, order_names, effort_names, source_names;
-
-unsigned type_bytes(ElementType type);
-bool type_is_float(ElementType type);
+extern const Names storage_names, order_names, effort_names, source_names;
 
 /* Fastest axis first. Extents past the rank are 1. */
 typedef struct {
@@ -70,6 +64,7 @@ typedef struct {
 } Problem;
 
 uint64_t shape_pixels(const Shape *shape);
+void format_extents(const Format *format, uint64_t ret[N_AXES]);
 uint64_t format_packed_bytes(const Format *format);
 bool format_equal(const Format *a, const Format *b);
 

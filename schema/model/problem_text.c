@@ -65,19 +65,10 @@ static void word_normalize(const char *text, const char *end, char ret[NAME_SIZE
 }
 
 int type_parse(const char *text, ElementType *ret) {
-    static const char *const aliases[TYPE_COUNT][3] = {
-        {"uint8", "uchar", "uint8_t"},  {"uint16", "ushort", "uint16_t"},
-        {"uint32", "uint", "uint32_t"}, {"float16", "half", "fp16"},
-        {"float32", "float", "fp32"},   {"float64", "double", "fp64"}};
     char word[NAME_SIZE];
-    const char *name = word;
 
     word_normalize(text, text + strlen(text), word);
-    for (unsigned type = 0; type < TYPE_COUNT; type++)
-        for (unsigned i = 0; i < COUNT_OF(aliases[type]); i++)
-            if (strcmp(word, aliases[type][i]) == 0)
-                name = type_names.names[type];
-    int type = names_find(&type_names, name);
+    int type = type_find(word);
     TRY(type);
     *ret = (ElementType)type;
     return 0;

@@ -3,10 +3,6 @@
 
 #include "schema/model/layout.h"
 
-/* The pixel axes, then the channels. */
-#define CHANNEL_AXIS MAX_RANK
-#define N_AXES (MAX_RANK + 1)
-
 /* Where the elements of one side lie, in bytes. Only host memory has negative strides. */
 typedef struct {
     int64_t offset, stride[N_AXES];
