@@ -175,7 +175,7 @@ static int add_curve(const Probe *probe, unsigned index, json_t *list) {
         n_points++;
     for (unsigned i = 0; i < n_points; i++) {
         Launch launch = curves[index].launch(probe->buffer_bytes, xs[i]);
-        json_int_t rate;
+        json_int_t rate = 0;
 
         if (launch.traffic_bytes == 0)
             break;

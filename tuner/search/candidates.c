@@ -304,21 +304,6 @@ static bool list_covers(const CandidateList *list, const Candidate *candidate, b
     return false;
 }
 
-void list_add(CandidateList *list, Candidate *candidate) {
-    if (candidate && list->n < MAX_LISTED && !list_covers(list, candidate, false))
-        list->at[list->n++] = candidate;
-}
-
-static int speed_compare(const void *a, const void *b) {
-    double left = (*(Candidate *const *)a)->ns, right = (*(Candidate *const *)b)->ns;
-
-    return (left > right) - (left < right);
-}
-
-void list_sort(CandidateList *list) {
-    qsort(list->at, list->n, sizeof *list->at, speed_compare);
-}
-
 CandidateList candidates_top(const Candidates *candidates, CandidateFilter *filter, size_t most,
                              double slack, bool one_a_family) {
     CandidateList top = {0};
@@ -347,19 +332,6 @@ Plan candidate_plan(const Candidates *candidates, const Candidate *candidate) {
     /* It was admitted, so this cannot fail. */
     plan_make(request->workload, &request->measured, &candidate->recipe, &plan);
     return plan;
-}
-
-void candidate_add_sample(Candidate *candidate, uint64_t ns) {
-    if (candidate->n_samples == MAX_SAMPLES)
-        memmove(candidate->samples, candidate->samples + 1, --candidate->n_samples * sizeof ns);
-    candidate->samples[candidate->n_samples++] = ns;
-    candidate->ns = undisturbed_time(candidate->samples, candidate->n_samples);
-    candidate->outcome = OUTCOME_TIMED;
-}
-
-void candidate_dismiss(Candidate *candidate, Outcome outcome) {
-    candidate->outcome = outcome;
-    candidate->reason = strdup(failure());
 }
 
 enum { IMAGES, REORDERED, CONVERTS, SIZE, WIDTH, TILES, TRANSFERS, TRAIT_COUNT };

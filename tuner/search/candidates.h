@@ -1,37 +1,8 @@
 /* The candidates of one tune, each once, with what became of them. */
 #pragma once
 
+#include "tuner/search/candidate.h"
 #include "tuner/search/settings.h"
-#include "tuner/search/statistics.h"
-
-#define MAX_SAMPLES 32
-#define MAX_LISTED 64
-
-typedef enum {
-    OUTCOME_TIMED,
-    OUTCOME_REJECTED,
-    OUTCOME_FAILED,
-    OUTCOME_SKIPPED,
-    OUTCOME_UNTRIED
-} Outcome;
-
-typedef struct {
-    uint64_t key;    /* of its layouts and launches; first, for the index */
-    uint64_t code;   /* the same for those that share their compiled kernels */
-    uint64_t family; /* the same for those that differ only in width, lanes, pitch and launch */
-    uint64_t layout; /* the same for those whose first input lies alike */
-    Recipe recipe;
-    uint64_t size_bytes;
-    unsigned padding_percent;
-    bool plain;    /* but for its work-group */
-    bool eligible; /* the caller accepts it and it fits; only plain is tried otherwise */
-    bool converts; /* an input or output is not a packed buffer */
-    Outcome outcome;
-    char *reason;
-    uint64_t samples[MAX_SAMPLES]; /* the latest */
-    size_t n_samples;
-    double ns; /* their summary */
-} Candidate;
 
 typedef struct {
     Space space;
@@ -67,24 +38,8 @@ Candidate *candidates_best(const Candidates *candidates, CandidateFilter *filter
 /* At the size that is measured. */
 Plan candidate_plan(const Candidates *candidates, const Candidate *candidate);
 
-void candidate_add_sample(Candidate *candidate, uint64_t ns);
-
-/* Ends a candidate with this thread's failure() as the reason. */
-void candidate_dismiss(Candidate *candidate, Outcome outcome);
-
 /* Buffer before image, interleaved before the rest, then least padding, narrowest and no tile. */
 bool candidate_is_simpler(const Candidate *a, const Candidate *b);
-
-typedef struct {
-    size_t n;
-    Candidate *at[MAX_LISTED];
-} CandidateList;
-
-/* Passes over NULL and repeats, and whatever does not fit. */
-void list_add(CandidateList *list, Candidate *candidate);
-
-/* The fastest first. */
-void list_sort(CandidateList *list);
 
 /* Up to `most` timed candidates that pass and are within `slack` times the best of them, fastest
  * first. With `one_a_family`, only the fastest of each family. */

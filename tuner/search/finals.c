@@ -8,7 +8,6 @@
 #define NEARLY_SAME_SPEED 1.04
 
 #define CEILING_SAMPLES 7
-#define ATTEMPTS 3
 
 /* Each of the four races gets a share of the time. */
 static const struct {
@@ -37,23 +36,6 @@ static Race race_new(const Search *search, double share) {
     return (Race){.allowance_ns = (uint64_t)((double)allowance_ns * share),
                   .most_rounds = MIN(efforts[request->effort].most_rounds,
                                      timing_is_noisy(&search->timing) ? MAX_SERIES : 12)};
-}
-
-/* A race during which the device was disturbed is run again. `whole` is for Meter.use_whole. */
-static int race_undisturbed(Search *search, Race *race, const Plan *whole) {
-    const Meter *meter = search->timing.meter;
-    const Race start = *race;
-    unsigned attempts = 0, disturbances;
-
-    do {
-        disturbances = search->timing.disturbances;
-        *race = start;
-        TRY(meter->use_whole(meter->state, whole));
-        TRY(timing_race(&search->timing, race));
-        TRY(meter->use_whole(meter->state, NULL));
-        TRY(timing_watch(&search->timing));
-    } while (search->timing.disturbances > disturbances && ++attempts < ATTEMPTS);
-    return 0;
 }
 
 static Candidate *simplest_within(const Candidates *candidates, CandidateFilter *filter,
@@ -113,7 +95,7 @@ static int pick(Search *search, CandidateFilter *filter, Candidate *entrant, dou
     if (standing && standing->outcome == OUTCOME_TIMED && filter(standing, NULL))
         list_add(&race.racers, standing);
     if (race.racers.n > 1) {
-        TRY(race_undisturbed(search, &race, NULL));
+        TRY(race_undisturbed(&search->timing, &race));
         *ret = race_decide(&race, standing);
     }
     return 0;
@@ -134,21 +116,16 @@ static int measure_afresh(Search *search, Candidate *winner, Candidate *plain,
     list_add(&race.racers, winner);
     list_add(&race.racers, plain);
     list_add(&race.racers, unconverted);
-    TRY(race_undisturbed(search, &race, &plan));
-    for (size_t i = 0; i < race.racers.n; i++)
-        race.racers.at[i]->ns = estimate_time(race.ns[i], race.rounds).value;
-
-    Estimate gain = race_ratio(&race, plain_at, 0);
-    *ret = (ResultTiming){.time_ns = llround(winner->ns),
-                          .plain_ns = llround(plain->ns),
-                          .gain_low_permille = (uint64_t)floor(gain.low * 1000),
-                          .gain_high_permille = (uint64_t)ceil(gain.high * 1000)};
-    ret->tie = ret->gain_low_permille <= 1000 && ret->gain_high_permille >= 1000;
+    TRY(search->meter->use_whole(search->meter->state, &plan));
+    /* A transfer's reference was timed on a slice, and says nothing about the whole. */
+    TRY((winner->recipe.n_kernels > 0 ? race_undisturbed : timing_race)(&search->timing, &race));
+    TRY(search->meter->use_whole(search->meter->state, NULL));
+    *ret = race_gain(&race, 0, plain_at);
     return 0;
 }
 
 static int measure_ceiling(const Search *search, ResultTiming *timing) {
-    const Meter *meter = search->timing.meter;
+    const Meter *meter = search->meter;
     const Request *request = request_of(search);
     uint64_t ns[1 + CEILING_SAMPLES];
     Format formats[MAX_ARRAYS];
@@ -222,7 +199,7 @@ static void options_add_wanted(const Search *search, const ArrayRecipe *layout,
 
 static int options_measure(const Search *search, const Candidate *unconverted, Decision *decision) {
     const Request *request = request_of(search);
-    const Meter *meter = search->timing.meter;
+    const Meter *meter = search->meter;
     uint64_t deadline_ns = timing_now(&search->timing) + race_new(search, 0.3).allowance_ns;
     size_t conversions = efforts[request->effort].conversions;
     const Candidate *candidates[MAX_OPTIONS];
@@ -259,7 +236,7 @@ static bool lead_has_gone(const Search *search, const Candidate *winner, const C
 }
 
 int finals_run(Search *search, Decision *ret) {
-    const Meter *meter = search->timing.meter;
+    const Meter *meter = search->meter;
     Candidate *plain, *unconverted, *winner;
 
     meter->progress(meter->state, "racing the finalists", 820);

@@ -1,6 +1,9 @@
 search_sources += files(
   'settings.c',
+  'candidate.c',
   'candidates.c',
+  'race.c',
+  'sampler.c',
   'finals.c',
   'groups.c',
   'proposals.c',

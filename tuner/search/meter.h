@@ -2,9 +2,7 @@
 #pragma once
 
 #include "schema/plan/plan.h"
-
-/* The device no longer works at all, and the candidate being tried is to blame. */
-#define DEVICE_LOST ENOTRECOVERABLE
+#include "tuner/search/timing.h"
 
 /* Times are of one pass and at least 1. `state` is the Meter's own. */
 typedef struct {

@@ -75,6 +75,7 @@ int request_read(const json_t *json, const Device *device, Request *request) {
     TRY(field_u64(json, "budgetMs", OPTIONAL, 0, INT64_MAX / 1000000, &budget_ms));
     TRY(field_u64(json, "memoryBudgetBytes", OPTIONAL, 0, INT64_MAX,
                   &request->memory_budget_bytes));
+    TRY(field_bool(json, "acceptNoisy", OPTIONAL, &request->accept_noisy));
     request->effort = effort;
     request->budget_ns = budget_ms * UINT64_C(1000000);
 

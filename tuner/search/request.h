@@ -24,6 +24,7 @@ typedef struct {
     ArrayRecipe layouts[MAX_WANTED_LAYOUTS]; /* of the first input, to be among the options */
     size_t n_layouts;
     bool every_layout;
+    bool accept_noisy;
     Workload *submitted;     /* `workload`, unless that is built in */
     const char *source_file; /* for the compiler's log; may be NULL */
 } Request;

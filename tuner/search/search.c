@@ -2,6 +2,7 @@
 
 #include "tuner/search/groups.h"
 #include "tuner/search/proposals.h"
+#include "tuner/search/sampler.h"
 
 #include <math.h>
 
@@ -41,13 +42,15 @@ static const Request *request_of(const Search *search) {
 }
 
 static uint64_t search_elapsed_ns(const Search *search) {
-    return timing_now(&search->timing) - request_of(search)->started_ns;
+    return timing_now(&search->timing) - request_of(search)->started_ns - search->timing.waited_ns;
 }
 
+/* Waiting for a busy device spends the budget, but not an effort's allowance. */
 static uint64_t search_budget_ns(const Search *search) {
     uint64_t budget_ns = request_of(search)->budget_ns;
+    uint64_t left_ns = budget_ns - MIN(budget_ns, search->timing.waited_ns);
 
-    return budget_ns ? (uint64_t)((double)budget_ns * SEARCH_SHARE_OF_BUDGET) : UINT64_MAX;
+    return budget_ns ? (uint64_t)((double)left_ns * SEARCH_SHARE_OF_BUDGET) : UINT64_MAX;
 }
 
 static uint64_t search_allowance_ns(const Search *search) {
@@ -66,7 +69,7 @@ static bool search_has_time(const Search *search) {
 static bool groups_are_costly(const Search *search, const Candidate *candidate) {
     for (unsigned i = 0; i < candidate->recipe.n_kernels; i++)
         if (candidate->recipe.kernels[i].lanes != LANES_LOOP)
-            return search->timing.new_group_ns > search_allowance_ns(search) / 100;
+            return search->new_group_ns > search_allowance_ns(search) / 100;
     return false;
 }
 
@@ -74,8 +77,15 @@ static Candidate *search_leader(const Search *search) {
     return candidates_best(&search->candidates, candidate_is_eligible, NULL);
 }
 
+int search_check_leader(const Search *search) {
+    if (!search_leader(search))
+        return fail(EOPNOTSUPP, "no layout that the problem allows runs correctly on this device; "
+                                "allow more storages, orders or widths");
+    return 0;
+}
+
 static void search_report(const Search *search, const char *step, unsigned permille) {
-    const Meter *meter = search->timing.meter;
+    const Meter *meter = search->meter;
 
     meter->progress(meter->state, step, permille);
 }
@@ -285,7 +295,7 @@ static int refine(Search *search, unsigned round, bool *ret_moved) {
     for (size_t i = 0; i < dependants.n; i++)
         propose_widths(candidates, dependants.at[i], &proposals);
     *ret_moved = proposals.n > 0;
-    TRY(timing_prepare(&search->timing, &proposals, false));
+    TRY(search_prepare(search, &proposals, false));
 
     /* A CPU's samples are dear, and are saved for whichever width wins. */
     if (request_of(search)->device->kind == DEVICE_CPU) {
@@ -350,7 +360,7 @@ static int visit_to_compile(Search *search, const Recipe *recipe) {
     CandidateList one = {0};
 
     list_add(&one, candidates_add(&search->candidates, recipe));
-    return timing_prepare(&search->timing, &one, true);
+    return search_prepare(search, &one, true);
 }
 
 static bool leads_its_code(const Candidates *candidates, const Candidate *candidate) {
@@ -389,7 +399,7 @@ static int guess_next_widths(Search *search, const CandidateList *seeds) {
     for (size_t i = 0; i < seeds->n; i++)
         if (!seeds->at[i]->plain && seeds->at[i]->recipe.arrays[first].storage == STORAGE_BUFFER)
             propose_widths(&search->candidates, seeds->at[i], &proposals);
-    return timing_prepare(&search->timing, &proposals, true);
+    return search_prepare(search, &proposals, true);
 }
 
 static int search_start(Search *search) {
@@ -404,11 +414,11 @@ static int search_start(Search *search) {
     list_add(&seeds, search->standing);
     propose_seeds(&search->candidates, &seeds);
     search_report(search, "compiling", 0);
-    TRY(timing_prepare(&search->timing, &seeds, false));
+    TRY(search_prepare(search, &seeds, false));
     TRY(guess_next_widths(search, &seeds));
 
     int r;
-    while ((r = timing_start(&search->timing, first, second)) == -E2BIG) {
+    while ((r = search_set_reference(search, first, second)) == -E2BIG) {
         Recipe smaller = first->recipe;
 
         candidate_dismiss(first, OUTCOME_SKIPPED);
@@ -429,9 +439,7 @@ static int search_start(Search *search) {
             TRY(try_within_limit(search, &candidate));
         list_add(&search->wanted, candidate);
     }
-    if (!search_leader(search))
-        return fail(EOPNOTSUPP, "no layout that the problem allows runs correctly on this device; "
-                                "allow more storages, orders or widths");
+    TRY(search_check_leader(search));
     search->start_ns = search_elapsed_ns(search);
     return sweep_each_briefly(search, &seeds, WORTH_A_BRIEF_SWEEP);
 }
@@ -440,8 +448,9 @@ int search_run(Search *search, const Request *request, const Meter *meter) {
     const Recipe *plain = &search->candidates.space.plain.recipe;
     bool moved = true;
 
-    *search = (Search){.timing = {.meter = meter, .candidates = &search->candidates}};
+    *search = (Search){.meter = meter};
     TRY(candidates_init(&search->candidates, request));
+    search->timing = search_timing(search);
     TRY(search_start(search));
 
     for (unsigned round = 0;

@@ -1,0 +1,69 @@
+#include "tuner/search/sampler.h"
+
+static int sampler_check(void *state, const Candidate *candidate, uint64_t *ret_ns) {
+    const Search *search = state;
+    Plan plan = candidate_plan(&search->candidates, candidate);
+
+    return search->meter->check(search->meter->state, &plan, ret_ns);
+}
+
+static int sampler_sample(void *state, const Candidate *candidate, size_t n, uint64_t *ret_ns) {
+    const Search *search = state;
+    Plan plan = candidate_plan(&search->candidates, candidate);
+
+    return search->meter->sample(search->meter->state, &plan, n, ret_ns);
+}
+
+static uint64_t sampler_clock(void *state, uint64_t wait_ns) {
+    const Search *search = state;
+
+    return search->meter->clock(search->meter->state, wait_ns);
+}
+
+Timing search_timing(Search *search) {
+    const Request *request = search->candidates.space.request;
+
+    return (Timing){
+        .sampler = {sampler_check, sampler_sample, sampler_clock, search},
+        .quick = request->effort == EFFORT_QUICK,
+        .shares_host = request->device->kind == DEVICE_CPU || request->workload->n_kernels == 0,
+        .accept_noisy = request->accept_noisy,
+        .deadline_ns = request->budget_ns ? request->started_ns + request->budget_ns : 0};
+}
+
+int search_prepare(const Search *search, const CandidateList *list, bool guess) {
+    CLEANUP(free) Plan *plans = calloc(list->n + 1, sizeof *plans);
+    size_t n = 0;
+
+    if (!plans)
+        return fail_memory();
+    for (size_t i = 0; i < list->n; i++)
+        if (list->at[i]->outcome == OUTCOME_UNTRIED)
+            plans[n++] = candidate_plan(&search->candidates, list->at[i]);
+    return n > 0 ? search->meter->prepare(search->meter->state, plans, n, guess) : 0;
+}
+
+int search_set_reference(Search *search, Candidate *first, Candidate *second) {
+    Plan plan = candidate_plan(&search->candidates, first);
+    uint64_t ns;
+
+    TRY(search->meter->adopt(search->meter->state, &plan));
+    uint64_t began_ns = timing_now(&search->timing);
+    int r = sampler_check(search, second, &ns);
+    search->new_group_ns = timing_now(&search->timing) - began_ns;
+    if (r < 0 && r != -DEVICE_LOST && r != -EBADMSG && second != first) {
+        /* The fault may be that work-group's alone. */
+        candidate_dismiss(second, outcome_of(r));
+        second = first;
+        r = sampler_check(search, first, &ns);
+    }
+    if (r == -EBADMSG)
+        return fail(
+            ENOEXEC,
+            "two runs in the plain layout differ: %s. Write every element of the outputs, "
+            "and let no result depend on the work-group or on what another work-item writes",
+            failure());
+    TRY(r);
+    TRY(timing_add_checked(&search->timing, first, ns));
+    return second == first ? 0 : timing_add_checked(&search->timing, second, ns);
+}

@@ -1,0 +1,13 @@
+/* Puts a search's candidates, as plans, before its Meter. */
+#pragma once
+
+#include "tuner/search/search.h"
+
+/* The search must not move afterwards. */
+Timing search_timing(Search *search);
+
+/* Has the untried ones among these compiled. */
+int search_prepare(const Search *search, const CandidateList *list, bool guess);
+
+/* Takes the right answer from `first` and makes it the reference. `second` has to repeat it. */
+int search_set_reference(Search *search, Candidate *first, Candidate *second);
