@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #define MAX_CONFIG_BYTES 1048576
 #define LEAST_MEMORY_BUDGET_BYTES 4096
@@ -25,6 +26,11 @@ void config_clear(Config *config) {
     *config = (Config){0};
 }
 
+/* A file that is there but cannot be read is an error: it may keep the daemon off a device. */
+static bool is_out_of_reach(const char *path, int error) {
+    return error == ENOENT || error == ENOTDIR || (error == EACCES && access(path, F_OK) < 0);
+}
+
 static int read_text(const char *path, char **ret) {
     CLEANUP(free) char *text = malloc(MAX_CONFIG_BYTES + 1);
 
@@ -36,8 +42,8 @@ static int read_text(const char *path, char **ret) {
     if (file)
         fclose(file);
     if (error)
-        return fail(error == ENOENT ? ENOENT : EIO, "cannot read the config %s: %s", path,
-                    strerror(error));
+        return fail(is_out_of_reach(path, error) ? error : EIO, "cannot read the config %s: %s",
+                    path, strerror(error));
     if (size > MAX_CONFIG_BYTES)
         return fail(E2BIG, "%s: a config is limited to 1 MiB", path);
     if (memchr(text, 0, size))
@@ -49,9 +55,9 @@ static int read_text(const char *path, char **ret) {
 
 static int read_keys(const json_t *json, Config *config) {
     static const char *const keys[] = {
-        "policy", "catalogue",       "ignoreDevices",  "memoryBudgetBytes", "timeBudgetMs",
-        "effort", "workerSilenceMs", "scanDeadlineMs", "dropInFolder",      "dropInSource",
-        NULL};
+        "policy",       "catalogue",    "ignoreDevices",   "memoryBudgetBytes",
+        "timeBudgetMs", "effort",       "workerSilenceMs", "scanDeadlineMs",
+        "dropInFolder", "dropInSource", "tuneDisplays",    NULL};
 
     TRY(fields_known(json, keys));
     TRY(field_enum(json, "policy", OPTIONAL, &policy_names, &config->policy));
@@ -65,6 +71,7 @@ static int read_keys(const json_t *json, Config *config) {
                   &config->worker_silence_ms));
     TRY(field_u64(json, "scanDeadlineMs", OPTIONAL, 1, MAX_DURATION_MS, &config->scan_deadline_ms));
     TRY(field_string(json, "dropInFolder", OPTIONAL, &config->drop_in_folder));
+    TRY(field_bool(json, "tuneDisplays", OPTIONAL, &config->tune_displays));
     return field_bool(json, "dropInSource", OPTIONAL, &config->drop_in_source);
 }
 

@@ -22,13 +22,14 @@ typedef struct {
     uint64_t memory_budget_bytes, time_budget_ms; /* 0: the worker's own */
     uint64_t worker_silence_ms, scan_deadline_ms;
     const char *drop_in_folder; /* may be NULL */
-    bool drop_in_source;
+    bool drop_in_source, tune_displays;
 } Config;
 
 /* What holds where the file is silent. */
 Config config_defaults(bool system);
 
-/* Reads the file over `config`. A failure reads "path:line: cause"; a missing file is -ENOENT.
- * Clear the config afterwards in any case. */
+/* Reads the file over `config`. A failure reads "path:line: cause"; a missing file is -ENOENT,
+ * and one whose folder cannot be entered -EACCES or -ENOTDIR. Clear the config afterwards in any
+ * case. */
 int config_read(const char *path, Config *config);
 void config_clear(Config *config);

@@ -10,7 +10,11 @@ static int config_load(const Settings *settings, Config *ret) {
     Config config = config_defaults(settings->system);
     int r = settings->config ? config_read(settings->config, &config) : 0;
 
-    if (r < 0 && (r != -ENOENT || settings->config_required)) {
+    /* As when it runs as another user with HOME unchanged. The system's config is never in doubt.
+     */
+    if ((r == -EACCES || r == -ENOTDIR) && !settings->config_required && !settings->system)
+        log_line("%s; going on without it", failure());
+    else if (r < 0 && (r != -ENOENT || settings->config_required)) {
         config_clear(&config);
         return r;
     }
@@ -136,6 +140,8 @@ static int daemon_serve(Daemon *daemon, Listener *listener, CallHandler *handler
     daemon->automatic.scheduler = &daemon->scheduler;
     scheduler_start(&daemon->scheduler, &daemon->loop);
     inventory_start(&daemon->inventory, &daemon->loop, &daemon->config, on_scanned, daemon);
+    if (!settings->lazy_scan)
+        inventory_rescan(&daemon->inventory);
     notify_ready(&daemon->watchdog, &daemon->loop);
     log_line("listening on %s; the policy is %s",
              inherited ? "the inherited socket" : settings->socket,

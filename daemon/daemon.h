@@ -9,7 +9,7 @@
 /* From the command line, with the defaults filled in. */
 typedef struct {
     const char *socket, *database, *config;
-    bool config_required, system;
+    bool config_required, system, lazy_scan;
     int policy; /* a Policy, or -1 to leave it to the config */
 } Settings;
 

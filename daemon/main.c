@@ -19,6 +19,7 @@ static const char usage[] =
     "  --database PATH       default: $XDG_STATE_HOME/layouttune/results.db\n"
     "  --config FILE         default: $XDG_CONFIG_HOME/layouttune/config.json, if it exists\n"
     "  --policy auto|manual  whether to tune unasked; overrides the config (default: manual)\n"
+    "  --lazy-scan           load no driver until a call needs devices\n"
     "  --system              take the system service's defaults: policy auto, and\n"
     "                        " SYSTEM_SOCKET ", " SYSTEM_DATABASE ",\n"
     "                        " SYSTEM_CONFIG "\n"
@@ -34,10 +35,15 @@ static int set_path(const char **path, const char *flag) {
 /* Returns 1 if there is nothing more to do. */
 static int settings_parse(int argc, char **argv, Settings *ret) {
     static const struct option options[] = {
-        {"socket", required_argument, NULL, 's'}, {"database", required_argument, NULL, 'd'},
-        {"config", required_argument, NULL, 'c'}, {"policy", required_argument, NULL, 'p'},
-        {"system", no_argument, NULL, 'S'},       {"help", no_argument, NULL, 'h'},
-        {"version", no_argument, NULL, 'V'},      {0},
+        {"socket", required_argument, NULL, 's'},
+        {"database", required_argument, NULL, 'd'},
+        {"config", required_argument, NULL, 'c'},
+        {"policy", required_argument, NULL, 'p'},
+        {"system", no_argument, NULL, 'S'},
+        {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'V'},
+        {"lazy-scan", no_argument, NULL, 'l'},
+        {0},
     };
 
     *ret = (Settings){.policy = -1};
@@ -58,6 +64,9 @@ static int settings_parse(int argc, char **argv, Settings *ret) {
             break;
         case 'S':
             ret->system = true;
+            break;
+        case 'l':
+            ret->lazy_scan = true;
             break;
         case 'h':
         case 'V':

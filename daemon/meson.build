@@ -23,7 +23,7 @@ varlink_message = declare_dependency(
 
 layouttuned = executable('layouttuned', interfaces,
   'config.c', 'daemon.c', 'log.c', 'main.c', 'notify.c', 'worker.c',
-  'devices/inventory.c', 'devices/scan.c', 'devices/select.c',
+  'devices/displays.c', 'devices/inventory.c', 'devices/scan.c', 'devices/select.c',
   'jobs/automatic.c', 'jobs/catalogue.c', 'jobs/faults.c', 'jobs/queue.c', 'jobs/record.c',
   'jobs/scheduler.c', 'jobs/problem_cursor.c',
   'methods/devices.c', 'methods/dispatch.c', 'methods/import.c', 'methods/listings.c',

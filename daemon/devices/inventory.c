@@ -1,5 +1,6 @@
 #include "daemon/devices/inventory.h"
 
+#include "daemon/devices/displays.h"
 #include "daemon/log.h"
 
 #include <string.h>
@@ -14,9 +15,20 @@ static bool same_devices(const Survey *a, const Survey *b) {
         return false;
     for (size_t i = 0; i < a->n_devices; i++)
         if (strcmp(a->devices[i].id, b->devices[i].id) != 0 ||
-            strcmp(a->devices[i].driver, b->devices[i].driver) != 0)
+            strcmp(a->devices[i].driver, b->devices[i].driver) != 0 ||
+            a->devices[i].display != b->devices[i].display ||
+            a->devices[i].watchdog != b->devices[i].watchdog)
             return false;
     return true;
+}
+
+static void log_device(const Device *device) {
+    const char *remark = device_unusable(device);
+
+    if (!remark && (device->display || device->watchdog))
+        remark = "it drives a display or has a watchdog, so policy auto needs \"tuneDisplays\"";
+    log_line("device %s: %s, driver %s%s%s", device->id, device->name, device->driver_version,
+             remark ? "; " : "", remark ? remark : "");
 }
 
 static void log_survey(const Survey *survey, bool with_devices) {
@@ -28,8 +40,7 @@ static void log_survey(const Survey *survey, bool with_devices) {
                      driver->file ? driver->file : "from the environment", driver->error);
     }
     for (size_t i = 0; with_devices && i < survey->n_devices; i++)
-        log_line("device %s: %s, driver %s", survey->devices[i].id, survey->devices[i].name,
-                 survey->devices[i].driver_version);
+        log_device(&survey->devices[i]);
     if (survey->drivers.count == 0)
         log_line("no OpenCL driver is installed");
 }
@@ -42,6 +53,7 @@ static void on_scan_done(void *data, Survey *survey) {
         survey_clear(survey);
         return;
     }
+    survey_find_displays(survey);
     bool changed = !same_devices(&inventory->survey, survey);
     survey_clear(&inventory->survey);
     inventory->survey = *survey;
@@ -68,6 +80,12 @@ uint64_t inventory_rescan(Inventory *inventory) {
     return inventory->scans_finished + 1;
 }
 
+bool inventory_ready(Inventory *inventory) {
+    if (inventory->scans_finished == 0 && !inventory->scan)
+        inventory_rescan(inventory);
+    return inventory->scans_finished > 0;
+}
+
 void inventory_hint(Inventory *inventory) {
     uint64_t now_ms = uv_now(inventory->watch.loop);
 
@@ -82,10 +100,13 @@ static void on_watch(uv_timer_t *timer) {
     Inventory *inventory = timer->data;
     DriverList drivers;
 
-    if (inventory->scan || drivers_discover(&drivers) < 0)
+    if (inventory->scan || (inventory->scans_finished == 0 && !inventory->scan_again) ||
+        drivers_discover(&drivers) < 0)
         return;
     if (inventory->scan_again || drivers.fingerprint != inventory->survey.drivers.fingerprint)
         inventory_rescan(inventory);
+    else if (survey_find_displays(&inventory->survey))
+        inventory->scanned(inventory->data, true);
     drivers_clear(&drivers);
 }
 
@@ -98,7 +119,6 @@ void inventory_start(Inventory *inventory, uv_loop_t *loop, const Config *config
     uv_timer_init(loop, &inventory->watch);
     inventory->watch.data = inventory;
     uv_timer_start(&inventory->watch, on_watch, WATCH_INTERVAL_MS, WATCH_INTERVAL_MS);
-    inventory_rescan(inventory);
 }
 
 void inventory_stop(Inventory *inventory) {

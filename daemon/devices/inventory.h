@@ -17,10 +17,13 @@ typedef struct {
     uint64_t next_hint_ms, hint_interval_ms;
 } Inventory;
 
-/* Starts the first scan, and scans again whenever a driver's files change. */
+/* Loads no driver yet. After the first scan, it scans again whenever a driver's files change. */
 void inventory_start(Inventory *inventory, uv_loop_t *loop, const Config *config,
                      void (*scanned)(void *data, bool devices_changed), void *data);
 void inventory_stop(Inventory *inventory);
+
+/* Whether the devices are known. If not, the first scan is now under way. */
+bool inventory_ready(Inventory *inventory);
 
 /* Returns what scans_finished will be once a scan that starts no earlier than now is over. */
 uint64_t inventory_rescan(Inventory *inventory);

@@ -16,11 +16,17 @@ bool device_ref_is_empty(const DeviceRef *ref) {
     return !ref->id && !ref->model && !ref->driver;
 }
 
+static bool has_keys(const DeviceRef *ref, const char *model, const char *driver) {
+    return (!ref->model || strcmp(ref->model, model) == 0) &&
+           (!ref->driver || strcmp(ref->driver, driver) == 0);
+}
+
 bool device_ref_matches(const DeviceRef *ref, const Device *device) {
     return (!ref->id || strcasecmp(ref->id, device->id) == 0 ||
             strcasestr(device->name, ref->id)) &&
-           (!ref->model || strcmp(ref->model, device->model) == 0) &&
-           (!ref->driver || strcmp(ref->driver, device->driver) == 0);
+           (has_keys(ref, device->model, device->driver) ||
+            (device->former_model[0] &&
+             has_keys(ref, device->former_model, device->former_driver)));
 }
 
 bool device_is_twin(const Device *a, const Device *b) {
@@ -35,6 +41,22 @@ bool device_is_ignored(const Config *config, const Device *device) {
         if (device_ref_matches(&(DeviceRef){.id = json_string_value(entry)}, device))
             return true;
     return false;
+}
+
+int device_check_tunable(const Config *config, const Device *device) {
+    if (device_is_ignored(config, device))
+        return fail(EPERM,
+                    "the config leaves %s alone; take it out of \"ignoreDevices\" to tune it",
+                    device->name);
+    if (device_unusable(device))
+        return fail(EOPNOTSUPP, "%s cannot be tuned: %s", device->name, device_unusable(device));
+    return 0;
+}
+
+bool device_is_tuned_unasked(const Config *config, const Device *device) {
+    return config->policy == POLICY_AUTO && !device_is_ignored(config, device) &&
+           !device_unusable(device) &&
+           (config->tune_displays || (!device->display && !device->watchdog));
 }
 
 const Device *survey_find_id(const Survey *survey, const char *id) {
@@ -71,8 +93,8 @@ static bool is_named_in_full(const DeviceRef *ref, const Device *device) {
 }
 
 static unsigned preference(const Config *config, const DeviceRef *ref, const Device *device) {
-    return 4U * is_named_in_full(ref, device) + 2U * !device_is_ignored(config, device) +
-           (device->kind == DEVICE_GPU);
+    return 8U * is_named_in_full(ref, device) + 4U * !device_unusable(device) +
+           2U * !device_is_ignored(config, device) + (device->kind == DEVICE_GPU);
 }
 
 int survey_select(const Survey *survey, const Config *config, const DeviceRef *ref,
@@ -102,10 +124,11 @@ int survey_select(const Survey *survey, const Config *config, const DeviceRef *r
 }
 
 bool survey_is_delegate(const Survey *survey, const Config *config, const DeviceRef *ref,
-                        const Device *device) {
+                        bool unasked, const Device *device) {
     for (const Device *other = survey->devices; other <= device; other++)
         if (device_is_twin(other, device) && device_ref_matches(ref, other) &&
-            !device_is_ignored(config, other))
+            (unasked ? device_is_tuned_unasked(config, other)
+                     : device_check_tunable(config, other) == 0))
             return other == device;
     return false;
 }

@@ -28,20 +28,24 @@ static bool is_enabled(const Automatic *automatic) {
 }
 
 static bool is_forbidden(const Job *job, const void *context) {
-    const Config *config = context;
+    const Scheduler *scheduler = context;
+    const Config *config = scheduler->config;
+    const Device *now = survey_find_id(&scheduler->inventory->survey, job->device.id);
 
     return device_is_ignored(config, &job->device) ||
-           (job_is_automatic(job) && config->policy == POLICY_MANUAL) ||
+           (job_is_automatic(job) && !device_is_tuned_unasked(config, now ? now : &job->device)) ||
            (job->work.origin == ORIGIN_CATALOGUE && !job->running); /* the walk brings it back */
 }
 
 void automatic_restart(Automatic *automatic) {
     Scheduler *scheduler = automatic->scheduler;
 
-    queue_cancel(&scheduler->queue, is_forbidden, scheduler->config,
+    queue_cancel(&scheduler->queue, is_forbidden, scheduler,
                  "the config now leaves this device alone");
-    automatic->walk = (ProblemCursor){
-        .stale_only = true, .catalogue = true, .end = list_problems_end(scheduler->store)};
+    automatic->walk = (ProblemCursor){.stale_only = true,
+                                      .catalogue = true,
+                                      .unasked = true,
+                                      .end = list_problems_end(scheduler->store)};
     automatic->walking = is_enabled(automatic);
     automatic->n_remembered = 0;
     scheduler_wake(scheduler);
@@ -133,7 +137,7 @@ void automatic_note_query(Automatic *automatic, const Device *device, const Prob
 
     work.uid = uid;
     work.problem = *problem;
-    if (!is_enabled(automatic) || device_is_ignored(scheduler->config, device) ||
+    if (!is_enabled(automatic) || !device_is_tuned_unasked(scheduler->config, device) ||
         problem_pin_source(scheduler->store, &work.problem) < 0)
         return;
 

@@ -26,7 +26,7 @@ int problem_cursor_next(ProblemCursor *walk, Store *store, const Survey *survey,
                         const Config *config, const Device **ret_device, Problem *ret_problem) {
     for (; walk->device < survey->n_devices; walk->device++) {
         *ret_device = &survey->devices[walk->device];
-        if (survey_is_delegate(survey, config, &walk->ref, *ret_device)) {
+        if (survey_is_delegate(survey, config, &walk->ref, walk->unasked, *ret_device)) {
             int r = walk_device(walk, store, config, *ret_device, ret_problem);
 
             if (r != 0)

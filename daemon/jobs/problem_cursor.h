@@ -8,7 +8,8 @@
 typedef struct {
     DeviceRef ref; /* borrowed */
     bool stale_only, catalogue;
-    int64_t end; /* list_problems_end() at the start */
+    bool unasked; /* only the devices that the policy may tune */
+    int64_t end;  /* list_problems_end() at the start */
 
     /* The position, which starts as zeroes. */
     size_t device, entry;

@@ -33,10 +33,7 @@ int call_select_device(Daemon *daemon, Call *call, const json_t *parameters, con
     if (r < 0 && ref.model && !call_has_rescanned(daemon, call))
         return call_wait(call);
     TRY(r);
-    if (device_is_ignored(&daemon->config, *ret))
-        return fail(EPERM,
-                    "the config leaves %s alone; take it out of \"ignoreDevices\" to tune it",
-                    (*ret)->name);
+    TRY(device_check_tunable(&daemon->config, *ret));
     TRY(store_check_writable(daemon->store));
     return 1;
 }

@@ -95,7 +95,7 @@ static int entry_call(const Entry *entry, Daemon *daemon, Call *call, json_t *pa
                     strrchr(entry->name, '.') + 1);
     if ((entry->flags & STREAMS) && !call->more)
         return call_service_error(call, "ExpectedMore", json_object());
-    if (((entry->flags & NEEDS_DEVICES) && daemon->inventory.scans_finished == 0) ||
+    if (((entry->flags & NEEDS_DEVICES) && !inventory_ready(&daemon->inventory)) ||
         ((entry->flags & WRITES) && daemon_is_importing(daemon)))
         return call_wait(call);
     return entry->method(daemon, call, parameters);

@@ -81,7 +81,7 @@ int method_query(Daemon *daemon, Call *call, json_t *parameters) {
     TRY_PARAMETER(field_bool(parameters, "brief", OPTIONAL, &question.brief));
 
     bool by_model = ref.model && !ref.id;
-    if (!by_model && daemon->inventory.scans_finished == 0)
+    if (!by_model && !inventory_ready(&daemon->inventory))
         return call_wait(call);
     int r = survey_select(&daemon->inventory.survey, &daemon->config, &ref, &device);
     if (r < 0 && by_model)

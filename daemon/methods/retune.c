@@ -157,16 +157,12 @@ static int retuning_read(Retuning *retuning, json_t *parameters, uint64_t *ret_b
 
 static int check_any_device(const Daemon *daemon, const DeviceRef *ref) {
     const Survey *survey = &daemon->inventory.survey;
-    bool matched = false;
+    int r = survey_fail_no_device(survey, ref);
 
-    for (size_t i = 0; i < survey->n_devices; i++) {
-        if (survey_is_delegate(survey, &daemon->config, ref, &survey->devices[i]))
-            return 0;
-        matched |= device_ref_matches(ref, &survey->devices[i]);
-    }
-    if (matched)
-        return fail(EPERM, "the config leaves each such device alone; see its \"ignoreDevices\"");
-    return survey_fail_no_device(survey, ref);
+    for (size_t i = 0; i < survey->n_devices && r < 0; i++)
+        if (device_ref_matches(ref, &survey->devices[i]))
+            r = device_check_tunable(&daemon->config, &survey->devices[i]);
+    return r;
 }
 
 int method_retune(Daemon *daemon, Call *call, json_t *parameters) {

@@ -13,7 +13,7 @@ typedef struct {
     /* image_format_bit() sets: for image, for image_buffer, and for read_write kernels. */
     unsigned image_formats, image_buffer_formats, read_write_formats;
     bool f64, atomics_64;
-    unsigned language_version; /* the newest OpenCL C, as 120, 200 or 300 */
+    unsigned language_version; /* the newest OpenCL C, as 110 (or older), 120, 200 or 300 */
 } Limits;
 
 static inline unsigned image_format_bit(unsigned element_bytes, unsigned components) {
@@ -21,18 +21,36 @@ static inline unsigned image_format_bit(unsigned element_bytes, unsigned compone
 }
 
 #define DEVICE_TEXT_SIZE 256
+#define PCI_ADDRESS_SIZE 24
 
 typedef struct {
     char id[HASH_TEXT_SIZE];     /* this one device; set by the daemon */
     char model[HASH_TEXT_SIZE];  /* with `driver`, what results belong to */
     char driver[HASH_TEXT_SIZE]; /* covers the driver, device and platform versions */
+    /* The keys that earlier libraries send and earlier results have; empty if they are the same. */
+    char former_model[HASH_TEXT_SIZE], former_driver[HASH_TEXT_SIZE];
     char name[DEVICE_TEXT_SIZE], vendor[DEVICE_TEXT_SIZE], platform[DEVICE_TEXT_SIZE];
     char driver_version[DEVICE_TEXT_SIZE];
     char location[DEVICE_TEXT_SIZE]; /* UUID or PCI address; empty if the driver gives neither */
+    char pci_address[PCI_ADDRESS_SIZE];
+    bool watchdog; /* the driver ends a kernel that runs for long */
+    bool display;  /* a screen is on; set by the daemon */
     DeviceKind kind;
     unsigned compute_units, preferred_vector_width;
     Limits limits;
 } Device;
+
+/* Sets the keys, from the name, vendor, platform, kind and compute units. `board` is the product's
+ * name where the driver's own is only the chip's, or else empty; it becomes part of the name. */
+void device_make_keys(Device *device, const char *board, uint64_t versions_hash);
+
+/* Whether a result with this model key and device name is this device's under its former keys,
+ * with today's driver or another. If so, translates the result's driver key. */
+bool device_inherits(const Device *device, const char *model, const char *name, const char *driver,
+                     char ret_driver[HASH_TEXT_SIZE]);
+
+/* Why nothing can be tuned on it, or NULL. */
+const char *device_unusable(const Device *device);
 
 /* Varlink type Device. */
 int device_from_json(const json_t *json, Device *ret);

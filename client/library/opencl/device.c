@@ -5,10 +5,12 @@
 #include <string.h>
 
 /* From vendors' extensions that not every cl_ext.h has. */
+#define DEVICE_KERNEL_EXEC_TIMEOUT_NV 0x4005
 #define DEVICE_PCI_BUS_NV 0x4008
 #define DEVICE_PCI_SLOT_NV 0x4009
 #define DEVICE_PCI_DOMAIN_NV 0x400A
 #define DEVICE_TOPOLOGY_AMD 0x4037
+#define DEVICE_BOARD_NAME_AMD 0x4038
 
 #define ALL_FORMATS 0x1ffU
 
@@ -50,9 +52,15 @@ static int ask_text(cl_device_id device, cl_platform_id platform, cl_uint name,
     return 0;
 }
 
-/* Memory sizes stay out of the keys: on some drivers they depend on who asks. */
+static bool is_before_1_2(const char *version, const char *prefix) {
+    size_t length = strlen(prefix);
+
+    return strncmp(version, prefix, length) == 0 && strncmp(version + length, "1.2", 3) < 0;
+}
+
 static int describe_identity(cl_device_id id, Device *device) {
     char device_version[DEVICE_TEXT_SIZE], platform_version[DEVICE_TEXT_SIZE];
+    char board[DEVICE_TEXT_SIZE] = "";
     cl_platform_id platform;
     cl_device_type type;
 
@@ -75,17 +83,13 @@ static int describe_identity(cl_device_id id, Device *device) {
                    : type == CL_DEVICE_TYPE_CPU ? DEVICE_CPU
                                                 : DEVICE_OTHER;
 
-    uint64_t model = hash_text(hash_text(HASH_START, device->vendor), device->name);
-    model = hash_text(model, device->platform);
-    /* GPUs of one name come in several sizes. A CPU's count only reflects the caller's affinity. */
-    if (device->kind == DEVICE_GPU) {
-        char units[16];
-        snprintf(units, sizeof units, "%u", device->compute_units);
-        model = hash_text(model, units);
-    }
-    hash_format(model, device->model);
-    uint64_t driver = hash_text(hash_text(HASH_START, device->driver_version), device_version);
-    hash_format(hash_text(driver, platform_version), device->driver);
+    /* ROCm names only the chip, which several boards share. */
+    if (strncmp(device->name, "gfx", 3) == 0)
+        ask_text(id, NULL, DEVICE_BOARD_NAME_AMD, board);
+    uint64_t versions = hash_text(hash_text(HASH_START, device->driver_version), device_version);
+    device_make_keys(device, board, hash_text(versions, platform_version));
+    if (is_before_1_2(device_version, "OpenCL "))
+        device->limits.language_version = 110;
     return 0;
 }
 
@@ -112,16 +116,26 @@ static bool ask_pci_address(cl_device_id id, const char *extensions,
     return false;
 }
 
-static void describe_location(cl_device_id id, const char *extensions, char *ret) {
+static void describe_location(cl_device_id id, const char *extensions, Device *device) {
     unsigned char uuid[CL_UUID_SIZE_KHR];
     cl_device_pci_bus_info_khr pci = {0};
+    char *end = device->location;
 
+    if (ask_pci_address(id, extensions, &pci))
+        snprintf(device->pci_address, PCI_ADDRESS_SIZE, "%04x:%02x:%02x.%x", pci.pci_domain,
+                 pci.pci_bus, pci.pci_device, pci.pci_function);
     if (strstr(extensions, "cl_khr_device_uuid") && ASK_IF_KNOWN(id, CL_DEVICE_UUID_KHR, &uuid))
         for (unsigned i = 0; i < sizeof uuid; i++)
-            ret += snprintf(ret, 4, "%s%02x", i >= 4 && i <= 10 && i % 2 == 0 ? "-" : "", uuid[i]);
-    else if (ask_pci_address(id, extensions, &pci))
-        snprintf(ret, DEVICE_TEXT_SIZE, "%04x:%02x:%02x.%x", pci.pci_domain, pci.pci_bus,
-                 pci.pci_device, pci.pci_function);
+            end += snprintf(end, 4, "%s%02x", i >= 4 && i <= 10 && i % 2 == 0 ? "-" : "", uuid[i]);
+    else
+        memcpy(device->location, device->pci_address, PCI_ADDRESS_SIZE);
+}
+
+static bool has_watchdog(cl_device_id id, const char *extensions) {
+    cl_bool limited = CL_FALSE;
+
+    return strstr(extensions, "cl_nv_device_attribute_query") &&
+           ASK_IF_KNOWN(id, DEVICE_KERNEL_EXEC_TIMEOUT_NV, &limited) && limited;
 }
 
 static unsigned language_version(cl_device_id id) {
@@ -135,8 +149,10 @@ static unsigned language_version(cl_device_id id) {
         for (size_t i = 0; i < size / sizeof versions[0]; i++)
             newest = MAX(newest, CL_VERSION_MAJOR(versions[i].version) * 100 +
                                      CL_VERSION_MINOR(versions[i].version) * 10);
-    if (newest == 0 && ASK_IF_KNOWN(id, CL_DEVICE_OPENCL_C_VERSION, &text))
-        newest = strncmp(text, "OpenCL C 2", 10) == 0 ? 200 : 120;
+    if (ASK_IF_KNOWN(id, CL_DEVICE_OPENCL_C_VERSION, &text) && is_before_1_2(text, "OpenCL C "))
+        return 110;
+    if (newest == 0 && strncmp(text, "OpenCL C 2", 10) == 0)
+        return 200;
     return newest >= 300 ? 300 : newest >= 200 ? 200 : 120;
 }
 
@@ -154,7 +170,8 @@ static int describe_limits(cl_device_id id, const char *extensions, Limits *limi
         limits->max_work_group[axis] = group[axis];
     limits->f64 = ASK_IF_KNOWN(id, CL_DEVICE_DOUBLE_FP_CONFIG, &f64) && f64 != 0;
     limits->atomics_64 = strstr(extensions, "cl_khr_int64_base_atomics");
-    limits->language_version = language_version(id);
+    if (limits->language_version == 0)
+        limits->language_version = language_version(id);
     return 0;
 }
 
@@ -221,7 +238,8 @@ int device_describe(cl_device_id device, cl_context context, Device *ret) {
         return fail(EINVAL, "the OpenCL device is NULL");
     TRY(describe_identity(device, &described));
     TRY(ask_string(device, NULL, CL_DEVICE_EXTENSIONS, &extensions));
-    describe_location(device, extensions, described.location);
+    describe_location(device, extensions, &described);
+    described.watchdog = has_watchdog(device, extensions);
     TRY(describe_limits(device, extensions, &described.limits));
     TRY(describe_images(device, context, &described.limits));
     *ret = described;
