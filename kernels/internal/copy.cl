@@ -28,6 +28,38 @@ COPY_KERNEL(uint channels, uint element_bytes) {
             to[c * to_stride.w + i] = from[c * from_stride.w + i];
 }
 
+#elif defined(COPY_BLOCKS)
+
+/* Any index maps, a pixel to a work-item. A side's `blocks` holds four sizes, four phases and four
+ * gaps, as the library's View does. The options may make constants of the sizes. */
+#ifndef CHANNELS
+#define CHANNELS channels
+#define TO_SIZES convert_uint4(to_blocks.s0123)
+#define FROM_SIZES convert_uint4(from_blocks.s0123)
+#endif
+
+ulong gaps_before(uint4 index, uint4 sizes, ulong16 blocks) {
+    ulong4 gaps = convert_ulong4((index + convert_uint4(blocks.s4567)) / sizes) * blocks.s89ab;
+
+    return gaps.x + gaps.y + gaps.z + gaps.w;
+}
+
+COPY_KERNEL(uint channels, uint unused, ulong16 to_blocks, ulong16 from_blocks) {
+    uint x = get_global_id(0);
+
+    if (x >= width || get_global_id(1) >= height)
+        return;
+    to += position(to_offset, to_stride, x);
+    from += position(from_offset, from_stride, x);
+    for (uint c = 0; c < CHANNELS; c++) {
+        uint4 index = (uint4)(x, (uint)get_global_id(1), (uint)get_global_id(2), c);
+        ulong to_at = c * to_stride.w + gaps_before(index, (uint4)(TO_SIZES), to_blocks);
+        ulong from_at = c * from_stride.w + gaps_before(index, (uint4)(FROM_SIZES), from_blocks);
+
+        *(global ELEMENT *)(to + to_at) = *(global const ELEMENT *)(from + from_at);
+    }
+}
+
 #elif defined(COPY_ROWS)
 
 /* 16 bytes from any address, in aligned loads that may reach 3 bytes past them. */
@@ -144,7 +176,7 @@ INLINE void store_pixels(const Plane *planes, global uchar *to, ulong4 stride, u
     }
 }
 
-#define MOVE(to_access, from_access) \
+#define REORDER(to_access, from_access) \
     do { \
         Plane planes[CHANNELS] = {{{0}}}; \
         load_pixels(planes, from, from_stride, from_access); \
@@ -167,15 +199,15 @@ COPY_KERNEL(uint to_access, uint from_access) {
                     *(global const ELEMENT *)(from + c * from_stride.w);
             }
     } else if (to_access == PLANAR && from_access == INTERLEAVED) {
-        MOVE(PLANAR, INTERLEAVED);
+        REORDER(PLANAR, INTERLEAVED);
     } else if (to_access == INTERLEAVED && from_access == PLANAR) {
-        MOVE(INTERLEAVED, PLANAR);
+        REORDER(INTERLEAVED, PLANAR);
     } else if (CHANNELS == 3 && to_access == PADDED && from_access == INTERLEAVED) {
-        MOVE(PADDED, INTERLEAVED);
+        REORDER(PADDED, INTERLEAVED);
     } else if (CHANNELS == 3 && to_access == INTERLEAVED && from_access == PADDED) {
-        MOVE(INTERLEAVED, PADDED);
+        REORDER(INTERLEAVED, PADDED);
     } else {
-        MOVE(to_access, from_access);
+        REORDER(to_access, from_access);
     }
 }
 

@@ -21,6 +21,8 @@ int index_map_make(const uint64_t extents[N_AXES], const IndexPart *parts, unsig
             (part->block && map.axes[part->axis].block))
             return fail(EINVAL, "axis %u must be one part, or an inner and then an outer one",
                         part->axis);
+        if (part->block > MAX_PART_BLOCK)
+            return fail(EINVAL, "a block holds at most %d indexes", MAX_PART_BLOCK);
 
         AxisMap *axis = &map.axes[part->axis];
         uint64_t count = part->block ? part->block : extents[part->axis];

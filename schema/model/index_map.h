@@ -12,6 +12,7 @@
 #include "schema/base/text.h"
 
 #define MAX_RANK 4
+#define MAX_PART_BLOCK 65536
 
 /* The axes of pixels, fastest first as in a Shape, then the channels. */
 enum { AXIS_X, AXIS_Y, AXIS_Z, AXIS_W, CHANNEL_AXIS, N_AXES };

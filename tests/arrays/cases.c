@@ -1,5 +1,5 @@
 /* Shapes, limits and mistakes that deserve a test of their own. */
-#include "client/library/array/movers.h"
+#include "client/library/array/copier.h"
 #include "tests/arrays/model.h"
 #include "tests/support/device.h"
 
@@ -18,7 +18,7 @@
 static const TestDevice *device;
 
 /* Held throughout, so that each kernel is compiled once. */
-static Movers *movers;
+static Copier *copier;
 
 static int make(ElementType type, unsigned channels, uint64_t width, uint64_t height,
                 const char *recipe, ltune_array **ret) {
@@ -70,7 +70,7 @@ static void test_three_channels_never_make_a_three_channel_image(void **state) {
 }
 
 static void test_pitch_alignment_counts_pixels(void **state) {
-    Limits *limits = &((Device *)movers_device(movers))->limits;
+    Limits *limits = &((Device *)copier_device(copier))->limits;
     ARRAY *array = NULL;
     size_t pitch;
 
@@ -126,7 +126,7 @@ static void test_more_rows_than_one_launch_takes(void **state) {
 }
 
 static void test_an_array_beyond_a_limit_names_it(void **state) {
-    Limits *limits = &((Device *)movers_device(movers))->limits;
+    Limits *limits = &((Device *)copier_device(copier))->limits;
     ARRAY *array = NULL;
 
     assert_fails(make(TYPE_F32, 4, limits->image_width_texels + 1, 1, IMAGE("interleaved"), &array),
@@ -254,11 +254,11 @@ static void test_threads_share_kernels_and_scratch(void **state) {
 static int setup(void **state) {
     TRY(test_device_setup(state));
     device = *state;
-    return movers_acquire(device->queue, &movers);
+    return copier_acquire(device->queue, &copier);
 }
 
 static int teardown(void **state) {
-    movers_release(movers);
+    copier_release(copier);
     return test_device_teardown(state);
 }
 

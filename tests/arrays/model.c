@@ -30,20 +30,16 @@ typedef struct {
     int64_t strides[MAX_RANK + 1];
 } Side;
 
-static Side side_in_layout(const Layout *layout, uint8_t *memory, const uint64_t *origin) {
-    Side side = {memory, {[MAX_RANK] = (int64_t)layout->channel_stride_bytes}};
+static Side side_in_model(const Model *model, const uint64_t *origin) {
+    int64_t element = type_bytes(model->format.type), stride = element * model->format.channels;
+    Side side = {model->packed, {[MAX_RANK] = element}};
 
     for (unsigned axis = 0; axis < MAX_RANK; axis++) {
-        side.strides[axis] = (int64_t)layout->stride_bytes[axis];
-        side.first += origin[axis] * layout->stride_bytes[axis];
+        side.strides[axis] = stride;
+        side.first += origin[axis] * stride;
+        stride *= (int64_t)model->format.shape.extent[axis];
     }
     return side;
-}
-
-static Side side_in_model(const Model *model, const uint64_t *origin) {
-    Layout packed = layout_packed(&model->format);
-
-    return side_in_layout(&packed, model->packed, origin);
 }
 
 static Side side_in_host(const Format *format, const Host *host, uint8_t *memory) {
@@ -136,8 +132,8 @@ void model_check_memory(const Model *model) {
     size_t size = format_packed_bytes(&model->format);
     CLEANUP(free) uint8_t *raw = malloc(layout->size_bytes);
     CLEANUP(free) uint8_t *packed = malloc(size);
-    Model found = {.format = model->format, .packed = packed};
-    Region whole = model_whole(model);
+    size_t element = type_bytes(model->format.type);
+    uint64_t index[N_AXES] = {0}, extents[N_AXES];
     cl_int status;
 
     assert_true(raw && packed);
@@ -150,8 +146,17 @@ void model_check_memory(const Model *model) {
             (size_t[3]){layout->image.width_texels, layout->image.height_texels, 1},
             layout->image.pitch_bytes, 0, raw, 0, NULL, NULL);
     assert_ok(opencl_check(status, "reading an array's memory"));
-    copy_elements(&model->format, whole.extent, side_in_model(&found, whole.origin),
-                  side_in_layout(layout, raw, whole.origin));
+    format_extents(&model->format, extents);
+    for (size_t at = 0; at < size; at += element) {
+        memcpy(packed + at, raw + index_map_offset(&layout->map, index) * element, element);
+        for (unsigned i = 0; i < N_AXES; i++) {
+            unsigned axis = (i + CHANNEL_AXIS) % N_AXES;
+
+            if (++index[axis] < extents[axis])
+                break;
+            index[axis] = 0;
+        }
+    }
     assert_same_bytes(packed, model->packed, size);
 }
 

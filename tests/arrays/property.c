@@ -1,10 +1,11 @@
 /* Random arrays go through random layouts, regions, strides, ways and copies, bit for bit.
  * LAYOUTTUNE_TEST_ROUNDS sets the number of rounds, and LAYOUTTUNE_TEST_SEED the first one's seed.
  */
+#include "client/library/array/copier.h"
 #include "client/library/array/enqueue.h"
-#include "client/library/array/movers.h"
 #include "schema/plan/plan.h"
 #include "tests/arrays/model.h"
+#include "tests/schema/draw.h"
 #include "tests/support/device.h"
 
 #include "tests/support/check.h"
@@ -17,7 +18,7 @@
 #define ROUNDS_PER_LARGE 10
 
 static uint64_t seed_under_test;
-static unsigned arrays_made[STORAGE_COUNT];
+static unsigned arrays_made[STORAGE_COUNT], arrays_with_blocks;
 
 static uint64_t number_from_environment(const char *name, uint64_t otherwise) {
     const char *text = getenv(name);
@@ -47,16 +48,28 @@ static Format random_large_format(uint64_t seed) {
         format.channels = format.type == TYPE_U8 ? 3 : 4;
     }
     *extent = 1;
-    *extent = divide_up(UINT64_C(2) * SMALL_MOVE_BYTES, format_packed_bytes(&format));
+    *extent = divide_up(UINT64_C(2) * SMALL_COPY_BYTES, format_packed_bytes(&format));
     if (random_below(2))
         *extent = round_up(*extent, MAX_VECTOR_WIDTH);
     return format;
+}
+
+static unsigned random_small(unsigned limit) {
+    return (unsigned)random_below(limit);
 }
 
 static Model random_model(const TestDevice *device, const Format *format) {
     Storage storage = (Storage)random_below(STORAGE_COUNT);
     Layout layout;
 
+    /* Blocks, tiles and swapped axes. A large one takes a compile, so the default has few. */
+    bool cheap =
+        format_packed_bytes(format) < SMALL_COPY_BYTES || seed_under_test >= DEFAULT_ROUNDS;
+    if (random_below(cheap ? 4 : 12) == 0) {
+        layout = draw_mapped_layout(format, random_small);
+        arrays_with_blocks += !index_map_is_strided(&layout.map);
+        return model_new(device->queue, &layout);
+    }
     /* A storage gets many tries, or those with the most conditions would hardly appear. */
     for (unsigned tries = 0;; tries++) {
         ArrayRecipe recipe = {
@@ -166,22 +179,22 @@ static void test_random_arrays_keep_every_bit(void **state) {
     const TestDevice *device = *state;
     uint64_t first = number_from_environment("LAYOUTTUNE_TEST_SEED", 0);
     uint64_t rounds = number_from_environment("LAYOUTTUNE_TEST_ROUNDS", DEFAULT_ROUNDS);
-    Movers *movers;
+    Copier *copier;
 
     /* Holding these keeps the kernels from round to round, and lets a CPU run the kernels
      * for GPUs as well as its own. */
-    assert_ok(movers_acquire(device->queue, &movers));
+    assert_ok(copier_acquire(device->queue, &copier));
     for (seed_under_test = first; seed_under_test < first + rounds; seed_under_test++) {
-        ((Device *)movers_device(movers))->kind =
+        ((Device *)copier_device(copier))->kind =
             seed_under_test / ROUNDS_PER_LARGE % 2 ? device->description.kind : DEVICE_GPU;
         run_round(device, seed_under_test);
     }
-    movers_release(movers);
+    copier_release(copier);
 
     printf("%" PRIu64 " rounds of %d steps; arrays:", rounds, STEPS);
     for (unsigned storage = 0; storage < STORAGE_COUNT; storage++)
         printf(" %s %u", storage_names.names[storage], arrays_made[storage]);
-    printf("\n");
+    printf("; with blocks %u\n", arrays_with_blocks);
 }
 
 int main(void) {

@@ -1,7 +1,7 @@
 /* Allocation. */
 #include "client/library/array/array.h"
 
-#include "client/library/array/movers.h"
+#include "client/library/array/copier.h"
 #include "schema/plan/plan.h"
 
 #include <inttypes.h>
@@ -78,9 +78,9 @@ int array_new(cl_command_queue queue, const Layout *layout, cl_mem backing, ltun
     array->public.layout = *layout;
     TRY(opencl_check(clRetainCommandQueue(queue), "keeping the queue"));
     array->queue = queue;
-    TRY(movers_acquire(queue, &array->movers));
+    TRY(copier_acquire(queue, &array->copier));
 
-    const Limits *limits = &movers_device(array->movers)->limits;
+    const Limits *limits = &copier_device(array->copier)->limits;
     TRY(layout_fits(layout, limits));
     int result = allocate(array, backing);
     if (result == -ENOMEM)
@@ -116,7 +116,7 @@ void ltune_array_free(ltune_array *array) {
         clReleaseMemObject(array->image);
     if (array->buffer)
         clReleaseMemObject(array->buffer);
-    movers_release(array->movers);
+    copier_release(array->copier);
     if (array->queue)
         clReleaseCommandQueue(array->queue);
     free(array);

@@ -15,7 +15,7 @@ struct ltune_array {
     cl_mem image;  /* NULL for STORAGE_BUFFER */
     Transfer transfer;
     bool pinned;
-    struct Movers *movers; /* compiled copy kernels, shared by the arrays of a context */
+    struct Copier *copier; /* compiled copy kernels, shared by the arrays of a context */
 };
 
 DEFINE_CLEANUP(ltune_array *, ltune_array_free)

@@ -1,6 +1,6 @@
 /* Fills and copies on the device. */
+#include "client/library/array/copier.h"
 #include "client/library/array/enqueue.h"
-#include "client/library/array/movers.h"
 #include "client/library/array/window.h"
 
 #include <string.h>
@@ -15,7 +15,7 @@ static int check_alike(const ltune_array *to, const ltune_array *from) {
                     "cannot copy %uD %sx%u into %uD %sx%u: type, channels and rank must be equal",
                     a->shape.rank, type_names.names[a->type], a->channels, b->shape.rank,
                     type_names.names[b->type], b->channels);
-    if (!movers_share_context(to->movers, from->movers))
+    if (!copier_share_context(to->copier, from->copier))
         return fail(EINVAL, "the arrays belong to different contexts; copy through the host");
     return 0;
 }
@@ -32,20 +32,20 @@ static int queue_follow(cl_command_queue queue, cl_command_queue other) {
     return opencl_check(clEnqueueBarrierWithWaitList(queue, 1, &marker, NULL), doing);
 }
 
-static int copy_from_buffer(ltune_array *to, Move *move, cl_mem from, Span *span) {
+static int copy_from_buffer(ltune_array *to, Copy *copy, cl_mem from, Span *span) {
     WINDOW_CLEANUP Window target = {0};
 
-    TRY(window_open_target(to, move, span, &target));
-    TRY(move_enqueue(to, move, target.buffer, from, span));
+    TRY(window_open_target(to, copy, span, &target));
+    TRY(copy_enqueue(to, copy, target.buffer, from, span));
     return window_commit(to->queue, &target, span);
 }
 
-static int copy_move(ltune_array *to, const ltune_array *from, Move *move, Span *span) {
+static int copy_between(ltune_array *to, const ltune_array *from, Copy *copy, Span *span) {
     WINDOW_CLEANUP Window source = {0};
 
     TRY(queue_follow(to->queue, from->queue));
-    TRY(window_open_source(to->queue, from, move, span, &source));
-    TRY(copy_from_buffer(to, move, source.buffer, span));
+    TRY(window_open_source(to->queue, from, copy, span, &source));
+    TRY(copy_from_buffer(to, copy, source.buffer, span));
     return queue_follow(from->queue, to->queue);
 }
 
@@ -54,7 +54,7 @@ int array_convert(ltune_array *to, const ltune_array *from, Span *span) {
 
     const Layout *source = &from->public.layout, *target = &to->public.layout;
     char texts[2][SHAPE_TEXT_SIZE];
-    Move move, from_side;
+    Copy copy, from_side;
 
     if (!format_equal(&source->format, &target->format))
         return fail(EINVAL, "cannot copy a %s array into a %s one; copy a region instead",
@@ -69,10 +69,10 @@ int array_convert(ltune_array *to, const ltune_array *from, Span *span) {
         if (target->recipe.storage != STORAGE_IMAGE)
             return array_image_to_buffer(from, to->buffer, span);
     }
-    TRY(move_from_region(target, NULL, NULL, &move));
-    TRY(move_from_region(source, NULL, NULL, &from_side));
-    move.from = from_side.from;
-    return copy_move(to, from, &move, span);
+    TRY(copy_from_region(target, NULL, NULL, &copy));
+    TRY(copy_from_region(source, NULL, NULL, &from_side));
+    copy.from = from_side.from;
+    return copy_between(to, from, &copy, span);
 }
 
 int ltune_array_copy(ltune_array *to, const ltune_array *from) {
@@ -92,50 +92,50 @@ static bool regions_overlap(const uint64_t *a, const uint64_t *b, const uint64_t
 
 int ltune_array_copy_region(ltune_array *to, const uint64_t *to_origin, const ltune_array *from,
                             const uint64_t *from_origin, const uint64_t *extent) {
-    Move move, to_side;
+    Copy copy, to_side;
 
     TRY(check_alike(to, from));
-    TRY(move_from_region(&from->public.layout, from_origin, extent, &move));
-    int any = move_from_region(&to->public.layout, to_origin, move.extent, &to_side);
+    TRY(copy_from_region(&from->public.layout, from_origin, extent, &copy));
+    int any = copy_from_region(&to->public.layout, to_origin, copy.extent, &to_side);
     if (any <= 0)
         return any;
     if (to == from &&
-        regions_overlap(to_origin, from_origin, move.extent, to->public.layout.format.shape.rank))
+        regions_overlap(to_origin, from_origin, copy.extent, to->public.layout.format.shape.rank))
         return fail(EINVAL, "the two regions of the array overlap; copy through a second array");
-    move.to = to_side.to;
-    return copy_move(to, from, &move, NULL);
+    copy.to = to_side.to;
+    return copy_between(to, from, &copy, NULL);
 }
 
 /* A whole array of one value needs no kernel. */
-static int fill_with_element(ltune_array *array, Move *move, const void *element) {
+static int fill_with_element(ltune_array *array, Copy *copy, const void *element) {
     WINDOW_CLEANUP Window target = {0};
 
-    TRY(window_open_target(array, move, NULL, &target));
-    TRY(opencl_check(clEnqueueFillBuffer(array->queue, target.buffer, element, move->element_bytes,
-                                         0, move_reach_bytes(move, &move->to), 0, NULL, NULL),
+    TRY(window_open_target(array, copy, NULL, &target));
+    TRY(opencl_check(clEnqueueFillBuffer(array->queue, target.buffer, element, copy->element_bytes,
+                                         0, copy_reach_bytes(copy, &copy->to), 0, NULL, NULL),
                      "filling a buffer"));
     return window_commit(array->queue, &target, NULL);
 }
 
 int ltune_array_fill(ltune_array *array, const uint64_t *origin, const uint64_t *extent,
                      const void *pixel) {
-    Move move;
+    Copy copy;
 
     if (!array || !pixel)
         return fail(EINVAL, "a fill needs an array and a pixel, but one is NULL");
-    int any = move_from_region(&array->public.layout, origin, extent, &move);
+    int any = copy_from_region(&array->public.layout, origin, extent, &copy);
     if (any <= 0)
         return any;
 
-    size_t element_bytes = move.element_bytes;
-    size_t pixel_bytes = element_bytes * move.extent[CHANNEL_AXIS];
-    if (move_bytes(&move) == format_packed_bytes(&array->public.layout.format) &&
+    size_t element_bytes = copy.element_bytes;
+    size_t pixel_bytes = element_bytes * copy.extent[CHANNEL_AXIS];
+    if (copy_bytes(&copy) == format_packed_bytes(&array->public.layout.format) &&
         memcmp(pixel, (const char *)pixel + element_bytes, pixel_bytes - element_bytes) == 0)
-        return fill_with_element(array, &move, pixel);
+        return fill_with_element(array, &copy, pixel);
 
     CLEANUP(clReleaseMemObject) cl_mem source = NULL;
     TRY(buffer_new(array->queue, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, pixel_bytes,
                    (void *)pixel, &source));
-    move.from = (View){.stride[CHANNEL_AXIS] = move.element_bytes};
-    return copy_from_buffer(array, &move, source, NULL);
+    copy.from = (View){.stride[CHANNEL_AXIS] = copy.element_bytes};
+    return copy_from_buffer(array, &copy, source, NULL);
 }

@@ -1,6 +1,6 @@
 #include "client/library/array/enqueue.h"
 
-#include "client/library/array/movers.h"
+#include "client/library/array/copier.h"
 
 #include <stdio.h>
 
@@ -17,11 +17,12 @@
 
 /* A kernel of copy.cl. */
 typedef struct {
-    char options[160];
+    char options[192];
     unsigned item_width; /* how much of the first axis a work-item covers */
     unsigned lead_width; /* how far before a row its first work-item may start */
     unsigned channels;   /* how many one launch covers */
     cl_uint last_arguments[2];
+    bool takes_blocks;
 } Method;
 
 /* The type of `bytes` bytes that is made of units of that size. */
@@ -41,8 +42,8 @@ static unsigned word_bytes(unsigned run_bytes) {
     return MIN(run_bytes & -run_bytes, WORD_BYTES);
 }
 
-static cl_uint access_of(const Move *move, const View *view, unsigned pixels) {
-    int64_t element = move->element_bytes, channels = (int64_t)move->extent[CHANNEL_AXIS];
+static cl_uint access_of(const Copy *copy, const View *view, unsigned pixels) {
+    int64_t element = copy->element_bytes, channels = (int64_t)copy->extent[CHANNEL_AXIS];
     int64_t starts = view->offset | view->stride[1] | view->stride[2] | view->stride[3];
     int64_t pixel_stride = view->stride[0];
     Order order;
@@ -50,6 +51,8 @@ static cl_uint access_of(const Move *move, const View *view, unsigned pixels) {
     if (pixel_stride == element) {
         order = ORDER_PLANAR;
         starts |= channels > 1 ? view->stride[CHANNEL_AXIS] : 0;
+    } else if (view->stride[CHANNEL_AXIS] != element) {
+        return ACCESS_BY_ELEMENT;
     } else if (pixel_stride == channels * element) {
         order = ORDER_INTERLEAVED;
     } else if (pixel_stride == 4 * element && channels == 3) {
@@ -66,8 +69,8 @@ static unsigned gpu_plane_bytes(unsigned channels) {
     return channels <= 2 ? WORD_BYTES / channels : 4;
 }
 
-static Method method_for_pixels(const Device *device, const Move *move) {
-    unsigned element = move->element_bytes, channels = (unsigned)move->extent[CHANNEL_AXIS];
+static Method method_for_pixels(const Device *device, const Copy *copy) {
+    unsigned element = copy->element_bytes, channels = (unsigned)copy->extent[CHANNEL_AXIS];
     /* A CPU driver that prefers no vectors runs work-items side by side, as a GPU does. */
     bool shuffles =
         device->kind == DEVICE_CPU && device->preferred_vector_width > 1 && channels <= 4;
@@ -77,8 +80,8 @@ static Method method_for_pixels(const Device *device, const Move *move) {
     Method method = {
         .item_width = pixels,
         .channels = channels,
-        .last_arguments = {access_of(move, &move->to, pixels),
-                           access_of(move, &move->from, pixels)},
+        .last_arguments = {access_of(copy, &copy->to, pixels),
+                           access_of(copy, &copy->from, pixels)},
     };
 
     snprintf(method.options, sizeof method.options,
@@ -90,46 +93,84 @@ static Method method_for_pixels(const Device *device, const Move *move) {
     return method;
 }
 
+/* As copy.cl takes them: sizes, phases and gaps, each for x, y, z and the channels. */
+static cl_ulong16 kernel_blocks(const View *view) {
+    cl_ulong16 blocks = {0};
+
+    for (unsigned i = 0; i < 4; i++) {
+        unsigned axis = i < 3 ? i : CHANNEL_AXIS;
+
+        blocks.s[i] = MAX(view->block[axis].size, 1);
+        blocks.s[4 + i] = view->block[axis].phase;
+        blocks.s[8 + i] = view->block[axis].gap;
+    }
+    return blocks;
+}
+
+/* A large copy repays a kernel that knows the blocks' sizes, and so need not divide. */
+static Method method_for_blocks(const Copy *copy) {
+    unsigned element = copy->element_bytes, channels = (unsigned)copy->extent[CHANNEL_AXIS];
+    cl_ulong16 to = kernel_blocks(&copy->to), from = kernel_blocks(&copy->from);
+    Method method = {
+        .item_width = 1, .channels = channels, .last_arguments = {channels}, .takes_blocks = true};
+    int length = snprintf(method.options, sizeof method.options, "-DCOPY_BLOCKS -DELEMENT=%s",
+                          raw_type(element, element));
+
+    if (copy_bytes(copy) >= SMALL_COPY_BYTES)
+        snprintf(method.options + length, sizeof method.options - length,
+                 " -DCHANNELS=%u -DTO_SIZES=%llu,%llu,%llu,%llu -DFROM_SIZES=%llu,%llu,%llu,%llu",
+                 channels, LLU(to.s[0]), LLU(to.s[1]), LLU(to.s[2]), LLU(to.s[3]), LLU(from.s[0]),
+                 LLU(from.s[1]), LLU(from.s[2]), LLU(from.s[3]));
+    return method;
+}
+
 static cl_ulong4 kernel_strides(const View *view) {
     return (cl_ulong4){
         {view->stride[0], view->stride[1], view->stride[2], view->stride[CHANNEL_AXIS]}};
 }
 
-static int set_arguments(cl_kernel kernel, const Method *method, const Move *move, cl_mem to,
+static int set_arguments(cl_kernel kernel, const Method *method, const Copy *copy, cl_mem to,
                          cl_mem from) {
-    cl_ulong4 to_strides = kernel_strides(&move->to), from_strides = kernel_strides(&move->from);
-    cl_uint width = (cl_uint)move->extent[0], height = (cl_uint)move->extent[1];
+    cl_ulong4 to_strides = kernel_strides(&copy->to), from_strides = kernel_strides(&copy->from);
+    cl_ulong16 to_blocks = kernel_blocks(&copy->to), from_blocks = kernel_blocks(&copy->from);
+    cl_uint width = (cl_uint)copy->extent[0], height = (cl_uint)copy->extent[1];
     const struct {
         size_t size;
         const void *value;
     } arguments[] = {
         {sizeof(cl_mem), &to},
-        {sizeof(cl_ulong), &move->to.offset},
+        {sizeof(cl_ulong), &copy->to.offset},
         {sizeof to_strides, &to_strides},
         {sizeof(cl_mem), &from},
-        {sizeof(cl_ulong), &move->from.offset},
+        {sizeof(cl_ulong), &copy->from.offset},
         {sizeof from_strides, &from_strides},
         {sizeof width, &width},
         {sizeof height, &height},
         {sizeof(cl_uint), &method->last_arguments[0]},
         {sizeof(cl_uint), &method->last_arguments[1]},
+        {sizeof to_blocks, &to_blocks},
+        {sizeof from_blocks, &from_blocks},
     };
 
-    for (cl_uint i = 0; i < COUNT_OF(arguments); i++)
+    for (cl_uint i = 0; i < COUNT_OF(arguments) - (method->takes_blocks ? 0 : 2); i++)
         TRY(opencl_check(clSetKernelArg(kernel, i, arguments[i].size, arguments[i].value),
                          "setting a copy's arguments"));
     return 0;
 }
 
+/* Whether the next row is nearer than the next pixel, or in the same block. */
+static bool rows_are_close(const Copy *copy, const View *view) {
+    return copy->extent[1] > 1 && (view->stride[1] < view->stride[0] || view->block[1].size);
+}
+
 /* There are only two shapes, because some drivers compile a kernel again for each. */
-static int choose_group(const ltune_array *array, cl_kernel kernel, uint64_t row_items,
-                        size_t ret[3]) {
-    const Limits *limits = &movers_device(array->movers)->limits;
+static int choose_group(const ltune_array *array, cl_kernel kernel, bool square, size_t ret[3]) {
+    const Limits *limits = &copier_device(array->copier)->limits;
     size_t items;
 
     TRY(kernel_group_limit(array->queue, kernel, &items));
     items = MIN(items, GROUP_ITEMS);
-    ret[0] = row_items < GROUP_ITEMS / 2 ? NARROW_GROUP_WIDTH : GROUP_ITEMS;
+    ret[0] = square ? NARROW_GROUP_WIDTH : GROUP_ITEMS;
     ret[0] = MIN(ret[0], MIN(items, limits->max_work_group[0]));
     ret[1] = MIN(items / ret[0], limits->max_work_group[1]);
     ret[2] = 1;
@@ -137,13 +178,15 @@ static int choose_group(const ltune_array *array, cl_kernel kernel, uint64_t row
 }
 
 static int launch_pieces(const ltune_array *array, cl_kernel kernel, const Method *method,
-                         const Move *move, cl_mem to, cl_mem from, Span *span) {
+                         const Copy *copy, cl_mem to, cl_mem from, Span *span) {
     const uint64_t most[N_AXES] = {LAUNCH_WIDTH, LAUNCH_ROWS, LAUNCH_ROWS, 1, method->channels};
+    bool square = copy->extent[0] / method->item_width < GROUP_ITEMS / 2 ||
+                  rows_are_close(copy, &copy->to) || rows_are_close(copy, &copy->from);
     size_t group[3];
 
-    TRY(choose_group(array, kernel, move->extent[0] / method->item_width, group));
-    for (uint64_t i = 0; i < move_count_pieces(move, most); i++) {
-        Move piece = move_piece(move, most, i);
+    TRY(choose_group(array, kernel, square, group));
+    for (uint64_t i = 0; i < copy_count_pieces(copy, most); i++) {
+        Copy piece = copy_piece(copy, most, i);
         uint64_t row_items = divide_up(piece.extent[0] + method->lead_width, method->item_width);
         size_t items[3] = {round_up(row_items, group[0]), round_up(piece.extent[1], group[1]),
                            piece.extent[2]};
@@ -158,34 +201,38 @@ static int launch_pieces(const ltune_array *array, cl_kernel kernel, const Metho
     return 0;
 }
 
-static int run_method(const ltune_array *array, const Method *method, const Move *move, cl_mem to,
+static int run_method(const ltune_array *array, const Method *method, const Copy *copy, cl_mem to,
                       cl_mem from, Span *span) {
     cl_kernel kernel;
 
-    TRY(movers_lock_kernel(array->movers, array->queue, method->options, &kernel));
-    int result = launch_pieces(array, kernel, method, move, to, from, span);
-    movers_unlock_kernel(array->movers);
+    TRY(copier_lock_kernel(array->copier, array->queue, method->options, &kernel));
+    int result = launch_pieces(array, kernel, method, copy, to, from, span);
+    copier_unlock_kernel(array->copier);
     return result;
 }
 
-int move_enqueue(const ltune_array *array, const Move *move, cl_mem to, cl_mem from, Span *span) {
-    Move rows = *move, pixels = *move;
-    bool same_order = move_to_rows(&rows);
+int copy_enqueue(const ltune_array *array, const Copy *copy, cl_mem to, cl_mem from, Span *span) {
+    Copy rows = *copy, pixels = *copy;
+    bool same_order = copy_to_rows(&rows);
     Method method;
 
-    if (same_order && rows.extent[0] == move_bytes(&rows))
+    if (copy_has_blocks(copy)) {
+        method = method_for_blocks(copy);
+        return run_method(array, &method, copy, to, from, span);
+    }
+    if (same_order && rows.extent[0] == copy_bytes(&rows))
         return buffer_copy(array->queue, to, rows.to.offset, from, rows.from.offset, rows.extent[0],
                            span);
-    move_join_axes(&pixels);
-    if (move_bytes(move) < SMALL_MOVE_BYTES) {
+    copy_join_axes(&pixels);
+    if (copy_bytes(copy) < SMALL_COPY_BYTES) {
         method = (Method){"-DCOPY_ELEMENTS", .item_width = 1, .channels = MAX_CHANNELS,
-                          .last_arguments = {move->extent[CHANNEL_AXIS], move->element_bytes}};
+                          .last_arguments = {copy->extent[CHANNEL_AXIS], copy->element_bytes}};
     } else if (same_order) {
         method = (Method){"-DCOPY_ROWS", .item_width = WORD_BYTES, .lead_width = WORD_BYTES - 1,
                           .channels = 1};
         return run_method(array, &method, &rows, to, from, span);
     } else {
-        method = method_for_pixels(movers_device(array->movers), &pixels);
+        method = method_for_pixels(copier_device(array->copier), &pixels);
     }
     return run_method(array, &method, &pixels, to, from, span);
 }

@@ -2,9 +2,9 @@
  *
  *   caller's memory --host--> host scratch --wire--> device scratch --device--> array
  *
- * Moves here are written as uploads; a download runs them backwards. */
+ * Copies here are written as uploads; a download runs them backwards. */
+#include "client/library/array/copier.h"
 #include "client/library/array/enqueue.h"
-#include "client/library/array/movers.h"
 #include "client/library/array/window.h"
 
 /* Pieces bound the scratch memory. Small ones let the host prepare one while another travels. */
@@ -20,7 +20,7 @@ typedef struct {
     bool upload;
     char *host;
     cl_mem buffer;
-    Move move;
+    Copy copy;
     Transfer way;
     bool through_host_scratch;
     uint64_t piece_extent[N_AXES];
@@ -29,39 +29,58 @@ typedef struct {
 } Job;
 
 typedef struct {
-    Move host, wire, device;
+    Copy host, wire, device;
 } Route;
 
 /* Whether rectangular copies can take the host's side as it is. */
-static bool as_rectangles(Move *move) {
-    return move_to_rows(move) &&
-           (move->extent[1] == 1 || move->from.stride[1] >= (int64_t)move->extent[0]);
+static bool as_rectangles(Copy *copy) {
+    return copy_to_rows(copy) &&
+           (copy->extent[1] == 1 || copy->from.stride[1] >= (int64_t)copy->extent[0]);
 }
 
 /* Whether only padding lies between the region's pixels. */
-static bool is_unbroken(const Move *move, const Shape *shape) {
+static bool is_unbroken(const Copy *copy, const Shape *shape) {
     bool partial = false;
 
     for (unsigned axis = 0; axis < MAX_RANK; axis++) {
-        if (partial && move->extent[axis] > 1)
+        if (partial && copy->extent[axis] > 1)
             return false;
-        partial |= move->extent[axis] < shape->extent[axis];
+        partial |= copy->extent[axis] < shape->extent[axis];
     }
     return true;
 }
 
-static Transfer choose_way(const ltune_array *array, const Move *move) {
+/* Whether the axes lie one after another, with the channels first or last. Only the copy kernels
+ * handle any other order. */
+static bool has_rows(const Layout *layout) {
+    const AxisMap *axes = layout->map.axes;
+    unsigned channels = layout->format.channels;
+    bool interleaved = axes[CHANNEL_AXIS].stride == 1;
+    uint64_t span = interleaved ? channels : 1;
+
+    for (unsigned axis = 0; axis < layout->format.shape.rank; axis++) {
+        if (axes[axis].stride < span)
+            return false;
+        span = axes[axis].stride * layout->format.shape.extent[axis];
+    }
+    return index_map_is_strided(&layout->map) &&
+           (interleaved || (axes[AXIS_X].stride == 1 && axes[CHANNEL_AXIS].stride >= span));
+}
+
+static Transfer choose_way(const ltune_array *array, const Copy *copy) {
     Transfer way = array->transfer;
-    Move rows = *move;
+    Copy rows = *copy;
     bool direct = as_rectangles(&rows);
 
-    if (direct && rows.extent[0] == move_bytes(move))
+    if (!has_rows(&array->public.layout))
+        return TRANSFER_REPACK;
+    if (direct && rows.extent[0] == copy_bytes(copy))
         return TRANSFER_RECT; /* one plain copy, which no way can better */
     if (way == TRANSFER_AUTO && direct && rows.extent[0] >= LONG_ROW_BYTES)
         return TRANSFER_RECT;
     if (way == TRANSFER_AUTO)
-        way = move_bytes(move) < SMALL_MOVE_BYTES ? TRANSFER_WHOLE : TRANSFER_REPACK;
-    if (way == TRANSFER_WHOLE && !is_unbroken(move, &array->public.layout.format.shape))
+        way = copy_bytes(copy) < SMALL_COPY_BYTES ? TRANSFER_WHOLE : TRANSFER_REPACK;
+    if (way == TRANSFER_WHOLE && !is_unbroken(copy, &array->public.layout.format.shape))
         return TRANSFER_RECT;
     return way;
 }
@@ -70,11 +89,11 @@ static void choose_pieces(Job *job) {
     uint64_t bytes = job->through_host_scratch     ? HOST_PIECE_BYTES
                      : job->way == TRANSFER_REPACK ? DEVICE_PIECE_BYTES
                                                    : MAX_ARRAY_BYTES;
-    uint64_t room = bytes / job->move.element_bytes;
+    uint64_t room = bytes / job->copy.element_bytes;
 
     for (unsigned i = 0; i < N_AXES; i++) {
         unsigned axis = (i + CHANNEL_AXIS) % N_AXES;
-        uint64_t extent = job->move.extent[axis];
+        uint64_t extent = job->copy.extent[axis];
 
         /* A long row is cut where the next piece stays aligned for the copy kernels. */
         if (axis == 0 && room < extent)
@@ -87,31 +106,31 @@ static void choose_pieces(Job *job) {
 
 /* Host scratch mirrors the device's bytes, padding included, so each plane is one row. */
 static void route_with_padding(Route *route, bool planar) {
-    Move plane = route->wire;
+    Copy plane = route->wire;
 
     if (planar)
         plane.extent[CHANNEL_AXIS] = 1;
-    int64_t plane_bytes = (int64_t)move_reach_bytes(&plane, &plane.to);
+    int64_t plane_bytes = (int64_t)copy_reach_bytes(&plane, &plane.to);
 
     route->host.to.offset = 0;
     if (planar)
         route->host.to.stride[CHANNEL_AXIS] = plane_bytes;
-    route->wire = (Move){
+    route->wire = (Copy){
         .element_bytes = 1,
         .extent = {plane_bytes, planar ? route->wire.extent[CHANNEL_AXIS] : 1, 1, 1, 1},
-        .to = {plane.to.offset, {1, plane.to.stride[CHANNEL_AXIS]}},
-        .from = {0, {1, plane_bytes}},
+        .to = {.offset = plane.to.offset, .stride = {1, plane.to.stride[CHANNEL_AXIS]}},
+        .from = {.stride = {1, plane_bytes}},
     };
 }
 
 static Route route_of(const Job *job, uint64_t index) {
-    Move piece = move_piece(&job->move, job->piece_extent, index);
+    Copy piece = copy_piece(&job->copy, job->piece_extent, index);
     Route route = {piece, piece, piece};
     bool planar = piece.to.stride[0] == piece.element_bytes;
 
     if (job->way == TRANSFER_REPACK) {
         planar = false;
-        route.host.to = route.wire.to = route.device.from = move_tight_view(&piece, planar);
+        route.host.to = route.wire.to = route.device.from = copy_tight_view(&piece, planar);
     }
     if (job->through_host_scratch) {
         /* A padded pixel travels with its fourth element. */
@@ -120,38 +139,38 @@ static Route route_of(const Job *job, uint64_t index) {
         if (job->way == TRANSFER_WHOLE)
             route_with_padding(&route, planar);
         else
-            route.host.to = route.wire.from = move_tight_view(&route.wire, planar);
+            route.host.to = route.wire.from = copy_tight_view(&route.wire, planar);
         route.host.to.offset = route.wire.from.offset = (int64_t)(index % 2 * job->slot_bytes);
     }
-    move_to_rows(&route.wire);
+    copy_to_rows(&route.wire);
     return route;
 }
 
 static int job_prepare(Job *job) {
     const ltune_array *array = job->array;
-    Move rows = job->move;
+    Copy rows = job->copy;
 
-    job->way = choose_way(array, &job->move);
+    job->way = choose_way(array, &job->copy);
     if (job->way == TRANSFER_REPACK)
-        rows.to = move_tight_view(&rows, false);
+        rows.to = copy_tight_view(&rows, false);
     job->through_host_scratch =
         array->pinned || job->way == TRANSFER_WHOLE || !as_rectangles(&rows);
     choose_pieces(job);
 
     Route largest = route_of(job, 0);
-    uint64_t slots = MIN(move_count_pieces(&job->move, job->piece_extent), 2);
-    job->slot_bytes = move_bytes(&largest.wire);
+    uint64_t slots = MIN(copy_count_pieces(&job->copy, job->piece_extent), 2);
+    job->slot_bytes = copy_bytes(&largest.wire);
     if (job->through_host_scratch)
-        TRY(movers_borrow_scratch(array->movers, array->queue,
-                                  array->pinned ? SCRATCH_PINNED : SCRATCH_PAGEABLE,
-                                  slots * job->slot_bytes, &job->host_scratch));
+        TRY(copier_take_scratch(array->copier, array->queue,
+                                array->pinned ? SCRATCH_PINNED : SCRATCH_PAGEABLE,
+                                slots * job->slot_bytes, &job->host_scratch));
     if (job->way == TRANSFER_REPACK)
-        TRY(movers_borrow_scratch(array->movers, array->queue, SCRATCH_DEVICE, job->slot_bytes,
-                                  &job->device_scratch));
+        TRY(copier_take_scratch(array->copier, array->queue, SCRATCH_DEVICE, job->slot_bytes,
+                                &job->device_scratch));
     return 0;
 }
 
-static cl_int enqueue_rectangle(const Job *job, const Move *rect, cl_bool wait) {
+static cl_int enqueue_rectangle(const Job *job, const Copy *rect, cl_bool wait) {
     cl_command_queue queue = job->array->queue;
     cl_mem buffer = job->device_scratch ? job->device_scratch->buffer : job->buffer;
     char *host = (job->host_scratch ? job->host_scratch->host : job->host) + rect->from.offset;
@@ -173,7 +192,7 @@ static cl_int enqueue_rectangle(const Job *job, const Move *rect, cl_bool wait) 
     /* NVIDIA's driver wants a whole pitch for the last row too, so it may have to go alone. */
     if (offset + region[1] * pitch > size) {
         const uint64_t all_but_one[N_AXES] = {width, region[1] - 1, 1, 1, 1};
-        Move most = move_piece(rect, all_but_one, 0), last = move_piece(rect, all_but_one, 1);
+        Copy most = copy_piece(rect, all_but_one, 0), last = copy_piece(rect, all_but_one, 1);
 
         status = enqueue_rectangle(job, &most, CL_FALSE);
         return status == CL_SUCCESS ? enqueue_rectangle(job, &last, wait) : status;
@@ -185,14 +204,14 @@ static cl_int enqueue_rectangle(const Job *job, const Move *rect, cl_bool wait) 
                                    host_pitch, 0, host, 0, NULL, NULL);
 }
 
-static int enqueue_wire(const Job *job, const Move *wire) {
+static int enqueue_wire(const Job *job, const Copy *wire) {
     bool rectangular = wire->from.stride[1] >= (int64_t)wire->extent[0] &&
                        MAX(wire->from.stride[1], wire->to.stride[1]) <= MAX_RECT_PITCH;
     const uint64_t most[N_AXES] = {wire->extent[0], rectangular ? wire->extent[1] : 1, 1, 1, 1};
-    uint64_t count = move_count_pieces(wire, most);
+    uint64_t count = copy_count_pieces(wire, most);
 
     for (uint64_t i = 0; i < count; i++) {
-        Move rect = move_piece(wire, most, i);
+        Copy rect = copy_piece(wire, most, i);
 
         TRY(opencl_check(enqueue_rectangle(job, &rect, !job->host_scratch && i == count - 1),
                          job->upload ? "uploading" : "downloading"));
@@ -202,13 +221,13 @@ static int enqueue_wire(const Job *job, const Move *wire) {
 
 static int enqueue_piece(const Job *job, const Route *route) {
     cl_mem scratch = job->device_scratch ? job->device_scratch->buffer : NULL;
-    Move unpack = move_reversed(&route->device);
+    Copy unpack = copy_reversed(&route->device);
 
     if (scratch && !job->upload)
-        TRY(move_enqueue(job->array, &unpack, scratch, job->buffer, NULL));
+        TRY(copy_enqueue(job->array, &unpack, scratch, job->buffer, NULL));
     TRY(enqueue_wire(job, &route->wire));
     if (scratch && job->upload)
-        TRY(move_enqueue(job->array, &route->device, job->buffer, scratch, NULL));
+        TRY(copy_enqueue(job->array, &route->device, job->buffer, scratch, NULL));
     return opencl_check(clFlush(job->array->queue), "starting a transfer");
 }
 
@@ -228,11 +247,11 @@ static int job_wait(const Job *job) {
 }
 
 static int upload_pieces(const Job *job) {
-    for (uint64_t i = 0; i < move_count_pieces(&job->move, job->piece_extent); i++) {
+    for (uint64_t i = 0; i < copy_count_pieces(&job->copy, job->piece_extent); i++) {
         Route route = route_of(job, i);
 
         if (job->host_scratch) {
-            move_on_host(&route.host, job->host_scratch->host, job->host);
+            copy_on_host(&route.host, job->host_scratch->host, job->host);
             TRY(job_wait(job)); /* for the piece in the other slot */
         }
         TRY(enqueue_piece(job, &route));
@@ -241,12 +260,12 @@ static int upload_pieces(const Job *job) {
 }
 
 static int download_pieces(const Job *job) {
-    uint64_t count = move_count_pieces(&job->move, job->piece_extent);
+    uint64_t count = copy_count_pieces(&job->copy, job->piece_extent);
     Route route = route_of(job, 0);
 
     TRY(enqueue_piece(job, &route));
     for (uint64_t next = 1; next <= count; next++) {
-        Move arrived = move_reversed(&route.host);
+        Copy arrived = copy_reversed(&route.host);
 
         TRY(job_wait(job));
         if (next < count) {
@@ -254,7 +273,7 @@ static int download_pieces(const Job *job) {
             TRY(enqueue_piece(job, &route));
         }
         if (job->host_scratch)
-            move_on_host(&arrived, job->host, job->host_scratch->host);
+            copy_on_host(&arrived, job->host, job->host_scratch->host);
     }
     return 0;
 }
@@ -263,12 +282,12 @@ static int job_run(Job *job) {
     WINDOW_CLEANUP Window window = {0};
 
     if (job->upload) {
-        TRY(window_open_target(job->array, &job->move, NULL, &window));
+        TRY(window_open_target(job->array, &job->copy, NULL, &window));
     } else {
-        Move download = move_reversed(&job->move);
+        Copy download = copy_reversed(&job->copy);
 
         TRY(window_open_source(job->array->queue, job->array, &download, NULL, &window));
-        job->move.to = download.from;
+        job->copy.to = download.from;
     }
     job->buffer = window.buffer;
     TRY(job_prepare(job));
@@ -285,23 +304,23 @@ static int transfer(Job *job, const uint64_t *origin, const uint64_t *extent,
 
     if (!array || !job->host)
         return fail(EINVAL, "a transfer needs an array and host memory, but one is NULL");
-    int result = move_from_region(&array->public.layout, origin, extent, &job->move);
+    int result = copy_from_region(&array->public.layout, origin, extent, &job->copy);
     if (result <= 0)
         return result;
 
-    job->move.from = move_tight_view(&job->move, false);
+    job->copy.from = copy_tight_view(&job->copy, false);
     if (host_strides) {
         unsigned rank = array->public.layout.format.shape.rank;
 
         for (unsigned axis = 0; axis < rank; axis++)
-            job->move.from.stride[axis] = host_strides[axis];
-        job->move.from.stride[CHANNEL_AXIS] = host_strides[rank];
+            job->copy.from.stride[axis] = host_strides[axis];
+        job->copy.from.stride[CHANNEL_AXIS] = host_strides[rank];
     }
     result = job_run(job);
     if (result < 0)
         queue_wait(array->queue); /* earlier commands may still hold the caller's memory */
-    movers_return_scratch(array->movers, job->host_scratch);
-    movers_return_scratch(array->movers, job->device_scratch);
+    copier_return_scratch(array->copier, job->host_scratch);
+    copier_return_scratch(array->copier, job->device_scratch);
     return result;
 }
 

@@ -1,11 +1,11 @@
 client_sources += files(
   'array.c',
+  'copier.c',
   'copy.c',
   'enqueue.c',
   'from_answer.c',
+  'geometry.c',
   'host.c',
-  'move.c',
-  'movers.c',
   'scratch.c',
   'window.c',
 )

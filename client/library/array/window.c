@@ -26,12 +26,12 @@ int window_commit(cl_command_queue queue, const Window *window, Span *span) {
     return 0;
 }
 
-static int window_open(const ltune_array *array, const Move *move, View *view, Window *ret) {
+static int window_open(const ltune_array *array, const Copy *copy, View *view, Window *ret) {
     const Layout *layout = &array->public.layout;
 
     if (layout->recipe.storage == STORAGE_IMAGE) {
         uint64_t pitch = layout->image.pitch_bytes, first_row = view->offset / pitch;
-        uint64_t rows = divide_up(view->offset + move_reach_bytes(move, view), pitch) - first_row;
+        uint64_t rows = divide_up(view->offset + copy_reach_bytes(copy, view), pitch) - first_row;
 
         *ret = (Window){.image = array->image,
                         .origin = {0, first_row, 0},
@@ -47,15 +47,15 @@ static int window_open(const ltune_array *array, const Move *move, View *view, W
     return 0;
 }
 
-int window_open_source(cl_command_queue queue, const ltune_array *array, Move *move, Span *span,
+int window_open_source(cl_command_queue queue, const ltune_array *array, Copy *copy, Span *span,
                        Window *ret) {
-    TRY(window_open(array, move, &move->from, ret));
+    TRY(window_open(array, copy, &copy->from, ret));
     return window_load(queue, ret, span);
 }
 
-int window_open_target(const ltune_array *array, Move *move, Span *span, Window *ret) {
-    TRY(window_open(array, move, &move->to, ret));
-    if (move_bytes(move) == format_packed_bytes(&array->public.layout.format))
+int window_open_target(const ltune_array *array, Copy *copy, Span *span, Window *ret) {
+    TRY(window_open(array, copy, &copy->to, ret));
+    if (copy_bytes(copy) == format_packed_bytes(&array->public.layout.format))
         return 0;
     return window_load(array->queue, ret, span);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/library/array/array.h"
-#include "client/library/array/move.h"
+#include "client/library/array/geometry.h"
 
 typedef struct {
     cl_mem buffer;
@@ -11,10 +11,10 @@ typedef struct {
     size_t offset_bytes; /* of the rows in the buffer */
 } Window;
 
-/* Each finds the buffer for one side of the move, and makes that side relative to it. */
-int window_open_source(cl_command_queue queue, const ltune_array *array, Move *move, Span *span,
+/* Each finds the buffer for one side of the copy, and makes that side relative to it. */
+int window_open_source(cl_command_queue queue, const ltune_array *array, Copy *copy, Span *span,
                        Window *ret);
-int window_open_target(const ltune_array *array, Move *move, Span *span, Window *ret);
+int window_open_target(const ltune_array *array, Copy *copy, Span *span, Window *ret);
 
 /* Brings what was written to a target into its array. */
 int window_commit(cl_command_queue queue, const Window *window, Span *span);

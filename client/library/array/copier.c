@@ -1,4 +1,4 @@
-#include "client/library/array/movers.h"
+#include "client/library/array/copier.h"
 
 #include "kernels/embedded.h"
 
@@ -13,8 +13,8 @@ typedef struct Compiled {
     char options[];
 } Compiled;
 
-struct Movers {
-    LIST_ENTRY(Movers) link;
+struct Copier {
+    LIST_ENTRY(Copier) link;
     unsigned users;
     cl_context context; /* kept alive by its users' queues */
     cl_device_id device_id;
@@ -24,31 +24,31 @@ struct Movers {
     Scratch *_Atomic spare[SCRATCH_KIND_COUNT];
 };
 
-static LIST_HEAD(, Movers) everyone = LIST_HEAD_INITIALIZER(everyone);
+static LIST_HEAD(, Copier) everyone = LIST_HEAD_INITIALIZER(everyone);
 static pthread_mutex_t everyone_lock = PTHREAD_MUTEX_INITIALIZER;
 
-static int find_or_add(cl_context context, cl_device_id device, Movers **ret) {
-    for (Movers *known = LIST_FIRST(&everyone); known; known = LIST_NEXT(known, link))
+static int find_or_add(cl_context context, cl_device_id device, Copier **ret) {
+    for (Copier *known = LIST_FIRST(&everyone); known; known = LIST_NEXT(known, link))
         if (known->context == context && known->device_id == device) {
             known->users++;
             *ret = known;
             return 0;
         }
 
-    CLEANUP(free) Movers *movers = calloc(1, sizeof *movers);
-    if (!movers)
+    CLEANUP(free) Copier *copier = calloc(1, sizeof *copier);
+    if (!copier)
         return fail_memory();
-    TRY(device_describe(device, context, &movers->device));
-    movers->users = 1;
-    movers->context = context;
-    movers->device_id = device;
-    pthread_mutex_init(&movers->kernels_lock, NULL);
-    LIST_INSERT_HEAD(&everyone, movers, link);
-    *ret = TAKE(movers);
+    TRY(device_describe(device, context, &copier->device));
+    copier->users = 1;
+    copier->context = context;
+    copier->device_id = device;
+    pthread_mutex_init(&copier->kernels_lock, NULL);
+    LIST_INSERT_HEAD(&everyone, copier, link);
+    *ret = TAKE(copier);
     return 0;
 }
 
-int movers_acquire(cl_command_queue queue, Movers **ret) {
+int copier_acquire(cl_command_queue queue, Copier **ret) {
     cl_context context;
     cl_device_id device;
 
@@ -59,41 +59,41 @@ int movers_acquire(cl_command_queue queue, Movers **ret) {
     return result;
 }
 
-void movers_release(Movers *movers) {
-    if (!movers)
+void copier_release(Copier *copier) {
+    if (!copier)
         return;
     pthread_mutex_lock(&everyone_lock);
-    bool last = --movers->users == 0;
+    bool last = --copier->users == 0;
     if (last)
-        LIST_REMOVE(movers, link);
+        LIST_REMOVE(copier, link);
     pthread_mutex_unlock(&everyone_lock);
     if (!last)
         return;
 
-    while (!SLIST_EMPTY(&movers->kernels)) {
-        Compiled *compiled = SLIST_FIRST(&movers->kernels);
+    while (!SLIST_EMPTY(&copier->kernels)) {
+        Compiled *compiled = SLIST_FIRST(&copier->kernels);
 
-        SLIST_REMOVE_HEAD(&movers->kernels, link);
+        SLIST_REMOVE_HEAD(&copier->kernels, link);
         clReleaseKernel(compiled->kernel);
         free(compiled);
     }
     for (unsigned kind = 0; kind < SCRATCH_KIND_COUNT; kind++)
-        scratch_free(movers->spare[kind]);
-    pthread_mutex_destroy(&movers->kernels_lock);
-    free(movers);
+        scratch_free(copier->spare[kind]);
+    pthread_mutex_destroy(&copier->kernels_lock);
+    free(copier);
 }
 
-const Device *movers_device(const Movers *movers) {
-    return &movers->device;
+const Device *copier_device(const Copier *copier) {
+    return &copier->device;
 }
 
-bool movers_share_context(const Movers *a, const Movers *b) {
+bool copier_share_context(const Copier *a, const Copier *b) {
     return a->context == b->context;
 }
 
-static int find_or_compile(Movers *movers, cl_command_queue queue, const char *options,
+static int find_or_compile(Copier *copier, cl_command_queue queue, const char *options,
                            cl_kernel *ret) {
-    for (Compiled *known = SLIST_FIRST(&movers->kernels); known; known = SLIST_NEXT(known, link))
+    for (Compiled *known = SLIST_FIRST(&copier->kernels); known; known = SLIST_NEXT(known, link))
         if (strcmp(known->options, options) == 0) {
             *ret = known->kernel;
             return 0;
@@ -110,27 +110,27 @@ static int find_or_compile(Movers *movers, cl_command_queue queue, const char *o
     TRY(program_compile(queue, embedded_kernel_file("internal/copy.cl"), options, &program));
     compiled->kernel = clCreateKernel(program, "copy", &status);
     TRY(opencl_check(status, "creating a copy kernel"));
-    SLIST_INSERT_HEAD(&movers->kernels, compiled, link);
+    SLIST_INSERT_HEAD(&copier->kernels, compiled, link);
     *ret = TAKE(compiled)->kernel;
     return 0;
 }
 
-int movers_lock_kernel(Movers *movers, cl_command_queue queue, const char *options,
+int copier_lock_kernel(Copier *copier, cl_command_queue queue, const char *options,
                        cl_kernel *ret) {
-    pthread_mutex_lock(&movers->kernels_lock);
-    int result = find_or_compile(movers, queue, options, ret);
+    pthread_mutex_lock(&copier->kernels_lock);
+    int result = find_or_compile(copier, queue, options, ret);
     if (result < 0)
-        movers_unlock_kernel(movers);
+        copier_unlock_kernel(copier);
     return result;
 }
 
-void movers_unlock_kernel(Movers *movers) {
-    pthread_mutex_unlock(&movers->kernels_lock);
+void copier_unlock_kernel(Copier *copier) {
+    pthread_mutex_unlock(&copier->kernels_lock);
 }
 
-int movers_borrow_scratch(Movers *movers, cl_command_queue queue, ScratchKind kind,
-                          uint64_t size_bytes, Scratch **ret) {
-    Scratch *spare = atomic_exchange(&movers->spare[kind], NULL);
+int copier_take_scratch(Copier *copier, cl_command_queue queue, ScratchKind kind,
+                        uint64_t size_bytes, Scratch **ret) {
+    Scratch *spare = atomic_exchange(&copier->spare[kind], NULL);
 
     if (spare && spare->size_bytes >= size_bytes) {
         *ret = spare;
@@ -140,7 +140,7 @@ int movers_borrow_scratch(Movers *movers, cl_command_queue queue, ScratchKind ki
     return scratch_new(queue, kind, size_bytes, ret);
 }
 
-void movers_return_scratch(Movers *movers, Scratch *scratch) {
+void copier_return_scratch(Copier *copier, Scratch *scratch) {
     if (scratch)
-        scratch_free(atomic_exchange(&movers->spare[scratch->kind], scratch));
+        scratch_free(atomic_exchange(&copier->spare[scratch->kind], scratch));
 }
