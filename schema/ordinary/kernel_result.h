@@ -1,25 +1,28 @@
 /* What tuning one case of an ordinary kernel produces: Varlink type KernelResult. It holds no
- * source and none of the program's data. Readers ignore fields that they do not know.
+ * source, and of the program's data only the integer arguments that became constants.
+ * Readers ignore fields that they do not know.
  *
  *   type KernelResult (
  *     model: string, driver: string, deviceName: string, driverVersion: string,
  *     tunedAtUnixSeconds: int, program: string, name: string, case: string, launch: KernelLaunch,
  *     launches: int, sharePermille: int, rewriter: int, effort: Effort, tuningMs: int,
- *     tolerance: ?float, recipe: ?KernelRecipe, reason: ?string, timing: ?Timing,
+ *     tolerance: ?float, recipe: ?OrdinaryRecipe, reason: ?string, timing: ?Timing,
  *     options: []KernelOption, steps: ?[]KernelStep, candidates: ?[]KernelCandidate,
  *     recording: ?string, stale: ?bool
  *   )
- *   type KernelOption (recipe: KernelRecipe, timeNs: int, conversionNs: int)
+ *   type KernelOption (recipe: OrdinaryRecipe, timeNs: int, conversionNs: int,
+ *     conversionNsPerMib: ?int)
  *   type KernelStep (step: string, changed: bool, text: string)
  *   type KernelCandidate (
- *     recipe: KernelRecipe, outcome: (timed, rejected, skipped, failed), reason: ?string,
+ *     recipe: OrdinaryRecipe, outcome: (timed, rejected, skipped, failed), reason: ?string,
  *     timeNs: ?int
  *   )
  *   type KernelLaunch (offset: []int, global: []int, local: ?[]int, arguments: []KernelArgument)
  *   type KernelArgument (
  *     kind: (scalar, local, sampler, buffer, image, null), sizeBytes: ?int, varies: ?bool,
- *     sameAs: ?int, overlaps: ?bool, sampler: ?(normalized: bool, addressing: int, filter: int),
- *     image: ?(type: int, channelOrder: int, channelType: int, pixelBytes: int, extent: []int)
+ *     value: ?string, sameAs: ?int, overlaps: ?bool, sampler: ?(normalized: bool, addressing: int,
+ * filter: int), image: ?(type: int, channelOrder: int, channelType: int, pixelBytes: int, extent:
+ * []int)
  *   )
  *
  * A kernel that is left alone has a `reason`, no `recipe` and no options. It has a `timing`, which
@@ -32,14 +35,15 @@
 #pragma once
 
 #include "schema/model/result.h"
-#include "schema/ordinary/launch.h"
+#include "schema/ordinary/recipe.h"
 
 #define KERNEL_MAX_OPTIONS 4
 #define KERNEL_MAX_NAME_BYTES 255
 
 typedef struct {
-    json_t *recipe; /* for kernel_recipe_from_json() */
+    OrdinaryRecipe recipe;
     uint64_t time_ns, conversion_ns;
+    uint64_t conversion_ns_per_mib; /* of one conversion either way, over its converted memory */
 } KernelOption;
 
 /* All but the steps and candidates. Pointers are borrowed from the JSON. */
@@ -47,7 +51,7 @@ typedef struct {
     ResultOrigin origin;
     const char *program, *name;
     const char *case_key; /* kernel_case_key() */
-    KernelLaunch launch;  /* its scalars read as zeroes */
+    KernelLaunch launch;  /* what to derive the options for; other scalars read as zeroes */
     uint64_t launches;
     unsigned share_permille; /* of the time that the program spent in kernels */
     unsigned rewriter;       /* its version: under another one the result is stale */

@@ -105,24 +105,24 @@ static json_t *argument_to_json(const LaunchArgument *argument, bool with_value)
         return json_pack("{ss sI si sb}", "kind", kind, "sizeBytes", size, "sameAs",
                          (int)argument->same_as, "overlaps", argument->overlaps);
     case ARGUMENT_IMAGE:
-        return json_pack("{ss sI si sb s{sI sI sI sI so}}", "kind", kind, "sizeBytes", size,
-                         "sameAs", (int)argument->same_as, "overlaps", argument->overlaps, "image",
-                         "type", (json_int_t)image->type, "channelOrder",
-                         (json_int_t)image->channel_order, "channelType",
-                         (json_int_t)image->channel_type, "pixelBytes",
-                         (json_int_t)image->pixel_bytes, "extent",
-                         u64_list_to_json(image->extent, 3));
+        return json_pack(
+            "{ss sI si sb s{sI sI sI sI so}}", "kind", kind, "sizeBytes", size, "sameAs",
+            (int)argument->same_as, "overlaps", argument->overlaps, "image", "type",
+            (json_int_t)image->type, "channelOrder", (json_int_t)image->channel_order,
+            "channelType", (json_int_t)image->channel_type, "pixelBytes",
+            (json_int_t)image->pixel_bytes, "extent", u64_list_to_json(image->extent, 3));
     default:
         return json_pack("{ss}", "kind", kind);
     }
 }
 
-static json_t *launch_to_json(const KernelLaunch *launch, bool with_values) {
+json_t *kernel_launch_shape_to_json(const KernelLaunch *launch, uint64_t kept) {
     json_auto_t *arguments = json_array();
     unsigned n = launch->dimensions;
 
     for (unsigned i = 0; i < launch->argument_count; i++)
-        if (json_array_append_new(arguments, argument_to_json(&launch->arguments[i], with_values)))
+        if (json_array_append_new(arguments,
+                                  argument_to_json(&launch->arguments[i], kept >> i & 1)))
             return NULL;
     return json_pack("{so so so* sO}", "offset", u64_list_to_json(launch->offset, n), "global",
                      u64_list_to_json(launch->global, n), "local",
@@ -131,11 +131,7 @@ static json_t *launch_to_json(const KernelLaunch *launch, bool with_values) {
 }
 
 json_t *kernel_launch_to_json(const KernelLaunch *launch) {
-    return launch_to_json(launch, true);
-}
-
-json_t *kernel_launch_shape_to_json(const KernelLaunch *launch) {
-    return launch_to_json(launch, false);
+    return kernel_launch_shape_to_json(launch, UINT64_MAX);
 }
 
 static int scalar_from_json(const json_t *json, LaunchArgument *ret) {

@@ -22,7 +22,8 @@ typedef struct {
     uint32_t type;                        /* CL_MEM_OBJECT_IMAGE2D, ... */
     uint32_t channel_order, channel_type; /* cl_image_format */
     uint32_t pixel_bytes;
-    /* In pixels, as clEnqueueReadImage's region: layers follow the last axis, and the rest are 1. */
+    /* In pixels, as clEnqueueReadImage's region: layers follow the last axis, and the rest are 1.
+     */
     uint64_t extent[3];
 } ImageDescription;
 
@@ -78,5 +79,5 @@ uint64_t kernel_launch_case_key(const KernelLaunch *launch);
 json_t *kernel_launch_to_json(const KernelLaunch *launch);
 int kernel_launch_from_json(const json_t *json, KernelLaunch *ret);
 
-/* The same without the values of scalars, which are the user's data: they read back as zeroes. */
-json_t *kernel_launch_shape_to_json(const KernelLaunch *launch);
+/* The same, with the value of scalar i only if bit i of `kept` is set. The rest read as zeroes. */
+json_t *kernel_launch_shape_to_json(const KernelLaunch *launch, uint64_t kept);

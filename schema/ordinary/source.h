@@ -5,9 +5,9 @@
  *
  * clBuildProgram makes one unit, whose options are the build's. clLinkProgram makes one for each
  * clCompileProgram, and the outer options are then the linker's, or else empty. `files` holds all
- * that the units may include. An embedded header is under its include name, and a file on disk under
- * the path by which a compiler finds it: the -I folder as spelt, or the including file's folder,
- * then a slash and the name in the #include. */
+ * that the units may include. An embedded header is under its include name, and a file on disk
+ * under the path by which a compiler finds it: the -I folder as spelt, or the including file's
+ * folder, then a slash and the name in the #include. */
 #pragma once
 
 #include "schema/base/fields.h"

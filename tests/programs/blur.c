@@ -25,7 +25,8 @@ int main(int argc, char **argv) {
     int radius = 1;
     float *noise = random_floats(n * n / 4 + 1, -1, 1);
     cl_image_format format = {CL_R, CL_UNORM_INT8};
-    cl_image_desc shape = {.image_type = CL_MEM_OBJECT_IMAGE2D, .image_width = n, .image_height = n};
+    cl_image_desc shape = {
+        .image_type = CL_MEM_OBJECT_IMAGE2D, .image_width = n, .image_height = n};
     cl_kernel blur = kernel_named(&host, "blur");
     cl_mem images[2];
 

@@ -2,7 +2,8 @@
 #include "host.h"
 
 static const char source[] =
-    "__kernel void moments(__global const float *data, __global float *mean, __global float *spread,\n"
+    "__kernel void moments(__global const float *data, __global float *mean, __global float "
+    "*spread,\n"
     "                      int rows, int cols) {\n"
     "    int j = get_global_id(0);\n"
     "    if (j >= cols)\n"

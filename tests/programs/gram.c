@@ -2,7 +2,8 @@
 #include "host.h"
 
 static const char source[] =
-    "__kernel void gram(__global float *signals, __global float *products, int count, int length) {\n"
+    "__kernel void gram(__global float *signals, __global float *products, int count, int length) "
+    "{\n"
     "    int j = get_global_id(0);\n"
     "    int i = get_global_id(1);\n"
     "    if (i < count && j < count) {\n"

@@ -119,8 +119,9 @@ void launch(const Host *host, cl_kernel kernel, cl_uint dimensions, const size_t
 
     for (cl_uint i = 0; i < dimensions; i++)
         whole[i] = local ? (global[i] + local[i] - 1) / local[i] * local[i] : global[i];
-    check(clEnqueueNDRangeKernel(host->queue, kernel, dimensions, NULL, whole, local, 0, NULL, NULL),
-          "launching a kernel");
+    check(
+        clEnqueueNDRangeKernel(host->queue, kernel, dimensions, NULL, whole, local, 0, NULL, NULL),
+        "launching a kernel");
 }
 
 static double now_ms(void) {

@@ -24,7 +24,8 @@ static const char source[] =
     "    uy /= rho;\n"
     "    for (int q = 0; q < 9; q++) {\n"
     "        float cu = 3.0f * (cx[q] * ux + cy[q] * uy);\n"
-    "        float eq = weight[q] * rho * (1.0f + cu + 0.5f * cu * cu - 1.5f * (ux * ux + uy * uy));\n"
+    "        float eq = weight[q] * rho * (1.0f + cu + 0.5f * cu * cu - 1.5f * (ux * ux + uy * "
+    "uy));\n"
     "        to[(y * nx + x) * 9 + q] = f[q] + omega * (eq - f[q]);\n"
     "    }\n"
     "}\n";
