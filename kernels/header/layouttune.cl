@@ -1,6 +1,8 @@
 /* layouttune's accessor header: write a kernel for one pixel, and let build options choose the
  * layout. This file is what a kernel may use. Everything under layouttune/ is private.
  *
+ * It is frozen: the library generates its kernels, and new features are only there.
+ *
  * Options are read only where a macro is used, never by #if, so one program can hold a kernel in
  * several recipes by redefining them in between. */
 #ifndef LAYOUTTUNE_CL
@@ -91,7 +93,8 @@
 #define lt_write_block(a, c, dx, dy, value) \
     ({ \
         _Static_assert(LT_IS_WRITER(a), #a " is not LT_OUT or LT_INOUT"); \
-        const uint lt_to_c = (c), lt_to_x = (dx), lt_to_y = (dy); \
+        const uint lt_to_c = LT_WHOLE(int, c); \
+        const uint lt_to_x = LT_WHOLE(int, dx), lt_to_y = LT_WHOLE(int, dy); \
         const LT_RAW(a) lt_written = LT_ENCODE(a, value); \
         if (lt_to_c < lt_channels(a) && lt_to_x < LT_BLOCK_X(a) && lt_to_y < LT_BLOCK_Y(a)) \
             LT_OWN(a, lt_to_c, lt_to_x, lt_to_y) = lt_written; \
@@ -100,7 +103,7 @@
 #define lt_add(a, c, value) \
     ({ \
         _Static_assert(LT_KIND(a) == LT_KIND_SUM, #a " is not LT_SUM"); \
-        const uint lt_to_c = (c), lt_to = lt_to_c * LT_SUM_LANES; \
+        const uint lt_to_c = LT_WHOLE(int, c), lt_to = lt_to_c * LT_SUM_LANES; \
         const lt_value(a) lt_added = (value); \
         if (lt_to_c < lt_channels(a)) \
             a##_lt_own[lt_to] = LT_ENCODE(a, LT_DECODE(a, a##_lt_own[lt_to]) + lt_added); \

@@ -4,12 +4,27 @@
 
 #include <string.h>
 
+/* The largest position that a kernel computes, which in a small array of blocks is past its end. */
+static uint64_t kernel_last_position(const Plan *plan, unsigned kernel) {
+    const Kernel *declared = &plan->workload->kernels[kernel];
+    const Shape domain = plan_domain(plan, kernel);
+    uint64_t last = 0;
+
+    for (unsigned i = 0; i < declared->n_parameters; i++)
+        for (unsigned axis = 0; axis < 2; axis++)
+            last = MAX(last, domain.extent[axis] * declared->parameters[i].block[axis]);
+    return last;
+}
+
 bool plan_needs_wide_index(const Plan *plan) {
     /* Leaves room for a launch that is rounded up to whole groups. */
     const uint64_t most = INT32_MAX - (UINT64_C(1) << 26);
 
     for (unsigned i = 0; i < plan->workload->n_arrays; i++)
         if (plan->layouts[i].size_bytes > most)
+            return true;
+    for (unsigned k = 0; k < plan->workload->n_kernels; k++)
+        if (kernel_last_position(plan, k) > most)
             return true;
     return false;
 }
@@ -26,12 +41,12 @@ Shape plan_domain(const Plan *plan, unsigned kernel) {
     return parameter_points(domain, plan->layouts[domain->index].format.shape);
 }
 
-static const char *memory_name(const Parameter *parameter, const Layout *layout) {
-    if (!parameter || parameter_uses_buffer(parameter, &layout->recipe))
-        return "buffer";
+static Memory parameter_memory(const Parameter *parameter, const Layout *layout) {
+    if (parameter_uses_buffer(parameter, &layout->recipe))
+        return MEMORY_BUFFER;
     if (layout->recipe.storage == STORAGE_IMAGE_BUFFER)
-        return "linear";
-    return layout->format.shape.rank == 1 ? "folded" : "image";
+        return MEMORY_LINEAR;
+    return layout->format.shape.rank == 1 ? MEMORY_FOLDED : MEMORY_IMAGE;
 }
 
 static const Parameter *find_parameter(const Kernel *kernel, unsigned array) {
@@ -49,39 +64,70 @@ static bool parameter_follows(const Plan *plan, unsigned kernel, const Parameter
            memcmp(domain.extent, points.extent, sizeof domain.extent) == 0;
 }
 
-/* Another kernel's array is described as plain: enough for that kernel to compile, and no reason
- * to compile this one again. */
-static void print_array(Text *out, const Plan *plan, unsigned kernel, unsigned array) {
-    const char *name = plan->workload->arrays[array].name;
+static ArrayCode array_code(const Plan *plan, unsigned kernel, unsigned array) {
     const Parameter *parameter = find_parameter(&plan->workload->kernels[kernel], array);
     const Layout *layout = &plan->layouts[array];
-    bool image = parameter && !parameter_uses_buffer(parameter, &layout->recipe);
-    bool ordered = parameter && layout->format.channels > 1;
+    ArrayCode code = {.type = layout->format.type,
+                      .channels = layout->format.channels,
+                      .rank = layout->format.shape.rank};
 
-    text_add(out, " -DLT_%s_TYPE=lt_%s", name, type_names.names[layout->format.type]);
-    text_add(out, " -DLT_%s_CHANNELS=%u", name, layout->format.channels);
-    text_add(out, " -DLT_%s_RANK=%u", name, layout->format.shape.rank);
-    text_add(out, " -DLT_%s_MEMORY=lt_%s", name, memory_name(parameter, layout));
-    text_add(out, " -DLT_%s_ORDER=lt_%s", name,
-             order_names.names[ordered ? layout->recipe.order : ORDER_INTERLEAVED]);
-    text_add(out, " -DLT_%s_FOLLOWS=%u", name,
-             parameter && parameter_follows(plan, kernel, parameter));
-    text_add(out, " -DLT_%s_PACKED=%u", name, image && layout->recipe.packed_texels);
-    if (image)
-        text_add(out, " -DLT_%s_READ_WRITE=%u", name, layout->recipe.handoff == HANDOFF_READ_WRITE);
+    if (!parameter)
+        return code;
+    code.memory = parameter_memory(parameter, layout);
+    code.order = code.channels > 1 ? layout->recipe.order : ORDER_INTERLEAVED;
+    code.follows = parameter_follows(plan, kernel, parameter);
+    if (code.memory != MEMORY_BUFFER) {
+        code.packed = layout->recipe.packed_texels;
+        code.read_write = layout->recipe.handoff == HANDOFF_READ_WRITE;
+    }
+    return code;
+}
+
+KernelCode plan_kernel_code(const Plan *plan, unsigned kernel) {
+    const KernelRecipe *recipe = &plan->recipe.kernels[kernel];
+    KernelCode code = {.kernel = kernel,
+                       .width = recipe->vector_width,
+                       .loop = recipe->lanes == LANES_LOOP,
+                       .wide = plan_needs_wide_index(plan),
+                       .axes = plan_domain(plan, kernel).rank,
+                       .tiled = recipe->tile.used,
+                       .tile_order = recipe->tile.used ? recipe->tile.order : ORDER_INTERLEAVED};
+
+    for (unsigned array = 0; array < plan->workload->n_arrays; array++)
+        code.arrays[array] = array_code(plan, kernel, array);
+    return code;
+}
+
+bool kernel_code_equal(const KernelCode *a, const KernelCode *b) {
+    return memcmp(a, b, sizeof *a) == 0;
+}
+
+const char *memory_name(Memory memory) {
+    return (const char *[]){"buffer", "image", "folded", "linear"}[memory];
+}
+
+static void print_array(Text *out, const char *name, const ArrayCode *array) {
+    text_add(out, " -DLT_%s_TYPE=lt_%s", name, type_names.names[array->type]);
+    text_add(out, " -DLT_%s_CHANNELS=%u", name, array->channels);
+    text_add(out, " -DLT_%s_RANK=%u", name, array->rank);
+    text_add(out, " -DLT_%s_MEMORY=lt_%s", name, memory_name(array->memory));
+    text_add(out, " -DLT_%s_ORDER=lt_%s", name, order_names.names[array->order]);
+    text_add(out, " -DLT_%s_FOLLOWS=%u", name, array->follows);
+    text_add(out, " -DLT_%s_PACKED=%u", name, array->packed);
+    if (array->memory != MEMORY_BUFFER)
+        text_add(out, " -DLT_%s_READ_WRITE=%u", name, array->read_write);
 }
 
 char *plan_build_options(const Plan *plan, unsigned kernel) {
-    const KernelRecipe *recipe = &plan->recipe.kernels[kernel];
+    const KernelCode code = plan_kernel_code(plan, kernel);
     Text *out = &(Text){0};
 
-    text_add(out, "-DLT_WIDTH=%u -DLT_LOOP=%u -DLT_INDEX=%s -DLT_AXES=%u", recipe->vector_width,
-             recipe->lanes == LANES_LOOP, plan_needs_wide_index(plan) ? "long" : "int",
-             plan_domain(plan, kernel).rank);
-    text_add(out, " -DLT_TILED=%u -DLT_TILING=lt_%s", recipe->tile.used,
-             order_names.names[recipe->tile.used ? recipe->tile.order : ORDER_INTERLEAVED]);
+    text_add(out, "-DLT_WIDTH=%u -DLT_LOOP=%u -DLT_INDEX=%s -DLT_AXES=%u", code.width, code.loop,
+             code.wide ? "long" : "int", code.axes);
+    text_add(out, " -DLT_TILED=%u -DLT_TILING=lt_%s", code.tiled,
+             order_names.names[code.tile_order]);
     for (unsigned array = 0; array < plan->workload->n_arrays; array++)
-        print_array(out, plan, kernel, array);
+        print_array(out, plan->workload->arrays[array].name, &code.arrays[array]);
     return text_take(out);
 }
 

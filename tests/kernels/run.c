@@ -49,6 +49,8 @@ static Recipe recipe_draw(const Trial *trial, unsigned *seed) {
         if (kernel->tile.used || workload->kernels[k].form == FORM_SUM)
             kernel->steps = DRAW(seed, 1, 2, 4);
     }
+    if (trial->adjust)
+        trial->adjust(&recipe);
     return recipe;
 }
 
@@ -95,8 +97,11 @@ static void plan_check(const Trial *trial, const Plan *plan, const cl_kernel *ke
         assert_ok(ltune_array_upload(arrays[i], inputs[i].bytes));
     }
     assert_ok(scalars_from_manifest(workload, scalars));
+    /* At one width the grid is split. PoCL compiles again for offsets, so only now and then. */
+    const bool split = plan->layouts[0].format.shape.extent[0] == 64 && DRAW(seed, 1, 0, 0, 0);
     for (unsigned k = 0; k < workload->n_kernels; k++)
-        assert_ok(launch(queue, kernels[k], plan, k, arrays, scalars, NULL));
+        assert_ok(launch_in_parts(queue, kernels[k], plan, k, arrays, scalars,
+                                  split ? 5 : UINT32_MAX, NULL));
     trial->reference(plan, inputs, expected);
     for (unsigned i = 0; i < workload->n_arrays; i++) {
         if (expected[i].bytes)
@@ -130,9 +135,14 @@ bool trial_run(const Trial *trial, unsigned *seed) {
         variants[k] = (Variant){&plan, k};
     assert_ok(variants_build(trial->device->queue, variants, n_kernels, "test.cl", kernels));
     assert_ok(array_new(trial->device->queue, &plan.layouts[0], NULL, &keeps_copy_kernels));
-    for (size_t w = 0; w < COUNT_OF(widths); w++)
-        if (plan_at_width(trial, &recipe, widths[w], &plan))
-            plan_check(trial, &plan, kernels, seed);
+    for (size_t w = 0; w < COUNT_OF(widths); w++) {
+        if (!plan_at_width(trial, &recipe, widths[w], &plan))
+            continue;
+        for (unsigned k = 0; k < n_kernels; k++)
+            assert_ok(launch_fit(trial->device->queue, kernels[k],
+                                 &trial->device->description.limits, &plan, k));
+        plan_check(trial, &plan, kernels, seed);
+    }
     ltune_array_free(keeps_copy_kernels);
     for (unsigned k = 0; k < n_kernels; k++)
         clReleaseKernel(kernels[k]);

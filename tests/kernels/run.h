@@ -16,6 +16,7 @@ typedef struct {
     Storage storage;
     Order order;
     unsigned vector_width;
+    void (*adjust)(Recipe *drawn); /* may be NULL */
 } Trial;
 
 /* Draws the rest of the recipe, and checks it at widths 1, 3, 17, 64 and 1999.

@@ -249,7 +249,7 @@ static void build_options_work_without_the_library(void **state) {
     snprintf(options, sizeof options, "-I%s %s", KERNELS_FOLDER,
              ltune_answer_build_options(answer));
     assert_ok(program_compile(device->queue,
-                              "#include <layouttune.cl>\n#include <patterns/map.cl>\n", options,
+                              "#include <layouttune.cl>\n#include <../patterns/map.cl>\n", options,
                               &program));
     CLEANUP(clReleaseKernel) cl_kernel kernel = clCreateKernel(program, "map", NULL);
     clSetKernelArg(kernel, 0, sizeof launch, &launch);

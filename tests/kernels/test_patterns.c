@@ -25,6 +25,15 @@ static Format format_draw(Order order, unsigned *seed) {
                     shapes[rand_r(seed) % COUNT_OF(shapes)]};
 }
 
+/* Every device that the tests run on has 2D images. */
+static bool device_has(Storage storage) {
+    const Limits *limits = &device.description.limits;
+
+    if (storage == STORAGE_IMAGE_BUFFER)
+        return limits->image_buffer_formats != 0;
+    return storage != STORAGE_IMAGE_FROM_BUFFER || limits->image_pitch_alignment_texels != 0;
+}
+
 static void matches_reference(void **state) {
     Trial trial = {
         .device = &device, .workload = workload_builtin(*state), .reference = pattern_reference};
@@ -45,7 +54,9 @@ static void matches_reference(void **state) {
                 trial.format = format_draw(trial.order, &seed);
                 ran = trial_run(&trial, &seed);
             }
-            assert_true(ran || trial.storage != STORAGE_BUFFER);
+            if (!ran && device_has(trial.storage))
+                fail_msg("no %s layout in order %s ran", storage_names.names[trial.storage],
+                         order_names.names[trial.order]);
         }
 }
 

@@ -3,6 +3,7 @@
 #include "schema/plan/options.h"
 
 #include <math.h>
+#include <string.h>
 
 /* The header's int8 or long8. */
 typedef struct {
@@ -211,21 +212,55 @@ static int copy_to_images(const Kernel *kernel, ltune_array *const *arrays, Span
     return 0;
 }
 
-int launch(cl_command_queue queue, cl_kernel compiled, const Plan *plan, unsigned index,
-           ltune_array *const *arrays, const ScalarValue *scalars, Span *span) {
+/* Halves the grid's longest axis, in whole groups, until each part has at most `most_items`. */
+static int enqueue_parts(cl_command_queue queue, cl_kernel compiled, const Grid *grid,
+                         uint64_t most_items, Span *span) {
+    size_t part[3], offset[3] = {0}, size[3];
+
+    memcpy(part, grid->global, sizeof part);
+    while ((double)part[0] * (double)part[1] * (double)part[2] > (double)most_items) {
+        unsigned longest = 0;
+
+        for (unsigned axis = 1; axis < 3; axis++)
+            if (part[axis] / grid->local[axis] > part[longest] / grid->local[longest])
+                longest = axis;
+        if (part[longest] == grid->local[longest])
+            break;
+        part[longest] = round_up(divide_up(part[longest], 2), grid->local[longest]);
+    }
+    for (unsigned carry = 0; carry < 3;) {
+        cl_event event;
+
+        for (unsigned axis = 0; axis < 3; axis++)
+            size[axis] = MIN(part[axis], grid->global[axis] - offset[axis]);
+        TRY(opencl_check(clEnqueueNDRangeKernel(queue, compiled, 3, offset, size, grid->local, 0,
+                                                NULL, span ? &event : NULL),
+                         "launching the kernel"));
+        if (span)
+            span_add(span, event);
+        for (carry = 0; carry < 3 && (offset[carry] += part[carry]) >= grid->global[carry]; carry++)
+            offset[carry] = 0;
+    }
+    return 0;
+}
+
+int launch_in_parts(cl_command_queue queue, cl_kernel compiled, const Plan *plan, unsigned index,
+                    ltune_array *const *arrays, const ScalarValue *scalars, uint64_t most_items,
+                    Span *span) {
     const Kernel *kernel = &plan->workload->kernels[index];
     const Grid grid = grid_make(plan, index);
-    cl_event event;
     size_t most;
 
     TRY(kernel_group_limit(queue, compiled, &most));
     TRY(check_work_group(&grid, most));
     TRY(set_arguments(compiled, plan, index, &grid, arrays, scalars));
     TRY(zero_totals(queue, kernel, arrays, span));
-    TRY(opencl_check(clEnqueueNDRangeKernel(queue, compiled, 3, NULL, grid.global, grid.local, 0,
-                                            NULL, span ? &event : NULL),
-                     "launching the kernel"));
-    if (span)
-        span_add(span, event);
+    TRY(enqueue_parts(queue, compiled, &grid, most_items, span));
     return copy_to_images(kernel, arrays, span);
+}
+
+int launch(cl_command_queue queue, cl_kernel compiled, const Plan *plan, unsigned index,
+           ltune_array *const *arrays, const ScalarValue *scalars, Span *span) {
+    /* ROCm refuses a larger grid. */
+    return launch_in_parts(queue, compiled, plan, index, arrays, scalars, UINT32_MAX, span);
 }

@@ -29,3 +29,8 @@ int launch_fit(cl_command_queue queue, cl_kernel compiled, const Limits *limits,
  * A work-group beyond the compiled kernel's own limit is -E2BIG, before anything is enqueued. */
 int launch(cl_command_queue queue, cl_kernel compiled, const Plan *plan, unsigned index,
            ltune_array *const *arrays, const ScalarValue *scalars, Span *span);
+
+/* The same, with a grid of more than `most_items` work-items enqueued as several smaller ones. */
+int launch_in_parts(cl_command_queue queue, cl_kernel compiled, const Plan *plan, unsigned index,
+                    ltune_array *const *arrays, const ScalarValue *scalars, uint64_t most_items,
+                    Span *span);

@@ -13,6 +13,24 @@
 #define LT_INLINE static inline __attribute__((always_inline))
 #define LT_MIN(a, b) ((a) < (b) ? (a) : (b))
 
+/* An index of any type as an int or long. It saturates, so that it stays on its side of an array. */
+#define LT_WHOLE(Type, index) \
+    ({ \
+        const __typeof__((index) + 0) lt_given = (index); \
+        sizeof lt_given <= sizeof(Type) && (__typeof__(lt_given))-1 / 2 == 0 \
+            ? (Type)lt_given \
+            : LT_PASTE(convert_, LT_PASTE(Type, _sat))(lt_given); \
+    })
+
+/* Mesa hands unoptimised SPIR-V to a reader that aborts on these hints. */
+#if (__SPIR32__ || __SPIR64__ || __SPIRV32__ || __SPIRV64__) && !__OPTIMIZE__
+#define LT_TAKES_HINTS 0
+#define LT_HINT(text)
+#else
+#define LT_TAKES_HINTS 1
+#define LT_HINT(text) _Pragma(text)
+#endif
+
 #define LT_ELEMENT(a, property) LT_PASTE(LT_##a##_TYPE, property)
 #define LT_RAW(a) LT_ELEMENT(a, _RAW)
 #define LT_BYTES(a) ((int)sizeof(LT_RAW(a)))

@@ -6,8 +6,8 @@
 #pragma clang diagnostic ignored "-Wpass-failed"
 
 #define LT_VECTORISED \
-    _Pragma("clang loop vectorize(assume_safety) vectorize_width(LT_WIDTH) unroll(disable)")
-#define LT_SCALAR_LOOP _Pragma("clang loop vectorize(disable) unroll(disable)")
+    LT_HINT("clang loop vectorize(assume_safety) vectorize_width(LT_WIDTH) unroll(disable)")
+#define LT_SCALAR_LOOP LT_HINT("clang loop vectorize(disable) unroll(disable)")
 
 /* Runs the body once and keeps nothing but its reach, which the compiler folds to a constant. */
 #define LT_SCOUT(body, ...) \
@@ -61,8 +61,10 @@
     LT_WALK_PIXELS_1(body, __VA_ARGS__) \
     LT_EACH(_FINISH, __VA_ARGS__)
 
-/* Many columns advance together, so that memory is read along its rows. */
-#define LT_COLUMNS (sizeof(lt_State) > 512 ? LT_WIDTH : sizeof(lt_State) > 32 ? 64 : 1024)
+/* Many columns advance together, so that memory is read along its rows. Mesa takes most of a
+ * minute to compile that many states. */
+#define LT_COLUMNS \
+    (sizeof(lt_State) > 512 || !LT_TAKES_HINTS ? LT_WIDTH : sizeof(lt_State) > 32 ? 64 : 1024)
 
 #define LT_WALK_COLUMN_1(body, ...) \
     const lt_index lt_limit = LT_MIN(lt_tile_x0 + LT_ACROSS, lt_launch.s0); \

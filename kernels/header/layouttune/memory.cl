@@ -16,10 +16,13 @@
 #define LT_STEP(a) (LT_IS_PLANAR(a) ? 1 : LT_STORED(a))
 #define LT_STEP_BYTES(a) (LT_STEP(a) * LT_BYTES(a))
 
-/* The largest chunk that divides a run of pixels. A loop's vectoriser wants scalars. */
+/* The largest chunk that divides a run of pixels. A loop's vectoriser wants scalars, and what a loop
+ * changes in place is loaded as the type that it is stored as. */
 #define LT_CHUNK(a, pixels) \
     LT_MIN((pixels)*LT_STEP_BYTES(a) & -((pixels)*LT_STEP_BYTES(a)), \
-           !LT_LOOP ? 16 : LT_BYTES(a) == 8 ? 8 : 4)
+           !LT_LOOP ? 16 \
+           : LT_BYTES(a) == 8 || (LT_BYTES(a) == 2 && LT_KIND(a) == LT_KIND_INOUT) ? LT_BYTES(a) \
+                                                                                   : 4)
 
 #define LT_ROW(a, plane, y, z, w) \
     ((LT_IS_PLANAR(a) ? (plane)*a##_lt_geometry.s7 : 0) + \
@@ -63,9 +66,9 @@
 #define lt_buffer_PUT_RUN(...) LT_PASTE(LT_PUT_RUN_, LT_LOOP)(__VA_ARGS__)
 #define LT_PUT_RUN_0(a, row, x, pixels, from) LT_PUT_CHUNKS(a, row, x, 0, pixels, from)
 #define LT_PUT_RUN_1(a, row, x, pixels, from) \
-    typedef LT_RAW(a) __attribute__((ext_vector_type(LT_WIDTH), aligned(1), may_alias)) lt_Loose; \
     LT_UNROLL for (int lt_at = 0; lt_at < LT_STEP(a) * LT_BLOCK_X(a); lt_at++) \
-        ((__global lt_Loose *)LT_ADDRESS(a, row, x, 0))[lt_at] = ((lt_Loose *)(from))[lt_at]
+        LT_PASTE(vstore, LT_WIDTH)(LT_PASTE(vload, LT_WIDTH)(lt_at, from), lt_at, \
+                                   (__global LT_RAW(a) *)LT_ADDRESS(a, row, x, 0))
 #define LT_PUT_CHUNKS(a, row, x, skip, pixels, from) \
     LT_UNROLL for (int lt_at = 0; lt_at < (pixels)*LT_STEP_BYTES(a); lt_at += LT_CHUNK(a, pixels)) \
         LT_PASTE(lt_store_, LT_RAW(a))(LT_ADDRESS(a, row, x, skip) + lt_at, \

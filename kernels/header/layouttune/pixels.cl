@@ -13,16 +13,26 @@
 
 #define LT_IS_UNROLLED (LT_WIDTH > 1 && !LT_LOOP && lt_path == LT_PATH_VECTOR)
 
-/* The position `by` from `from`, clamped. Where `from` is known to be inside, only the side that it
- * moves towards is checked. */
+/* Offsets up to this can be added to any position without overflow. */
+#define LT_SMALL_OFFSET (1 << 20)
+
+/* lt_move gives the position `by` from `from`, clamped. Where `from` is known to be inside, only the
+ * side that it moves towards is checked. lt_shorten ends a large offset just past the edge. */
 #define LT_DEFINE_MOVE(Index) \
-    LT_INLINE Index lt_move_##Index(Index from, int by, Index extent, bool inside) { \
+    LT_INLINE Index lt_move_##Index(Index from, Index by, Index extent, bool inside) { \
         Index to = from + by; \
         if (!inside || by > 0) \
             to = to < extent - 1 ? to : extent - 1; \
         if (!inside || by < 0) \
             to = to > 0 ? to : 0; \
         return to; \
+    } \
+    LT_INLINE Index lt_shorten_##Index(Index from, Index by, Index extent) { \
+        if (by > LT_SMALL_OFFSET) \
+            return by < extent - from ? by : extent - from; \
+        if (by < -LT_SMALL_OFFSET) \
+            return by > -1 - from ? by : -1 - from; \
+        return by; \
     }
 
 LT_DEFINE_MOVE(int)
@@ -30,7 +40,17 @@ LT_DEFINE_MOVE(long)
 
 #define LT_MOVE LT_PASTE(lt_move_, LT_INDEX)
 
-#define LT_CHANNEL(a, c) lt_move_int(c, 0, lt_channels(a), false)
+#define LT_CHANNEL(a, c) lt_move_int(LT_WHOLE(int, c), 0, lt_channels(a), false)
+#define LT_OFFSET(from, by, extent) \
+    LT_PASTE(lt_shorten_, LT_INDEX)(from, LT_WHOLE(LT_INDEX, by), extent)
+
+/* Whether a position clamps to the body's own pixel, whose latest value is in private memory. */
+#define LT_IS_OWN(a, x, y, z, w) \
+    (LT_KIND(a) == LT_KIND_INOUT && LT_CLAMP_ALIKE(x, lt_x, lt_width(a)) && \
+     LT_CLAMP_ALIKE(y, lt_y, lt_height(a)) && LT_CLAMP_ALIKE(z, lt_z, lt_depth(a)) && \
+     LT_CLAMP_ALIKE(w, lt_w, lt_count(a)))
+#define LT_CLAMP_ALIKE(one, other, extent) \
+    (LT_MOVE(one, 0, extent, false) == LT_MOVE(other, 0, extent, false))
 
 #define LT_ROW_NEAR(a, c, y, dy, z, dz, w, dw, inside) \
     LT_ROW(a, c, LT_MOVE(y, dy, lt_height(a), inside), LT_MOVE(z, dz, lt_depth(a), inside), \
@@ -51,13 +71,18 @@ LT_DEFINE_MOVE(long)
             LT_ROW_NEAR(a, c, lt_y * LT_BLOCK_Y(a), dy, lt_z, dz, lt_w, dw, lt_known); \
         const lt_index lt_first = lt_x0 * LT_BLOCK_X(a); \
         const LT_SKIP lt_i = (LT_SKIP)lt_lane * LT_BLOCK_X(a) + (dx); \
-        const int lt_aside = (dx) < 0 ? -(dx) : (dx) - (LT_BLOCK_X(a) - 1); \
-        if (LT_LOOP && LT_##a##_FOLLOWS && lt_path == LT_PATH_SCOUT) \
-            *lt_reach = lt_aside > *lt_reach ? lt_aside : *lt_reach; \
+        const lt_index lt_beyond = (dx) - (LT_BLOCK_X(a) - 1); \
+        if (LT_LOOP && LT_##a##_FOLLOWS && lt_path == LT_PATH_SCOUT) { \
+            if ((dx) < -*lt_reach && (dx) >= -LT_SMALL_OFFSET) \
+                *lt_reach = -(int)(dx); \
+            if (lt_beyond > *lt_reach && lt_beyond <= LT_SMALL_OFFSET) \
+                *lt_reach = (int)lt_beyond; \
+        } \
         LT_##a##_FOLLOWS && LT_IS_UNROLLED && !LT_IS_STAGED(a) && lt_i >= 0 && \
                 lt_i < LT_WIDTH * LT_BLOCK_X(a) \
             ? LT_FETCH(a, lt_row, lt_first, 0, LT_WIDTH * LT_BLOCK_X(a), lt_i, c) \
-        : LT_##a##_FOLLOWS && LT_LOOP && lt_path == LT_PATH_VECTOR && lt_aside <= *lt_reach \
+        : LT_##a##_FOLLOWS && LT_LOOP && lt_path == LT_PATH_VECTOR && (dx) >= -*lt_reach && \
+                lt_beyond <= *lt_reach \
             ? LT_FETCH(a, lt_row, lt_first, lt_i, 1, 0, c) \
             : LT_FETCH(a, lt_row, LT_MOVE(lt_first, lt_i, lt_width(a), lt_known), 0, 1, 0, c); \
     })
@@ -65,9 +90,16 @@ LT_DEFINE_MOVE(long)
 #define LT_READ_NEAR(a, c, dx, dy, dz, dw, ...) \
     ({ \
         _Static_assert(LT_KIND(a) < LT_KIND_OUT, #a " cannot be read: it is LT_OUT or LT_SUM"); \
-        const int lt_c = LT_CHANNEL(a, c), lt_dx = (dx), lt_dy = (dy), lt_dz = (dz), lt_dw = (dw); \
+        const int lt_c = LT_CHANNEL(a, c); \
+        const bool lt_swapped = LT_KIND(a) == LT_KIND_TRANSPOSED; \
+        const lt_index lt_dx = \
+            LT_OFFSET(lt_x * LT_BLOCK_X(a), dx, lt_swapped ? lt_height(a) : lt_width(a)); \
+        const lt_index lt_dy = \
+            LT_OFFSET(lt_y * LT_BLOCK_Y(a), dy, lt_swapped ? lt_width(a) : lt_height(a)); \
+        const lt_index lt_dz = LT_OFFSET(lt_z, dz, lt_depth(a)); \
+        const lt_index lt_dw = LT_OFFSET(lt_w, dw, lt_count(a)); \
         LT_RAW(a) lt_raw; \
-        if (LT_KIND(a) == LT_KIND_INOUT && !(lt_dx | lt_dy | lt_dz | lt_dw)) \
+        if (LT_IS_OWN(a, lt_x + lt_dx, lt_y + lt_dy, lt_z + lt_dz, lt_w + lt_dw)) \
             lt_raw = LT_OWN(a, lt_c, 0, 0); \
         else if (LT_IS_STAGED(a) && !(lt_dz | lt_dw) && lt_dx >= -LT_HALO_X(a) && \
                  lt_dx <= LT_HALO_X(a) && lt_dy >= -LT_HALO_Y(a) && lt_dy <= LT_HALO_Y(a)) \
@@ -94,8 +126,11 @@ LT_DEFINE_MOVE(long)
     ({ \
         _Static_assert(LT_KIND(a) < LT_KIND_OUT, #a " cannot be read: it is LT_OUT or LT_SUM"); \
         const int lt_at_c = LT_CHANNEL(a, c); \
-        const lt_index lt_at_x = (x), lt_at_y = (y), lt_at_z = (z), lt_at_w = (w); \
-        const LT_RAW(a) lt_raw = LT_RAW_AT(a, lt_at_c, lt_at_x, lt_at_y, lt_at_z, lt_at_w); \
+        const lt_index lt_at_x = LT_WHOLE(LT_INDEX, x), lt_at_y = LT_WHOLE(LT_INDEX, y); \
+        const lt_index lt_at_z = LT_WHOLE(LT_INDEX, z), lt_at_w = LT_WHOLE(LT_INDEX, w); \
+        const LT_RAW(a) lt_raw = LT_IS_OWN(a, lt_at_x, lt_at_y, lt_at_z, lt_at_w) \
+                                     ? LT_OWN(a, lt_at_c, 0, 0) \
+                                     : LT_RAW_AT(a, lt_at_c, lt_at_x, lt_at_y, lt_at_z, lt_at_w); \
         LT_DECODE(a, lt_raw); \
     })
 #define LT_READ_AT3(a, c, x, y, z) LT_READ_AT(a, c, x, y, z, lt_w)

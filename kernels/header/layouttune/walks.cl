@@ -18,8 +18,8 @@
         const lt_index lt_w = LT_AXES > 3   ? lt_slab / lt_launch.s2 \
                               : LT_AXES > 2 ? lt_slab >= lt_launch.s2 \
                                             : 0; \
-        const lt_index lt_tile_x0 = LT_BLOCK_ID(0) * LT_ACROSS; \
-        const lt_index lt_tile_y0 = LT_BLOCK_ID(1) * LT_DOWN; \
+        const lt_index lt_tile_x0 = LT_GROUP_START(0) * (LT_LOOP ? LT_ACROSS : LT_WIDTH); \
+        const lt_index lt_tile_y0 = LT_GROUP_START(1) * LT_STEPS; \
         int lt_reach[1] = {0}; \
         LT_PASTE(walk, LT_PASTE(_, LT_LOOP))(LT_PASTE(name, _lt_body), __VA_ARGS__) \
     } \
@@ -43,8 +43,12 @@
 #define LT_SCRATCH_VARIABLE_0 __local ulong *lt_scratch = 0;
 #define LT_SCRATCH_VARIABLE_1
 
+/* The global id of the group's first work-item. A large grid is launched in parts, with offsets. */
+#define LT_GROUP_START(axis) \
+    (lt_index)(LT_LOOP ? get_global_id(axis) \
+                       : get_group_id(axis) * get_local_size(axis) + get_global_offset(axis))
+
 #define LT_STEPS ((int)lt_launch.s4)
-#define LT_BLOCK_ID(axis) (lt_index)(LT_LOOP ? get_global_id(axis) : get_group_id(axis))
 #define LT_DOWN ((int)(LT_LOOP ? 1 : get_local_size(1)) * LT_STEPS)
 #define LT_ACROSS ((int)(LT_LOOP ? lt_launch.s7 : get_local_size(0)) * LT_WIDTH)
 #define LT_ITEM ((uint)(get_local_id(1) * get_local_size(0) + get_local_id(0)))
@@ -53,7 +57,7 @@
 #define LT_GLOBAL_Y (LT_AXES > 1 ? (lt_index)get_global_id(1) : 0)
 #define LT_SLAB_EXISTS (LT_AXES < 3 || lt_w < lt_launch.s3)
 
-#define LT_ROLLED _Pragma("unroll 1")
+#define LT_ROLLED LT_HINT("unroll 1")
 
 #define LT_VISIT(body, state, ...) \
     { \
