@@ -4,6 +4,9 @@
 
 #include "schema/base/base.h"
 
+/* The folder of one kind, which is made if need be. The caller frees it. */
+int cache_folder(const char *kind, char **ret);
+
 /* Replaces the entry as a whole. */
 int cache_store(const char *kind, uint64_t key, const void *bytes, size_t size);
 
