@@ -10,7 +10,8 @@ foreach room : ['connect', 'options', 'print', 'report', 'verbs']
 endforeach
 
 tunectl = executable('tunectl', tunectl_sources, report_files,
-  c_args: '-DUNIT_PREFIX="@0@"'.format(get_option('prefix') / 'lib'),
+  c_args: ['-DUNIT_PREFIX="@0@"'.format(get_option('prefix') / 'lib'),
+           '-DLAYER_FROM_BINDIR="@0@"'.format(layer_from_bindir)],
   dependencies: client,
   install: true)
 
