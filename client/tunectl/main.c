@@ -5,10 +5,13 @@
 #include <locale.h>
 #include <string.h>
 
+#define DAEMON_STOP_NS UINT64_C(30000000000)
+
 typedef struct {
     const char *name;
     VerbFunction *run;
-    unsigned takes, least_operands, most_operands;
+    OptionSet takes;
+    unsigned least_operands, most_operands;
     const char *usage, *summary, *details, *example;
 } Verb;
 
@@ -76,19 +79,14 @@ static const Verb verbs[] = {
      "Names a remedy for each fault, and exits with status 1 if there is any.", "doctor"},
 };
 
-int verb_output(const Arguments *arguments, const json_t *outcome, void (*print)(const json_t *)) {
-    (arguments->option[OPTION_JSON] ? print_json : print)(outcome);
-    return 0;
-}
-
-static void options_print(unsigned takes) {
+static void options_print(OptionSet takes) {
     CLEANUP(table_free) Table *table = table_new("|");
 
     for (unsigned i = 0; i < OPTION_COUNT; i++) {
         const OptionRow *row = &option_rows[i];
-        Phrase spelling = phrase("--%s", row->name);
+        Phrase spelling = phrase("%s", row->name);
 
-        if (!((takes | TAKES_ALWAYS) & 1U << i))
+        if (!((takes | TAKES_ALWAYS) >> i & 1))
             continue;
         phrase_add(&spelling, " ", "%s", row->value ? row->value : "");
         table_add(table, BOLD, spelling.text);
@@ -132,10 +130,9 @@ static int verb_find(const char *name, const Verb **ret) {
     return fail(EINVAL, "unknown verb \"%s\"; see tunectl --help", name);
 }
 
-static int run(char **words, Arguments *arguments) {
+static int verb_call(Arguments *arguments) {
     const Verb *verb;
 
-    TRY(arguments_parse(words, arguments));
     if (arguments->option[OPTION_VERSION]) {
         puts("tunectl " VERSION);
         return 0;
@@ -160,17 +157,25 @@ static int run(char **words, Arguments *arguments) {
     return verb->run(arguments);
 }
 
+/* Otherwise a reply that does not fit in memory would look malformed. */
+static void *json_allocate(size_t size) {
+    return allocated(malloc(size));
+}
+
 int main(int argc, char **argv) {
-    Arguments arguments;
+    CLEANUP(arguments) Arguments arguments = {0};
 
     /* Names are UTF-8 on the wire, whatever the user's locale. */
     setlocale(LC_CTYPE, "C.UTF-8");
-    int result = run(argv + (argc > 0), &arguments);
+    json_set_alloc_funcs(json_allocate, free);
+    int result = arguments_parse(argc, argv, &arguments);
+    if (result == 0)
+        result = verb_call(&arguments);
     if (result >= 0 && (fflush(stdout) != 0 || ferror(stdout)))
         result = fail(EIO, "cannot write the output: %s", strerror(errno));
     if (result < 0)
         print_notice("%s", failure());
-    private_daemon_stop();
+    private_daemon_leave(now_ns() + DAEMON_STOP_NS);
     if (result >= 0)
         return result;
     if (result == -EINVAL || (result == -ENODEV && arguments.option[OPTION_DEVICE]))

@@ -30,10 +30,11 @@ is the device's rate when it copies as many bytes.
 	source, or the *default* rule of thumb. With *--passes* the answer minimises
 	the time of _n_ passes plus the conversion from and to packed data.
 
-*tune* _problem_ [*--passes* _n_] [*--effort* _level_] [*--budget* _time_]
+*tune* _problem_ [*--passes* _n_] [*--effort* _level_] [*--budget* _time_] [*--accept-noisy*]
 	Measure now, store the result and print the answer. _level_ is *quick*,
 	*normal* or *exhaustive*. _time_ is a number with *ms*, *s*, *m* or *h*; a
-	bare number is seconds.
+	bare number is seconds. On a device that stays busy, *--accept-noisy* keeps the
+	result and labels it noisy.
 
 *explain* _problem_ [*--all*]
 	Rank the stored candidates, say what each axis contributed and why any
@@ -148,8 +149,8 @@ group *layouttune*, and otherwise to your own. *retune*, *rescan*, *status*,
 *cancel*, *import* and *export* go to the system's where it is installed.
 
 Where no service is installed, *tunectl* runs a private daemon on your own
-database for the length of the command, and says so. An installed service that
-is stopped is an error.
+database until the last command that shares it has ended, and says so the first
+time. An installed service that is stopped is an error.
 
 # ENVIRONMENT
 

@@ -3,12 +3,14 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
 from pathlib import Path
 
 import pytest
 from fakes import info, rule
 from harness import BUILD, POCL_ICD, TUNECTL, merged, wait_until
+from records import END, HEADER, lines
 
 SYSTEM_SOCKET = "/run/layouttune.socket"
 NOBODY = 65534
@@ -49,17 +51,39 @@ def test_a_private_daemon_serves_one_command(tunectl, folder):
     assert "header" in done.stdout
     assert (state / "layouttune/results.db").exists()
     assert not (state / "layouttune/private.socket").exists()
+    assert tunectl("status", env={"XDG_STATE_HOME": state}).stderr == ""
+
+
+def children_of(pid):
+    return Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
 
 
 @without_service
-def test_a_private_daemon_is_shared_and_dies_with_its_command(tunectl, env):
+def test_a_private_daemon_is_shared_and_ends_with_the_last_command(tunectl, env):
     with subprocess.Popen([TUNECTL, "import", "-"], env=env, stdin=subprocess.PIPE) as owner:
-        children = Path(f"/proc/{owner.pid}/task/{owner.pid}/children")
-        (pid,) = wait_until(lambda: children.read_text().split())
+        (keeper,) = wait_until(lambda: children_of(owner.pid))
+        (pid,) = wait_until(lambda: children_of(keeper))
         assert database_of(tunectl("status", "--json")).startswith(env["XDG_STATE_HOME"])
         assert not has_ended(pid)
         owner.kill()
-    wait_until(lambda: has_ended(pid))
+    wait_until(lambda: has_ended(pid) and has_ended(keeper))
+
+
+@without_service
+def test_ctrl_c_on_the_first_command_spares_the_second(tunectl, env):
+    socket = Path(env["XDG_STATE_HOME"], "layouttune/private.socket")
+    piped = {"env": env, "stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([TUNECTL, "import", "-"], start_new_session=True, **piped) as first:
+        wait_until(socket.exists)
+        with subprocess.Popen([TUNECTL, "import", "-"], **piped) as second:
+            # A pipe holds less than this, so the second has its daemon once it is written.
+            second.stdin.write("\n" * 200_000)
+            second.stdin.flush()
+            os.killpg(first.pid, signal.SIGINT)
+            assert first.wait() == -signal.SIGINT
+            said, _ = second.communicate(lines(HEADER, END))
+    assert (second.returncode, said) == (0, "0 added, 0 replaced, 0 unchanged.\n")
+    assert not socket.exists()
 
 
 @without_service

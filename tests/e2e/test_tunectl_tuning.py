@@ -21,7 +21,7 @@ def test_tune_then_retune_after_a_driver_change(faults, daemon):
     done = daemon.tunectl("tune", *PROBLEM, *QUICK, "--json")
     assert json.loads(done.stdout)["layout"]["vectorWidth"] == 4
     assert done.stdout == daemon.tunectl("query", *PROBLEM, "--json").stdout
-    assert "map f32x1 64x16" in done.stderr
+    assert " 0%" not in done.stderr
     assert "\r" not in done.stderr and len(done.stderr.splitlines()) < 5
     assert daemon.tunectl("retune", "--stale").stdout == "Nothing to measure.\n"
 

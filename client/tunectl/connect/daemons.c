@@ -124,23 +124,27 @@ int daemon_call(Connection *daemon, const char *method, json_t *parameters, json
     return 0;
 }
 
-int daemon_page(Connection *daemon, const char *method, json_t *parameters, json_t **ret) {
-    TRY(daemon_call(daemon, method, parameters, ret));
-    if (!child_at(*ret, "next")) {
-        json_object_del(parameters, "after");
+int daemon_pages_start(Connection *daemon, const char *method, json_t *parameters) {
+    json_object_del(parameters, "after");
+    return connection_send(daemon, method, parameters, false, reply_deadline());
+}
+
+int daemon_pages_next(Connection *daemon, const char *method, json_t *parameters, json_t **ret) {
+    TRY(connection_receive(daemon, reply_deadline(), ret));
+    if (!child_at(*ret, "next"))
         return 0;
-    }
     json_object_set(parameters, "after", child_at(*ret, "next"));
+    TRY(connection_send(daemon, method, parameters, false, reply_deadline()));
     return 1;
 }
 
 int daemon_list(Connection *daemon, const char *method, json_t *parameters, const char *key,
                 json_t *all) {
+    TRY(daemon_pages_start(daemon, method, parameters));
     for (int more = 1; more;) {
         json_auto_t *page = NULL;
 
-        more = daemon_page(daemon, method, parameters, &page);
-        TRY(more);
+        TRY(more = daemon_pages_next(daemon, method, parameters, &page));
         json_array_extend(all, child_at(page, key));
     }
     return 0;

@@ -24,8 +24,10 @@ void daemons_at_exit(Daemons *daemons);
 /* For a method that answers at once. Borrows `parameters`. */
 int daemon_call(Connection *daemon, const char *method, json_t *parameters, json_t **ret);
 
-/* The next page of a listing. Returns 1 if another follows, having pointed `parameters` at it. */
-int daemon_page(Connection *daemon, const char *method, json_t *parameters, json_t **ret);
+/* A listing, page by page. The second returns 1 if another page follows, which the daemon then
+ * makes while the caller reads this one. */
+int daemon_pages_start(Connection *daemon, const char *method, json_t *parameters);
+int daemon_pages_next(Connection *daemon, const char *method, json_t *parameters, json_t **ret);
 
 /* Appends the array `key` of every page to `all`. */
 int daemon_list(Connection *daemon, const char *method, json_t *parameters, const char *key,

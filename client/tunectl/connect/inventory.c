@@ -1,7 +1,6 @@
 #include "client/tunectl/connect/inventory.h"
 
 #include "client/tunectl/connect/request.h"
-#include "client/tunectl/print/describe.h"
 #include "client/tunectl/print/reply.h"
 #include "client/tunectl/print/terminal.h"
 
@@ -56,56 +55,12 @@ void array_sort(json_t *array, int (*compare)(const void *, const void *)) {
         json_array_set_new(array, i, items[i]);
 }
 
-char *result_key(const json_t *result) {
-    Phrase problem = describe_problem(child_at(result, "problem"));
-
-    return allocated(strdup(phrase("%s %s", text_at(result, "model"), problem.text).text));
-}
-
-static int results_compare(const void *a, const void *b) {
-    CLEANUP(free) char *first = result_key(*(json_t *const *)a);
-    CLEANUP(free) char *second = result_key(*(json_t *const *)b);
-
-    return strverscmp(first, second);
-}
-
 bool inventory_has(const json_t *inventory, const char *key, const json_t *item,
                    const char *item_key) {
     EACH (device, child_at(inventory, "devices"))
         if (json_equal(child_at(device, key), child_at(item, item_key)))
             return true;
     return false;
-}
-
-int inventory_add_results(const Daemons *daemons, json_t *filters, json_t *inventory) {
-    json_auto_t *chosen = json_object();
-    json_t *results = json_array();
-
-    /* The inventory is narrowed already, and one of two daemons may not know the device. */
-    json_object_del(filters, "device");
-    json_object_set_new(inventory, "results", results);
-    for (unsigned i = 0; i < daemons->count; i++) {
-        json_auto_t *listed = json_array();
-
-        TRY(daemon_list(daemons->each[i], "ListResults", filters, "results", listed));
-        EACH (result, listed) {
-            CLEANUP(free) char *key = result_key(result);
-            Phrase full = phrase("%s %s", key, text_at(child_at(result, "problem"), "sourceHash"));
-            const json_t *rival = json_object_get(chosen, full.text);
-
-            if (!inventory_has(inventory, "model", result, "model") ||
-                (rival && (!flag_at(rival, "stale") || flag_at(result, "stale"))))
-                continue;
-            json_object_set(chosen, full.text, result);
-        }
-    }
-
-    const char *key;
-    json_t *winner;
-    json_object_foreach (chosen, key, winner)
-        json_array_append(results, winner);
-    array_sort(results, results_compare);
-    return 0;
 }
 
 static int probes_compare(const void *a, const void *b) {

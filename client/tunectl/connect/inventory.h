@@ -1,4 +1,4 @@
-/* The devices and winners of the daemons reached, as one list each. */
+/* The devices and probes of the daemons reached, as one list each. */
 #pragma once
 
 #include "client/tunectl/connect/daemons.h"
@@ -10,10 +10,6 @@
 /* {devices, drivers}, from ListDevices or Rescan, narrowed to --device. */
 int inventory_devices(const Arguments *arguments, const Daemons *daemons, const char *method,
                       json_t **ret);
-
-/* Adds `results`: for each model and problem the winner that a query would get, in reading order.
- */
-int inventory_add_results(const Daemons *daemons, json_t *filters, json_t *inventory);
 
 /* Adds `probes`: the latest for each model. */
 int inventory_add_probes(const Daemons *daemons, json_t *inventory);
@@ -27,6 +23,3 @@ unsigned inventory_model_count(const json_t *devices, size_t index);
 
 /* Sorts an array in place. `compare` takes pointers to json_t pointers. */
 void array_sort(json_t *array, int (*compare)(const void *, const void *));
-
-/* Names a result's model and problem, whatever its driver and source. The caller frees it. */
-char *result_key(const json_t *result);

@@ -1,11 +1,18 @@
-/* A daemon on the user's own database for the length of one command. A database has one daemon, so
- * a command that finds another's running shares it. */
+/* A daemon on the user's own database, for as long as any command uses it. A database has one
+ * daemon, so commands that overlap share it. */
 #pragma once
 
 #include "schema/protocol/wire.h"
 
+/* Whether the user has a database, which a daemon would otherwise create. */
+bool private_database_exists(void);
+
+/* Returns as soon as calls to the socket will queue, which is before the daemon has loaded. Other
+ * processes of this user can reach the socket while this command lasts. */
+int private_daemon_start(uint64_t deadline_ns, char ret_socket[SOCKET_PATH_SIZE]);
+
+/* The same, but waits for an answer, and says why if there is none. */
 int private_daemon_connect(Connection **ret);
 
-/* The last thing that a command does: it gives up stdout, and waits for any that share its daemon.
- * Does nothing if this command started none. */
-void private_daemon_stop(void);
+/* If no other command uses the daemon, waits until it has closed the database. */
+void private_daemon_leave(uint64_t deadline_ns);

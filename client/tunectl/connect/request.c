@@ -25,6 +25,8 @@ int request_new(const Arguments *arguments, json_t **ret) {
         json_object_set_new(*ret, "effort", json_string(effort_names.names[effort]));
     if (budget_ms)
         json_object_set_new(*ret, "budgetMs", json_integer((json_int_t)budget_ms));
+    if (arguments->option[OPTION_ACCEPT_NOISY])
+        json_object_set_new(*ret, "acceptNoisy", json_true());
     return 0;
 }
 
@@ -172,14 +174,31 @@ static int kernel_read(const Arguments *arguments, json_t *stage, json_t **ret_w
     return 0;
 }
 
+/* "my blur.cl" gives my_blur. Where letters are lost, a hash keeps two files' names apart. */
+static Phrase name_from_file(const char *file) {
+    Phrase name = {""};
+    bool gap = false, lost = false;
+
+    for (int i = 0; i < stem_length(file); i++) {
+        bool fits = pattern_name_check((char[]){file[i], '\0'}) == 0;
+
+        if (fits)
+            phrase_add(&name, gap ? "_" : "", "%c", file[i]);
+        gap = !fits;
+        lost |= !isascii(file[i]);
+    }
+    if (lost || !*name.text || strlen(name.text) >= NAME_SIZE)
+        return phrase("%.*s_%08x", NAME_SIZE - 10, *name.text ? name.text : "kernel",
+                      (unsigned)hash_text(HASH_START, file));
+    return workload_builtin(name.text) ? phrase("my_%s", name.text) : name;
+}
+
 /* In a pipeline --kernel is the first stage that is not built in. */
 static int stages_read(const Arguments *arguments, json_t *stages, json_t **ret_workload) {
     const char *pattern = arguments->option[OPTION_PATTERN];
     const char *kernel = arguments->option[OPTION_KERNEL];
-    Phrase unnamed = phrase("map");
+    Phrase unnamed = kernel ? name_from_file(basename(kernel)) : phrase("map");
 
-    if (kernel)
-        unnamed = phrase("%.*s", stem_length(basename(kernel)), basename(kernel));
     TRY(option_blame(OPTION_PATTERN, stages_parse(pattern ? pattern : unnamed.text, stages)));
     if (!kernel && arguments->option[OPTION_MANIFEST])
         return fail(EINVAL, "--manifest needs --kernel");

@@ -4,7 +4,7 @@
 #include "client/tunectl/options/arguments.h"
 #include "schema/workload/workload.h"
 
-/* --device, --effort and --budget. */
+/* --device, --effort, --budget and --accept-noisy. */
 int request_new(const Arguments *arguments, json_t **ret);
 
 /* The same, with --pattern and --stale as the filters of a listing. */

@@ -15,11 +15,20 @@ typedef enum {
     OPTION_PASSES,
     OPTION_KERNEL,
     OPTION_MANIFEST,
+    OPTION_INCLUDE,
+    OPTION_DEFINE,
+    OPTION_TUNE,
+    OPTION_RECORD,
+    OPTION_RECORD_LIMIT,
+    OPTION_CHECK,
+    OPTION_RECORDING,
+    OPTION_TOLERANCE,
     OPTION_STALE,
     OPTION_CATALOGUE,
     OPTION_DRY_RUN,
     OPTION_EFFORT,
     OPTION_BUDGET,
+    OPTION_ACCEPT_NOISY,
     OPTION_ALL,
     OPTION_REMOVE,
     OPTION_STORED,
@@ -35,15 +44,17 @@ typedef enum {
     OPTION_COUNT
 } Option;
 
-#define TAKES(name) (1U << OPTION_##name)
+typedef uint64_t OptionSet;
+
+#define TAKES(name) ((OptionSet)1 << OPTION_##name)
 #define TAKES_ALWAYS (TAKES(DEVICE) | TAKES(USER) | TAKES(JSON) | TAKES(HELP) | TAKES(VERSION))
 #define TAKES_PROBLEM \
     (TAKES(SHAPE) | TAKES(PATTERN) | TAKES(TYPE) | TAKES(CHANNELS) | TAKES(STORAGE) | \
      TAKES(ORDER) | TAKES(VECTOR_WIDTH) | TAKES(MAX_PADDING) | TAKES(KERNEL) | TAKES(MANIFEST))
-#define TAKES_EFFORT (TAKES(EFFORT) | TAKES(BUDGET))
+#define TAKES_EFFORT (TAKES(EFFORT) | TAKES(BUDGET) | TAKES(ACCEPT_NOISY))
 
 typedef struct {
-    const char *name;
+    const char *name;  /* with its dashes; one with a single dash may be repeated */
     const char *value; /* what stands for its value in the help; NULL for a switch */
     const char *help;
 } OptionRow;
@@ -57,13 +68,16 @@ typedef struct {
     const char *operands[MAX_OPERANDS];
     unsigned n_operands;
     const char *option[OPTION_COUNT]; /* NULL if absent, "" for a switch that is set */
+    const char **includes, **defines; /* every -I and every -D, each list ended by NULL */
+    char **command;                   /* what follows the options of `run` */
 } Arguments;
 
 /* Every failure here is -EINVAL with a sentence that names the option. */
-int arguments_parse(char **words, Arguments *ret);
+int arguments_parse(int argc, char **argv, Arguments *ret);
+void arguments_at_exit(Arguments *arguments);
 
 /* Refuses any option outside the TAKES() set. */
-int arguments_allow(const Arguments *arguments, unsigned takes, const char *who);
+int arguments_allow(const Arguments *arguments, OptionSet takes, const char *who);
 
 /* Passes success through. A failure becomes -EINVAL, with the option's name before its sentence. */
 int option_blame(Option option, int result);
@@ -76,4 +90,6 @@ int option_number(const Arguments *arguments, Option option, uint64_t least, uin
                   uint64_t *ret);
 int option_percent(const Arguments *arguments, Option option, double *ret);
 int option_duration_ms(const Arguments *arguments, Option option, uint64_t *ret);
+int option_bytes(const Arguments *arguments, Option option, uint64_t *ret);
+int option_fraction(const Arguments *arguments, Option option, double *ret);
 int option_choice(const Arguments *arguments, Option option, const Names *names, unsigned *ret);

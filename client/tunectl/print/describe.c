@@ -139,6 +139,11 @@ Phrase describe_gain(const json_t *timing) {
                   phrase_figure(number_at(timing, "gainHighPermille") / 1000).text);
 }
 
+Phrase describe_age(const json_t *result) {
+    return flag_at(result, "stale") ? phrase("stale")
+                                    : phrase_age(number_at(result, "tunedAtUnixSeconds"));
+}
+
 double timing_gb_per_second(const json_t *timing, const char *time_key) {
     double ns = number_at(timing, time_key);
 

@@ -39,6 +39,9 @@ Phrase describe_pitch(const json_t *result);
 /* "1.49x (1.47-1.51)" or "tie". */
 Phrase describe_gain(const json_t *timing);
 
+/* How long ago a result was tuned, or "stale". */
+Phrase describe_age(const json_t *result);
+
 /* The rate of a timing's traffic in one of its times, such as "timeNs"; 0 if that is unknown. */
 double timing_gb_per_second(const json_t *timing, const char *time_key);
 Phrase describe_ceiling_share(const json_t *timing);

@@ -1,4 +1,5 @@
 tunectl_sources += files(
+  'answer.c',
   'changes.c',
   'curve.c',
   'describe.c',

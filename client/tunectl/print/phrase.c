@@ -24,8 +24,10 @@ void phrase_add(Phrase *to, const char *separator, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(tail.text, sizeof tail.text, format, arguments);
     va_end(arguments);
+    size_t length = strlen(to->text);
     if (*tail.text)
-        *to = phrase("%s%s%s", to->text, *to->text ? separator : "", tail.text);
+        snprintf(to->text + length, sizeof to->text - length, "%s%s", length ? separator : "",
+                 tail.text);
 }
 
 Phrase phrase_figure(double value) {

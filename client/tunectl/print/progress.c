@@ -6,7 +6,7 @@
 #include <sys/ioctl.h>
 
 #define BAR_COLUMNS 20
-#define PLAIN_LINE_INTERVAL_NS UINT64_C(15000000000)
+#define PLAIN_LINE_INTERVAL_NS UINT64_C(10000000000)
 #define ERASE_LINE "\r\033[K"
 
 static void bar_draw(double share, const char *words) {
@@ -26,6 +26,8 @@ void progress_show(Progress *progress, const json_t *report) {
     Phrase subject = phrase("%s", text_at(report, "problem"));
     Phrase words = phrase("%3.0f%%", share * 100);
 
+    if (!progress->printed_ns)
+        progress->printed_ns = now_ns();
     if (child_at(report, "remainingMs"))
         phrase_add(&words, ", ", "%s left",
                    phrase_span(number_at(report, "remainingMs") / 1e3).text);
@@ -38,12 +40,10 @@ void progress_show(Progress *progress, const json_t *report) {
         phrase_add(&words, ": ", "%s", text_at(report, "step"));
         bar_draw(share, words.text);
         progress->bar_drawn = true;
-    } else if (strcmp(subject.text, progress->subject.text) != 0 ||
-               now_ns() - progress->printed_ns > PLAIN_LINE_INTERVAL_NS) {
+    } else if (share >= 0.01 && now_ns() - progress->printed_ns > PLAIN_LINE_INTERVAL_NS) {
         CLEANUP(free) char *device = text_escape(text_at(report, "deviceName"), "");
 
         print_notice("%s on %s", words.text, device);
-        progress->subject = subject;
         progress->printed_ns = now_ns();
     }
 }

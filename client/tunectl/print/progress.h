@@ -1,4 +1,4 @@
-/* Progress on stderr: a bar with the time left on a terminal, and a few plain lines elsewhere. */
+/* Progress on stderr: a bar with the time left on a terminal, and elsewhere a line now and then. */
 #pragma once
 
 #include "client/tunectl/print/phrase.h"
@@ -6,8 +6,7 @@
 /* Declare it as `CLEANUP(progress) Progress progress = {0};`. */
 typedef struct {
     bool bar_drawn;
-    Phrase subject; /* of the latest plain line */
-    uint64_t printed_ns;
+    uint64_t printed_ns; /* the latest plain line, or else the start */
 } Progress;
 
 /* Takes the Varlink type Progress. */

@@ -1,5 +1,6 @@
 #include "client/tunectl/print/table.h"
 
+#include <math.h>
 #include <string.h>
 
 #define MAX_COLUMNS 16
@@ -7,17 +8,45 @@
 #define BAR_COLUMNS 16
 
 typedef struct {
-    char *text;
+    const char *text;
     Style style;
-    double share; /* above 0 for a bar */
+    unsigned permille; /* above 0 for a bar */
 } Cell;
 
+/* A table can have a million cells, so they lie packed: a style, two bytes of permille, and the
+ * escaped text with its NUL. */
+#define CELL_HEAD_BYTES 3
+
 struct Table {
-    unsigned n_columns;
+    unsigned n_columns, widths[MAX_COLUMNS], heading_widths[MAX_COLUMNS];
     bool right[MAX_COLUMNS], has_headings;
-    Cell *cells; /* the headings, then the rows */
-    size_t n_cells;
+    char *cells; /* the headings, then the rows */
+    size_t n_cells, size, capacity;
 };
+
+static void cell_add(Table *table, Cell cell) {
+    CLEANUP(free) char *text = text_escape(cell.text, "");
+    size_t length = strlen(text), end = table->size + CELL_HEAD_BYTES + length + 1;
+    unsigned *widths = table->n_cells < table->n_columns ? table->heading_widths : table->widths;
+    unsigned *width = &widths[table->n_cells++ % table->n_columns];
+
+    if (end > table->capacity) {
+        table->capacity = 2 * end;
+        table->cells = allocated(realloc(table->cells, table->capacity));
+    }
+    char head[CELL_HEAD_BYTES] = {(char)cell.style, (char)(cell.permille / 100),
+                                  (char)(cell.permille % 100)};
+    memcpy(mempcpy(table->cells + table->size, head, sizeof head), text, length + 1);
+    table->size = end;
+    *width = MAX(*width, text_columns(text, length));
+}
+
+static Cell cell_next(const char **cursor) {
+    const char *head = *cursor, *text = head + CELL_HEAD_BYTES;
+
+    *cursor = text + strlen(text) + 1;
+    return (Cell){text, (Style)head[0], (unsigned)(head[1] * 100 + head[2])};
+}
 
 Table *table_new(const char *headings) {
     Table *table = allocated(calloc(1, sizeof *table));
@@ -35,20 +64,18 @@ Table *table_new(const char *headings) {
 }
 
 void table_free(Table *table) {
-    for (size_t i = 0; i < table->n_cells; i++)
-        free(table->cells[i].text);
     free(table->cells);
     free(table);
 }
 
 void table_add(Table *table, Style style, const char *text) {
-    table->cells = allocated(reallocarray(table->cells, table->n_cells + 1, sizeof(Cell)));
-    table->cells[table->n_cells++] = (Cell){text_escape(text, ""), style, 0};
+    cell_add(table, (Cell){text, style, 0});
 }
 
 void table_add_bar(Table *table, Style style, double share) {
-    table_add(table, style, phrase_bar(1, BAR_COLUMNS).text);
-    table->cells[table->n_cells - 1].share = share;
+    unsigned permille = (unsigned)lround(fmin(fmax(1000 * share, 1), 1000));
+
+    cell_add(table, (Cell){phrase_bar(1, BAR_COLUMNS).text, style, permille});
 }
 
 void table_add_fact(Table *table, const char *label, Style style, const char *text) {
@@ -57,14 +84,8 @@ void table_add_fact(Table *table, const char *label, Style style, const char *te
 }
 
 static void widths_choose(const Table *table, unsigned widths[MAX_COLUMNS]) {
-    /* Backwards, so that a heading counts only once its column is known to hold something. */
-    for (size_t i = table->n_cells; i-- > 0;) {
-        const char *text = table->cells[i].text;
-        unsigned *width = &widths[i % table->n_columns];
-
-        if (i >= table->n_columns || *width)
-            *width = MAX(*width, text_columns(text, strlen(text)));
-    }
+    for (unsigned i = 0; i < table->n_columns; i++)
+        widths[i] = table->widths[i] ? MAX(table->widths[i], table->heading_widths[i]) : 0;
     for (;;) {
         unsigned total = 0, widest = 0;
 
@@ -89,8 +110,8 @@ static void row_print(const Table *table, const Cell *row, const unsigned widths
         for (unsigned i = 0; i < table->n_columns; i++) {
             if (!widths[i])
                 continue;
-            Phrase bar = phrase_bar(row[i].share, widths[i]);
-            const char *text = (row[i].share > 0 ? bar.text : row[i].text) + done[i];
+            Phrase bar = phrase_bar(row[i].permille / 1000.0, widths[i]);
+            const char *text = (row[i].permille ? bar.text : row[i].text) + done[i];
             size_t size = text_fit(text, widths[i]);
             unsigned spare = widths[i] - text_columns(text, size);
 
@@ -114,7 +135,13 @@ void table_print(const Table *table) {
     if (table->n_cells == table->n_columns)
         return;
     widths_choose(table, widths);
-    for (size_t i = table->has_headings ? 0 : table->n_columns; i < table->n_cells;
-         i += table->n_columns)
-        row_print(table, &table->cells[i], widths);
+    const char *cursor = table->cells;
+    for (size_t i = 0; i < table->n_cells / table->n_columns; i++) {
+        Cell row[MAX_COLUMNS];
+
+        for (unsigned column = 0; column < table->n_columns; column++)
+            row[column] = cell_next(&cursor);
+        if (i > 0 || table->has_headings)
+            row_print(table, row, widths);
+    }
 }

@@ -18,9 +18,11 @@ void *allocated(void *pointer) {
 static size_t character_measure(const char *text, unsigned *ret_columns) {
     mbstate_t state = {0};
     wchar_t c;
-    size_t size = mbrtowc(&c, text, strnlen(text, 4), &state);
 
-    *ret_columns = 0;
+    *ret_columns = *text >= ' ' && *text <= '~';
+    if (*ret_columns)
+        return 1;
+    size_t size = mbrtowc(&c, text, strnlen(text, 4), &state);
     if (size == 0 || size > 4 || wcwidth(c) < 0)
         return 0;
     /* These reverse the direction of what follows them. */
@@ -73,9 +75,17 @@ size_t text_fit(const char *text, unsigned columns) {
 }
 
 bool terminal_is_smart(FILE *stream) {
-    const char *term = getenv("TERM");
+    /* Remembered, because a table asks for every cell. */
+    static bool known[2], smart[2];
+    size_t which = stream == stderr;
 
-    return isatty(fileno(stream)) && !(term && strcmp(term, "dumb") == 0);
+    if (!known[which]) {
+        const char *term = getenv("TERM");
+
+        smart[which] = isatty(fileno(stream)) && !(term && strcmp(term, "dumb") == 0);
+        known[which] = true;
+    }
+    return smart[which];
 }
 
 void text_write(FILE *stream, Style style, const char *text, size_t size) {
@@ -83,7 +93,7 @@ void text_write(FILE *stream, Style style, const char *text, size_t size) {
         [BOLD] = 1, [DIM] = 2, [GOOD] = 32, [WARN] = 33, [BAD] = 31, [ACCENT] = 36};
     const char *no_colour = getenv("NO_COLOR");
 
-    if (style != PLAIN && !(no_colour && *no_colour) && terminal_is_smart(stream))
+    if (style != PLAIN && terminal_is_smart(stream) && !(no_colour && *no_colour))
         fprintf(stream, "\033[%dm%.*s\033[0m", codes[style], (int)size, text);
     else
         fwrite(text, 1, size, stream);
@@ -141,8 +151,13 @@ void print_notice(const char *format, ...) {
 }
 
 void print_json(const json_t *json) {
-    json_dumpf(json, stdout, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(12));
+    json_dumpf(json, stdout, JSON_OUTPUT);
     putchar('\n');
+}
+
+void print_json_start(const json_t *object) {
+    putchar('{');
+    json_dumpf(object, stdout, JSON_OUTPUT | JSON_EMBED);
 }
 
 Phrase phrase_bar(double share, unsigned columns) {

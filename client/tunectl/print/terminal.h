@@ -35,7 +35,12 @@ __attribute__((format(printf, 1, 2))) void print_verbatim(const char *format, ..
 /* "tunectl: ..." on stderr. It may span lines, as a compiler's log does. */
 __attribute__((format(printf, 1, 2))) void print_notice(const char *format, ...);
 
+#define JSON_OUTPUT (JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(12))
+
 void print_json(const json_t *json);
+
+/* An object without its closing brace, for a caller with fields too large to hold. */
+void print_json_start(const json_t *object);
 
 /* A bar that fills `share` of so many columns. */
 Phrase phrase_bar(double share, unsigned columns);

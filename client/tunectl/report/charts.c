@@ -85,6 +85,28 @@ static void cell_draw(const json_t *result, const json_t *row, double width, dou
     html("</g>");
 }
 
+void chart_keep_drawn_candidates(json_t *result) {
+    json_auto_t *best = json_object();
+    json_t *kept = json_array(), *fastest;
+    const char *key;
+
+    EACH (candidate, child_at(result, "candidates")) {
+        const json_t *recipe = child_at(candidate, "recipe");
+        Phrase cell = phrase("%s %.0f", recipe_pitch(recipe).text, recipe_width(recipe));
+        const json_t *rival = json_object_get(best, cell.text);
+
+        if (!text_is(candidate, "outcome", "timed") || number_at(candidate, "timeNs") == 0)
+            continue;
+        if (same_at(candidate, result, "recipe"))
+            json_array_append(kept, candidate);
+        else if (!rival || number_at(candidate, "timeNs") < number_at(rival, "timeNs"))
+            json_object_set(best, cell.text, candidate);
+    }
+    json_object_foreach (best, key, fastest)
+        json_array_append(kept, fastest);
+    json_object_set_new(result, "candidates", kept);
+}
+
 void chart_heat_map(const json_t *result) {
     json_auto_t *rows = json_object(), *pitches = json_array();
     double fastest_ns = INFINITY;

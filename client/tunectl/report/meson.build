@@ -2,5 +2,4 @@ tunectl_sources += files(
   'charts.c',
   'html.c',
   'page.c',
-  'report.c',
 )

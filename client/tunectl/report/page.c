@@ -14,26 +14,25 @@ static json_t *of_model_new(const json_t *items, const json_t *device) {
     json_t *own = json_array();
 
     EACH (item, items)
-        if (same_at(child_at(item, "after") ? child_at(item, "after") : item, device, "model"))
+        if (same_at(item, device, "model"))
             json_array_append(own, item);
     return own;
 }
 
-static void summary_write(const json_t *results) {
-    double count = (double)json_array_size(results), logs = 0, best = 0, ties = 0;
+static void summary_write(const json_t *device) {
+    double count = number_at(device, "count"),
+           shown = (double)json_array_size(child_at(device, "results"));
 
-    EACH (result, results) {
-        const json_t *timing = child_at(result, "timing");
-        double gain = number_at(timing, "plainNs") / number_at(timing, "timeNs");
-
-        logs += log(gain);
-        best = fmax(best, gain);
-        ties += flag_at(timing, "tie");
-    }
     html("<dl class='figures'><div><dt>problems measured<dd>%.0f</div>"
          "<div><dt>gain over plain, geometric mean<dd>%s×</div>"
          "<div><dt>largest gain<dd>%s×</div><div><dt>where plain is as good<dd>%.0f</div></dl>\n",
-         count, phrase_figure(exp(logs / count)).text, phrase_figure(best).text, ties);
+         count, phrase_figure(number_at(device, "meanGain")).text,
+         phrase_figure(number_at(device, "bestGain")).text, number_at(device, "ties"));
+    if (shown < count)
+        html("<p class='left-out'>The tables and charts show the latest %.0f, and leave out %.0f. "
+             "<code>--pattern</code> narrows the report; <code>tunectl show</code> and "
+             "<code>--json</code> list them all.</p>\n",
+             shown, count - shown);
 }
 
 static void winner_write(const json_t *result, double top) {
@@ -45,7 +44,12 @@ static void winner_write(const json_t *result, double top) {
     html("<tr><th scope='row'>%s", describe_problem(problem).text);
     if (flag_at(result, "stale"))
         html(" <span class='badge'>stale</span>");
-    html("<td>%s<td>", describe_recipe(child_at(result, "recipe"), problem).text);
+    if (flag_at(result, "noisy"))
+        html(" <span class='badge'>noisy</span>");
+    html("<td>%s", describe_recipe(child_at(result, "recipe"), problem).text);
+    if (child_at(result, "note"))
+        html("<br><small>%s</small>", phrase("%s", text_at(result, "note")).text);
+    html("<td>");
     chart_rates(timing, top);
     html("<td class='number'>%s<td class='number'>%s",
          phrase_figure(timing_gb_per_second(timing, "timeNs")).text,
@@ -111,16 +115,16 @@ static void probe_write(const json_t *probe) {
 static void change_write(const json_t *change) {
     const json_t *before = child_at(change, "before"), *after = child_at(change, "after");
     double percent = number_at(change, "slowdownPercent");
-    const char *verdict = fabs(percent) <= DEFAULT_THRESHOLD_PERCENT ? ""
-                          : percent > 0                              ? " slower"
-                                                                     : " faster";
+    const char *direction = fabs(percent) <= DEFAULT_THRESHOLD_PERCENT ? ""
+                            : percent > 0                              ? " slower"
+                                                                       : " faster";
 
     html("<tr><th scope='row'>%s<td>%s → %s<td class='number'>%s<td class='number'>%s<td "
          "class='number%s'>%s<td>%s\n",
          describe_problem(child_at(change, "problem")).text, text_at(before, "driverVersion"),
          text_at(after, "driverVersion"),
          phrase_time(number_at(child_at(before, "timing"), "timeNs")).text,
-         phrase_time(number_at(child_at(after, "timing"), "timeNs")).text, verdict,
+         phrase_time(number_at(child_at(after, "timing"), "timeNs")).text, direction,
          phrase("%+.1f%%", percent).text, change_describe(change).text);
 }
 
@@ -137,10 +141,9 @@ static void changes_write(const json_t *changes) {
     html("</table></div>\n");
 }
 
-static void device_write(const json_t *report, const json_t *device, unsigned copies) {
-    json_auto_t *results = of_model_new(child_at(report, "results"), device);
-    json_auto_t *probes = of_model_new(child_at(report, "probes"), device);
-    json_auto_t *changes = of_model_new(child_at(report, "changes"), device);
+void page_add_device(const json_t *device, unsigned copies, const json_t *inventory) {
+    const json_t *results = child_at(device, "results");
+    json_auto_t *probes = of_model_new(child_at(inventory, "probes"), device);
 
     html("<section><h2>%s%s</h2><p>Driver %s · %s · %s · %s</p>\n",
          copies > 1 ? phrase("%u × ", copies).text : "", text_at(device, "name"),
@@ -148,7 +151,7 @@ static void device_write(const json_t *report, const json_t *device, unsigned co
          phrase_count(number_at(device, "computeUnits"), "compute unit").text,
          phrase_bytes(number_at(child_at(device, "limits"), "memoryBytes")).text);
     if (json_array_size(results)) {
-        summary_write(results);
+        summary_write(device);
         winners_write(results);
         heat_maps_write(results);
     } else {
@@ -156,13 +159,11 @@ static void device_write(const json_t *report, const json_t *device, unsigned co
              "standard problems.</p>\n");
     }
     probe_write(json_array_get(probes, 0));
-    changes_write(changes);
+    changes_write(child_at(device, "changes"));
     html("</section>\n");
 }
 
-void page_write(const json_t *report) {
-    const json_t *devices = child_at(report, "devices");
-
+void page_start(void) {
     html("<!DOCTYPE html>\n<html lang='en'><head><meta charset='utf-8'>"
          "<meta name='viewport' content='width=device-width, initial-scale=1'>\n"
          "<meta http-equiv='Content-Security-Policy' content=\"default-src 'none'; style-src "
@@ -172,10 +173,10 @@ void page_write(const json_t *report) {
     html("</style></head><body>\n<header><h1>Fastest memory layouts</h1><p>layouttune " VERSION
          " · %s</p></header>\n",
          phrase_date((double)time(NULL)).text);
-    EACH (device, devices)
-        if (inventory_model_count(devices, device_index))
-            device_write(report, device, inventory_model_count(devices, device_index));
-    if (json_array_size(devices) == 0)
+}
+
+void page_end(size_t n_devices) {
+    if (n_devices == 0)
         html("<p>%s</p>\n", NO_DEVICE_ADVICE);
     html("</body></html>\n");
 }

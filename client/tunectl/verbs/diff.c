@@ -1,10 +1,11 @@
-#include "client/tunectl/connect/inventory.h"
 #include "client/tunectl/connect/request.h"
+#include "client/tunectl/connect/results.h"
 #include "client/tunectl/print/changes.h"
 #include "client/tunectl/print/reply.h"
 #include "client/tunectl/print/terminal.h"
 #include "client/tunectl/verbs/records.h"
 #include "client/tunectl/verbs/verbs.h"
+#include "schema/protocol/export.h"
 
 typedef struct {
     const Arguments *arguments;

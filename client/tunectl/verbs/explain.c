@@ -1,8 +1,9 @@
+#include "client/tunectl/connect/answers.h"
 #include "client/tunectl/connect/inventory.h"
+#include "client/tunectl/print/answer.h"
 #include "client/tunectl/print/describe.h"
 #include "client/tunectl/print/reply.h"
 #include "client/tunectl/print/table.h"
-#include "client/tunectl/verbs/query.h"
 #include "client/tunectl/verbs/verbs.h"
 
 #include <math.h>
@@ -11,6 +12,11 @@
 #define KINDS_SHOWN 20
 #define SKIPPED_SHOWN 2
 
+/* A tie explains a candidate that is this much faster than the winner, and nothing else does. */
+#define WIDEST_TIE 1.1
+/* Past this ratio between the winner's two times, the device's speed changed during the tune. */
+#define WIDEST_DRIFT 1.5
+
 static int candidates_compare(const void *a, const void *b) {
     double first = number_at(*(json_t *const *)a, "timeNs");
     double second = number_at(*(json_t *const *)b, "timeNs");
@@ -18,14 +24,64 @@ static int candidates_compare(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
-static json_t *ranking_new(const json_t *result) {
-    json_t *ranking = json_array();
+static bool candidate_is(const json_t *candidate, const json_t *result, const char *recipe_key) {
+    return json_equal(child_at(candidate, "recipe"), child_at(result, recipe_key));
+}
 
-    EACH (candidate, child_at(result, "candidates"))
-        if (text_is(candidate, "outcome", "timed") && number_at(candidate, "timeNs") > 0)
+/* The winner, then the other timed candidates from the fastest. */
+static json_t *ranking_new(const json_t *result) {
+    json_t *ranking = json_array(), *winner = NULL;
+
+    EACH (candidate, child_at(result, "candidates")) {
+        if (!text_is(candidate, "outcome", "timed") || number_at(candidate, "timeNs") == 0)
+            continue;
+        if (!winner && candidate_is(candidate, result, "recipe"))
+            winner = candidate;
+        else
             json_array_append(ranking, candidate);
+    }
     array_sort(ranking, candidates_compare);
+    json_array_insert(ranking, 0, winner);
     return ranking;
+}
+
+/* The search times candidates one after another, so a device whose speed changes makes its times
+ * disagree with the final race, which takes turns. */
+static bool search_times_agree(const json_t *result, const json_t *ranking) {
+    const json_t *winner = json_array_get(ranking, 0), *next = json_array_get(ranking, 1);
+    const json_t *timing = child_at(result, "timing");
+    double drift = number_at(winner, "timeNs") / number_at(timing, "timeNs");
+    bool timed_whole = !child_at(result, "measuredShape") &&
+                       json_array_size(child_at(child_at(result, "recipe"), "kernels"));
+
+    if (flag_at(result, "noisy"))
+        return false;
+    if (!winner || !candidate_is(winner, result, "recipe"))
+        return true;
+    if (timed_whole && (drift > WIDEST_DRIFT || drift < 1 / WIDEST_DRIFT))
+        return false;
+    /* Plain is timed even where the problem's constraints rule it out. */
+    if (next && candidate_is(next, result, "plainRecipe") &&
+        number_at(timing, "plainNs") < number_at(timing, "timeNs"))
+        next = json_array_get(ranking, 2);
+    return !next || number_at(winner, "timeNs") <= WIDEST_TIE * number_at(next, "timeNs");
+}
+
+/* The winner and plain with the times of the final race. */
+static json_t *finalists_new(const json_t *result, const json_t *ranking) {
+    json_t *finalists = json_array();
+
+    EACH (candidate, ranking) {
+        bool won = candidate_is(candidate, result, "recipe");
+
+        if (won || candidate_is(candidate, result, "plainRecipe"))
+            json_array_append_new(
+                finalists,
+                json_pack("{s:O, s:O*, s:O}", "recipe", child_at(candidate, "recipe"),
+                          "paddingPercent", child_at(candidate, "paddingPercent"), "timeNs",
+                          child_at(child_at(result, "timing"), won ? "timeNs" : "plainNs")));
+    }
+    return finalists;
 }
 
 /* The fastest candidate that has this value on the axis, or with `equal` false any other value. */
@@ -34,10 +90,6 @@ static const json_t *ranking_find(const json_t *ranking, Axis axis, const char *
         if ((strcmp(describe_axis(child_at(candidate, "recipe"), axis).text, value) == 0) == equal)
             return candidate;
     return NULL;
-}
-
-static bool candidate_is(const json_t *candidate, const json_t *result, const char *recipe_key) {
-    return json_equal(child_at(candidate, "recipe"), child_at(result, recipe_key));
 }
 
 /* The titles of the other axes on which two candidates differ. */
@@ -103,14 +155,14 @@ static void ranking_print(const json_t *result, const json_t *ranking, bool all)
     CLEANUP(table_free)
     Table *table =
         table_new(">RANK|STORAGE|ORDER|PITCH|VEC|GROUP|TILE|TRANSFER|>MEM|>TIME|>95%|SPEED");
-    const json_t *fastest = json_array_get(ranking, 0);
+    const json_t *first = json_array_get(ranking, 0);
     json_auto_t *kinds = json_object();
     bool varies[AXIS_COUNT];
     size_t hidden = 0;
 
     for (Axis axis = 0; axis < AXIS_COUNT; axis++)
-        varies[axis] = ranking_find(ranking, axis,
-                                    describe_axis(child_at(fastest, "recipe"), axis).text, false);
+        varies[axis] =
+            ranking_find(ranking, axis, describe_axis(child_at(first, "recipe"), axis).text, false);
     EACH (candidate, ranking) {
         bool won = candidate_is(candidate, result, "recipe");
         bool plain = candidate_is(candidate, result, "plainRecipe");
@@ -137,16 +189,36 @@ static void ranking_print(const json_t *result, const json_t *ranking, bool all)
         table_add(table, style, phrase("+%.0f%%", padding).text);
         table_add(table, style, phrase_time(ns).text);
         table_add(table, DIM, interval_describe(candidate).text);
-        table_add_bar(table, won ? GOOD : ACCENT, number_at(fastest, "timeNs") / ns);
+        table_add_bar(table, won ? GOOD : ACCENT, number_at(first, "timeNs") / ns);
     }
-    print_heading("Candidates, as timed during the search");
     table_print(table);
     if (hidden)
         print_line(DIM, "  These are the fastest of each kind; --all lists the other %zu.", hidden);
-    if (fastest && !candidate_is(fastest, result, "recipe"))
-        print_line(
-            DIM,
-            "  The first is not clearly faster: a tie goes to the standing or the simpler layout.");
+    if (number_at(json_array_get(ranking, 1), "timeNs") > 0 &&
+        number_at(json_array_get(ranking, 1), "timeNs") < number_at(first, "timeNs") &&
+        !candidate_is(json_array_get(ranking, 1), result, "plainRecipe"))
+        print_line(DIM, "  The second is not clearly faster: a tie goes to the earlier winner or "
+                        "the simpler layout.");
+}
+
+static void finalists_print(const json_t *result, const json_t *ranking, bool all) {
+    json_auto_t *finalists = finalists_new(result, ranking);
+    size_t others = json_array_size(ranking) - json_array_size(finalists);
+
+    print_heading("The winner and plain, timed in turns after the search");
+    ranking_print(result, finalists, true);
+    if (others)
+        print_line(WARN,
+                   "  The device's speed changed during the search, so the times of the %s cannot "
+                   "be compared%s. Tune again when it is idle.",
+                   phrase_count((double)others, "other candidate").text,
+                   all ? "" : " (--all lists them)");
+    EACH (candidate, ranking)
+        if (all && !candidate_is(candidate, result, "recipe") &&
+            !candidate_is(candidate, result, "plainRecipe"))
+            print_line(
+                DIM, "    %s",
+                describe_recipe(child_at(candidate, "recipe"), child_at(result, "problem")).text);
 }
 
 static void axes_print(const json_t *axes) {
@@ -213,7 +285,12 @@ static void explanation_print(const json_t *reply, const json_t *ranking, bool a
     print_heading(
         phrase("Winner: %s", describe_recipe(child_at(result, "recipe"), problem).text).text);
     answer_print_timing(result);
-    ranking_print(result, ranking, all);
+    if (flag_at(reply, "comparable")) {
+        print_heading("Candidates, as timed during the search");
+        ranking_print(result, ranking, all);
+    } else {
+        finalists_print(result, ranking, all);
+    }
     axes_print(child_at(reply, "axes"));
     excluded_print(result, all);
     print_heading("To apply it by hand");
@@ -230,7 +307,10 @@ int verb_explain(const Arguments *arguments) {
     TRY(answer_fetch_result(arguments, REACH_BOTH, &reply));
 
     json_auto_t *ranking = ranking_new(child_at(reply, "result"));
-    json_object_set_new(reply, "axes", axes_new(child_at(reply, "result"), ranking));
+    bool comparable = search_times_agree(child_at(reply, "result"), ranking);
+    json_object_set_new(reply, "axes",
+                        comparable ? axes_new(child_at(reply, "result"), ranking) : json_array());
+    json_object_set_new(reply, "comparable", json_boolean(comparable));
     if (arguments->option[OPTION_JSON])
         print_json(reply);
     else

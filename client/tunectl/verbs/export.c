@@ -1,8 +1,8 @@
+#include "client/tunectl/connect/answers.h"
 #include "client/tunectl/connect/request.h"
 #include "client/tunectl/print/describe.h"
 #include "client/tunectl/print/reply.h"
 #include "client/tunectl/print/terminal.h"
-#include "client/tunectl/verbs/query.h"
 #include "client/tunectl/verbs/verbs.h"
 
 enum { FORMAT_JSONL, FORMAT_T4 };
@@ -62,11 +62,11 @@ int verb_export(const Arguments *arguments) {
     TRY(arguments_allow(arguments, TAKES(PATTERN) | TAKES(FORMAT), "export without --format t4"));
     TRY(request_new_listing(arguments, &request));
     TRY(daemons_reach(arguments, REACH_SYSTEM, &daemons));
+    TRY(daemon_pages_start(daemons.each[0], "Export", request));
     for (int more = 1; more;) {
         json_auto_t *page = NULL;
 
-        more = daemon_page(daemons.each[0], "Export", request, &page);
-        TRY(more);
+        TRY(more = daemon_pages_next(daemons.each[0], "Export", request, &page));
         EACH (record, child_at(page, "records"))
             print_json(record);
         withheld += number_at(page, "withheldWorkloads");

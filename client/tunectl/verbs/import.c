@@ -4,6 +4,10 @@
 #include "client/tunectl/print/terminal.h"
 #include "client/tunectl/verbs/records.h"
 #include "client/tunectl/verbs/verbs.h"
+#include "schema/protocol/export.h"
+
+#include <signal.h>
+#include <unistd.h>
 
 typedef struct {
     const Arguments *arguments;
@@ -21,7 +25,7 @@ static int import_call(const Import *import, json_t *record, json_t **ret) {
 }
 
 /* One record a call, so that the daemon's objection is to the line just read. */
-static int record_stage(RecordKind kind, json_t *body, void *context) {
+static int record_send(RecordKind kind, json_t *body, void *context) {
     Import *import = context;
     json_auto_t *reply = NULL;
 
@@ -32,6 +36,28 @@ static int record_stage(RecordKind kind, json_t *body, void *context) {
         import->any_wanted = true;
     }
     return import_call(import, record_new(kind, json_incref(body)), &reply);
+}
+
+/* Hanging up rolls a merge back unless it has just finished, and nobody could then say which. */
+static void merge_interrupted(int signal) {
+    static const char words[] = "tunectl: the merge has begun; waiting to say how it ends. "
+                                "Interrupt again to abandon it.\n";
+    int saved = errno;
+
+    (void)signal;
+    (void)!write(STDERR_FILENO, words, sizeof words - 1);
+    errno = saved;
+}
+
+static void merge_defer_interrupt(void) {
+    struct sigaction inherited;
+
+    sigaction(SIGINT, NULL, &inherited);
+    if (inherited.sa_handler != SIG_IGN)
+        sigaction(SIGINT,
+                  &(struct sigaction){.sa_handler = merge_interrupted,
+                                      .sa_flags = (int)(SA_RESETHAND | SA_RESTART)},
+                  NULL);
 }
 
 static void import_print(const json_t *reply) {
@@ -56,11 +82,12 @@ int verb_import(const Arguments *arguments) {
         TRY(listed);
 
     Import import = {arguments, daemons.each[0], inventory, false};
-    int result = records_each(arguments->operands[0], record_stage, &import);
+    int result = records_each(arguments->operands[0], record_send, &import);
     if (result == 0 && device && !import.any_wanted)
         result = fail(ENODEV, "no device in %s matches \"%s\"", arguments->operands[0], device);
     if (result < 0)
         return fail(-result, "%s; nothing was imported", failure());
+    merge_defer_interrupt();
     TRY(import_call(&import, NULL, &reply));
     return verb_output(arguments, reply, import_print);
 }

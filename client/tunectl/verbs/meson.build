@@ -9,8 +9,8 @@ tunectl_sources += files(
   'probe.c',
   'query.c',
   'records.c',
+  'report.c',
   'retune.c',
   'show.c',
-  'survey.c',
   'workloads.c',
 )

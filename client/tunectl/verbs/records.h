@@ -1,7 +1,7 @@
 /* An export file, record by record. */
 #pragma once
 
-#include "schema/model/result.h"
+#include "schema/protocol/export.h"
 
 typedef int RecordVisitor(RecordKind kind, json_t *body, void *context);
 

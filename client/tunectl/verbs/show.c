@@ -1,64 +1,112 @@
 #include "client/tunectl/connect/inventory.h"
 #include "client/tunectl/connect/request.h"
+#include "client/tunectl/connect/results.h"
 #include "client/tunectl/print/describe.h"
 #include "client/tunectl/print/reply.h"
 #include "client/tunectl/print/table.h"
 #include "client/tunectl/verbs/verbs.h"
 
-static void result_add(Table *table, const json_t *result) {
-    const json_t *timing = child_at(result, "timing"), *recipe = child_at(result, "recipe");
-    const json_t *kernels = child_at(recipe, "kernels");
-    Phrase age = phrase_age(number_at(result, "tunedAtUnixSeconds"));
-    Phrase width = phrase("%.0f", number_at(child_at(result, "layout"), "vectorWidth"));
+#define COLUMNS "PROBLEM|STORAGE|ORDER|PITCH|>VEC|>GB/s|>CEIL|GAIN|>AGE"
+enum { COLUMN_RATE = 5, COLUMN_GAIN = 7, COLUMN_AGE, COLUMN_COUNT };
 
-    table_add(table, PLAIN, describe_problem(child_at(result, "problem")).text);
-    table_add(table, PLAIN, describe_axis(recipe, AXIS_STORAGE).text);
-    table_add(table, PLAIN, describe_order(result).text);
-    table_add(table, PLAIN, describe_pitch(result).text);
-    table_add(table, PLAIN, json_array_size(kernels) ? width.text : "-");
-    table_add(table, BOLD, phrase_figure(timing_gb_per_second(timing, "timeNs")).text);
-    table_add(table, PLAIN, describe_ceiling_share(timing).text);
-    table_add(table, flag_at(timing, "tie") ? DIM : GOOD, describe_gain(timing).text);
-    table_add(table, flag_at(result, "stale") ? WARN : PLAIN,
-              flag_at(result, "stale") ? "stale" : age.text);
+#define MAX_NOTES_SHOWN 10
+
+/* The row's cells and then the note, with a tab after each cell. */
+static char *row_text(const json_t *result) {
+    const json_t *timing = child_at(result, "timing"), *recipe = child_at(result, "recipe");
+    Phrase width = phrase("%.0f", number_at(child_at(result, "layout"), "vectorWidth"));
+    char *text;
+
+    if (asprintf(&text, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s%s\t%s\t%s",
+                 describe_problem(child_at(result, "problem")).text,
+                 describe_axis(recipe, AXIS_STORAGE).text, describe_order(result).text,
+                 describe_pitch(result).text,
+                 json_array_size(child_at(recipe, "kernels")) ? width.text : "-",
+                 phrase_figure(timing_gb_per_second(timing, "timeNs")).text,
+                 describe_ceiling_share(timing).text, describe_gain(timing).text,
+                 flag_at(result, "noisy") ? " noisy" : "", describe_age(result).text,
+                 text_at(result, "note")) < 0)
+        text = NULL;
+    return allocated(text);
 }
 
-static void model_print(const json_t *device, unsigned copies, const json_t *results,
-                        bool filtered) {
-    CLEANUP(table_free)
-    Table *table = table_new("PROBLEM|STORAGE|ORDER|PITCH|>VEC|>GB/s|>CEIL|GAIN|>AGE");
-    unsigned count = 0, stale = 0;
+static Style cell_style(const ListedResult *item, unsigned column) {
+    if (column == COLUMN_GAIN)
+        return item->tie ? DIM : GOOD;
+    return column == COLUMN_RATE ? BOLD : column == COLUMN_AGE && item->stale ? WARN : PLAIN;
+}
 
+/* Returns how many there are. */
+static int results_print(const json_t *device, const ResultList *list) {
+    CLEANUP(table_free) Table *table = table_new(COLUMNS);
+    json_auto_t *notes = json_array();
+    unsigned count = 0, stale = 0, noted = 0;
+
+    for (size_t i = 0; i < list->count; i++) {
+        const ListedResult *item = &list->items[i];
+        CLEANUP(free) char *text = NULL;
+
+        if (!listed_result_is_for(item, device))
+            continue;
+        TRY(result_list_text(list, item, &text));
+        char *rest = text;
+        for (unsigned column = 0; column < COLUMN_COUNT; column++)
+            table_add(table, cell_style(item, column), strsep(&rest, "\t"));
+        if (*rest && ++noted <= MAX_NOTES_SHOWN)
+            json_array_append_new(notes, json_sprintf("%s: %s", text, rest));
+        count++;
+        stale += item->stale;
+    }
+    table_print(table);
+    EACH (note, notes)
+        print_line(WARN, "  Note on %s", json_string_value(note));
+    if (noted > MAX_NOTES_SHOWN)
+        print_line(WARN, "  Notes on %s are left out; `tunectl explain` and --json show them.",
+                   phrase_count(noted - MAX_NOTES_SHOWN, "more result").text);
+    if (stale)
+        print_line(WARN, "  %s from an earlier driver or source: run `tunectl retune --stale`.",
+                   phrase_count(stale, "result").text);
+    return (int)count;
+}
+
+static int model_print(const json_t *device, unsigned copies, const ResultList *list,
+                       bool filtered) {
     print_line(BOLD, "%s%s, driver %s", copies > 1 ? phrase("%u x ", copies).text : "",
                text_at(device, "name"), text_at(device, "driverVersion"));
-    EACH (result, results)
-        if (same_at(result, device, "model")) {
-            result_add(table, result);
-            count++;
-            stale += flag_at(result, "stale");
-        }
-    table_print(table);
+    int count = results_print(device, list);
     if (count == 0 && filtered)
         print_line(DIM, "  No result matches.");
     else if (count == 0)
         print_line(DIM, "  Nothing is measured yet. Try `tunectl tune --shape 1920x1080`.");
-    if (stale)
-        print_line(WARN, "  %s from an earlier driver or source: run `tunectl retune --stale`.",
-                   phrase_count(stale, "result").text);
+    return count;
+}
+
+static int show_json(const json_t *inventory, const ResultList *list) {
+    print_json_start(inventory);
+    fputs(",\"results\":[", stdout);
+    for (size_t i = 0; i < list->count; i++) {
+        CLEANUP(free) char *text = NULL;
+
+        TRY(result_list_text(list, &list->items[i], &text));
+        printf("%s%s", i ? "," : "", text);
+    }
+    puts("]}");
+    return 0;
 }
 
 int verb_show(const Arguments *arguments) {
     CLEANUP(daemons) Daemons daemons = {0};
+    CLEANUP(result_list) ResultList list = {0};
     json_auto_t *filters = NULL, *inventory = NULL;
+    bool as_json = arguments->option[OPTION_JSON];
 
     TRY(request_new_listing(arguments, &filters));
     TRY(daemons_reach(arguments, REACH_BOTH, &daemons));
     TRY(inventory_devices(arguments, &daemons, "ListDevices", &inventory));
-    TRY(inventory_add_results(&daemons, filters, inventory));
-    if (arguments->option[OPTION_JSON]) {
-        print_json(inventory);
-        return 0;
-    }
+    TRY(result_list_fetch(&daemons, filters, inventory, as_json ? result_to_json_text : row_text,
+                          &list));
+    if (as_json)
+        return show_json(inventory, &list);
 
     const json_t *devices = child_at(inventory, "devices");
     if (json_array_size(devices) == 0)
@@ -69,8 +117,8 @@ int verb_show(const Arguments *arguments) {
         if (copies && device_index)
             putchar('\n');
         if (copies)
-            model_print(device, copies, child_at(inventory, "results"),
-                        arguments->option[OPTION_PATTERN] || arguments->option[OPTION_STALE]);
+            TRY(model_print(device, copies, &list,
+                            arguments->option[OPTION_PATTERN] || arguments->option[OPTION_STALE]));
     }
     return 0;
 }

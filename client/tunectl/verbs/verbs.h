@@ -2,6 +2,7 @@
 #pragma once
 
 #include "client/tunectl/options/arguments.h"
+#include "client/tunectl/print/terminal.h"
 
 enum { EXIT_WRONG_CALL = 2, EXIT_SLOWER = 3, EXIT_BUSY = 75 };
 
@@ -12,4 +13,8 @@ VerbFunction verb_devices, verb_rescan, verb_show, verb_query, verb_tune, verb_r
     verb_diff, verb_doctor;
 
 /* Prints a verb's outcome: as it is under --json, and otherwise through `print`. Returns 0. */
-int verb_output(const Arguments *arguments, const json_t *outcome, void (*print)(const json_t *));
+static inline int verb_output(const Arguments *arguments, const json_t *outcome,
+                              void (*print)(const json_t *)) {
+    (arguments->option[OPTION_JSON] ? print_json : print)(outcome);
+    return 0;
+}

@@ -1,4 +1,4 @@
-#include "client/tunectl/verbs/survey.h"
+#include "client/tunectl/connect/survey.h"
 
 #include "client/library/opencl/opencl.h"
 #include "client/tunectl/print/reply.h"

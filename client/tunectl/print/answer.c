@@ -1,0 +1,116 @@
+#include "client/tunectl/print/answer.h"
+
+#include "client/tunectl/print/describe.h"
+#include "client/tunectl/print/reply.h"
+#include "client/tunectl/print/table.h"
+
+static Phrase conversion_describe(const json_t *timing) {
+    double ns = number_at(timing, "conversionNs");
+    Phrase words = phrase("%s from and to packed data", phrase_time(ns).text);
+
+    if (ns == 0)
+        return phrase("none");
+    if (child_at(timing, "breakEvenPasses"))
+        phrase_add(&words, ", ", "repaid after %s",
+                   phrase_count(number_at(timing, "breakEvenPasses"), "pass").text);
+    else
+        phrase_add(&words, ", ", "never repaid");
+    return words;
+}
+
+static Phrase pass_describe(const json_t *timing, const char *key) {
+    return phrase("%s, %s GB/s", phrase_time(number_at(timing, key)).text,
+                  phrase_figure(timing_gb_per_second(timing, key)).text);
+}
+
+void answer_print_timing(const json_t *answer) {
+    CLEANUP(table_free) Table *table = table_new("|");
+    const json_t *timing = child_at(answer, "timing");
+
+    Phrase time = pass_describe(timing, "timeNs");
+    if (number_at(timing, "ceilingNs") > 0)
+        phrase_add(&time, ", ", "%s of the ceiling", describe_ceiling_share(timing).text);
+    table_add_fact(table, "Time", BOLD, time.text);
+    table_add_fact(table, "Plain", PLAIN, pass_describe(timing, "plainNs").text);
+    table_add_fact(table, "Gain", flag_at(timing, "tie") ? PLAIN : GOOD,
+                   describe_gain(timing).text);
+    table_add_fact(table, "Conversion", PLAIN, conversion_describe(timing).text);
+    table_print(table);
+}
+
+static void arrays_print(const json_t *answer) {
+    CLEANUP(table_free)
+    Table *table = table_new("ARRAY|FORMAT|STORAGE|ORDER|STRIDES (B)|>CHANNEL (B)|>SIZE");
+
+    EACH (array, child_at(answer, "arrays")) {
+        const json_t *layout = child_at(array, "layout");
+        json_t *recipe =
+            json_array_get(child_at(child_at(answer, "recipe"), "arrays"), array_index);
+        json_auto_t *alone = json_pack("{s:[O*]}", "arrays", recipe);
+        Phrase storage = describe_axis(alone, AXIS_STORAGE);
+
+        if (number_at(recipe, "foldTexels") > 0)
+            phrase_add(&storage, ", ", "fold %.0f", number_at(recipe, "foldTexels"));
+        table_add(table, BOLD, text_at(array, "name"));
+        table_add(table, PLAIN, describe_problem(array).text);
+        table_add(table, PLAIN, storage.text);
+        table_add(table, PLAIN, text_at(layout, "order"));
+        table_add(table, PLAIN, phrase_join(child_at(layout, "strideBytes"), ", ").text);
+        table_add(table, PLAIN, phrase("%.0f", number_at(layout, "channelStrideBytes")).text);
+        table_add(table, PLAIN, phrase_bytes(number_at(layout, "sizeBytes")).text);
+    }
+    table_print(table);
+}
+
+void answer_print_layouts(const json_t *answer) {
+    CLEANUP(table_free) Table *table = table_new("KERNEL|VECTOR WIDTH|WORK-GROUP|LOCAL TILE");
+    const json_t *recipe = child_at(answer, "recipe");
+
+    arrays_print(answer);
+    putchar('\n');
+    EACH (kernel, child_at(answer, "kernels")) {
+        json_t *own = json_array_get(child_at(recipe, "kernels"), kernel_index);
+        json_auto_t *alone = json_pack("{s:[O*]}", "kernels", own);
+
+        table_add(table, BOLD, text_at(kernel, "name"));
+        table_add(table, PLAIN, describe_axis(alone, AXIS_WIDTH).text);
+        table_add(table, PLAIN, describe_axis(alone, AXIS_GROUP).text);
+        table_add(table, PLAIN, child_at(own, "tile") ? describe_axis(alone, AXIS_TILE).text : "");
+    }
+    table_print(table);
+    if (json_array_size(child_at(answer, "kernels")) == 0)
+        print_line(PLAIN, "  Transfer: %s", describe_axis(recipe, AXIS_TRANSFER).text);
+}
+
+void answer_print_heading(const json_t *problem, const json_t *answer) {
+    print_line(BOLD, "%s on %s", describe_problem(problem).text,
+               child_at(answer, "deviceName") ? text_at(answer, "deviceName")
+                                              : "an unknown device");
+    print_line(text_is(answer, "source", "measured") ? GOOD : WARN, "  Source: %s",
+               text_at(answer, "source"));
+    if (child_at(answer, "note"))
+        print_line(WARN, "  Note: %s", text_at(answer, "note"));
+}
+
+static void stage_print(const json_t *stage) {
+    putchar('\n');
+    answer_print_layouts(stage);
+    if (child_at(stage, "timing")) {
+        putchar('\n');
+        answer_print_timing(stage);
+    }
+}
+
+void answer_print(const json_t *request, const json_t *answer) {
+    answer_print_heading(child_at(request, "problem"), answer);
+    if (!child_at(answer, "stages"))
+        stage_print(answer);
+    EACH (stage, child_at(answer, "stages")) {
+        const json_t *asked = json_array_get(child_at(request, "pipeline"), stage_index);
+
+        print_heading(
+            phrase("Stage %s, weight %.0f", text_at(stage, "pattern"), number_at(asked, "weight"))
+                .text);
+        stage_print(stage);
+    }
+}

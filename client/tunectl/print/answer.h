@@ -1,0 +1,13 @@
+/* An answer for people: the parts that query, tune and explain share. */
+#pragma once
+
+#include "schema/base/base.h"
+
+/* The whole answer to a Query or Tune call with these parameters. */
+void answer_print(const json_t *request, const json_t *answer);
+
+void answer_print_heading(const json_t *problem, const json_t *answer);
+
+/* Each takes an Answer or a StageAnswer. */
+void answer_print_timing(const json_t *answer);
+void answer_print_layouts(const json_t *answer);
