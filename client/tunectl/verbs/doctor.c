@@ -1,8 +1,8 @@
 #include "client/tunectl/connect/inventory.h"
 #include "client/tunectl/connect/request.h"
+#include "client/tunectl/connect/survey.h"
 #include "client/tunectl/print/reply.h"
 #include "client/tunectl/print/table.h"
-#include "client/tunectl/verbs/survey.h"
 #include "client/tunectl/verbs/verbs.h"
 
 #include <dlfcn.h>
@@ -118,6 +118,33 @@ static void device_check(json_t *findings, const json_t *device, const json_t *t
             "and device permissions (`systemctl edit layouttune`), or run layouttuned yourself.");
 }
 
+static bool location_is_shared(const json_t *device, const json_t *inventory) {
+    EACH (other, child_at(inventory, "devices"))
+        if (other != device && *text_at(device, "location") && same_at(device, other, "model") &&
+            same_at(device, other, "location"))
+            return true;
+    return false;
+}
+
+static void their_device_check(json_t *findings, const json_t *device, const json_t *ours,
+                               const json_t *theirs, const char *title) {
+    const char *name = text_at(device, "name"), *id = text_at(device, "id");
+
+    if (!inventory_has(ours, "model", device, "model"))
+        finding_add(findings, WARNING, "device", phrase("%s sees %s, and you do not", title, name),
+                    "To use it, check your device permissions and OpenCL variables.");
+    if (child_at(device, "unusable"))
+        finding_add(findings, WARNING, "device",
+                    phrase("%s (%s) cannot be used: %s", name, id, text_at(device, "unusable")),
+                    "Install a newer driver for it, or use another device.");
+    if (location_is_shared(device, theirs))
+        finding_add(findings, WARNING, "location",
+                    phrase("%s (%s) has the same location as another device, %s", name, id,
+                           text_at(device, "location")),
+                    "Only their order tells them apart, so their ids can swap. They share their "
+                    "results anyway; a newer driver may report UUIDs.");
+}
+
 /* Only a daemon gives devices their ids. */
 static bool device_wanted(const Arguments *arguments, const json_t *device, const json_t *theirs) {
     EACH (other, child_at(theirs, "devices"))
@@ -153,11 +180,8 @@ static int daemon_check(const Arguments *arguments, json_t *findings, const json
         if (device_wanted(arguments, device, theirs))
             device_check(findings, device, theirs, title);
     EACH (device, child_at(theirs, "devices"))
-        if (!inventory_has(ours, "model", device, "model") &&
-            request_wants_device(arguments, text_at(device, "id"), text_at(device, "name")))
-            finding_add(findings, WARNING, "device",
-                        phrase("%s sees %s, and you do not", title, text_at(device, "name")),
-                        "To use it, check your device permissions and OpenCL variables.");
+        if (request_wants_device(arguments, text_at(device, "id"), text_at(device, "name")))
+            their_device_check(findings, device, ours, theirs, title);
     return 0;
 }
 
