@@ -1,5 +1,6 @@
 #include "schema/workload/locate.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define BLANKS " \t\r\n"
@@ -10,6 +11,42 @@ unsigned line_of(const char *text, const char *position) {
     for (; text < position; text++)
         line += *text == '\n';
     return line;
+}
+
+void line_mark_print(FILE *out, unsigned line, const char *file) {
+    fprintf(out, "#line %u \"", line);
+    for (const unsigned char *c = (const unsigned char *)file; *c; c++)
+        fputc(*c < ' ' || *c == 0x7f || strchr("\"\\?", *c) ? '_' : *c, out);
+    fputs("\"\n", out);
+}
+
+const char *line_mark_read(const char *at, const char *main_file, Place *ret) {
+    char *file;
+
+    if (strncmp(at, "#line ", 6) != 0 || at[6] < '0' || at[6] > '9')
+        return NULL;
+    unsigned long line = strtoul(at + 6, &file, 10);
+    if (strncmp(file, " \"", 2) != 0)
+        return NULL;
+    file += 2;
+    size_t length = strcspn(file, "\"\n");
+    if (strncmp(file + length, "\"\n", 2) != 0)
+        return NULL;
+    ret->line = (unsigned)line;
+    snprintf(ret->file, sizeof ret->file, "%.*s", (int)length, file);
+    if (strcmp(ret->file, MAIN_FILE_MARK) == 0)
+        snprintf(ret->file, sizeof ret->file, "%s", main_file);
+    return file + length + 2;
+}
+
+Place locate_place(const char *text, const char *position, const char *main_file) {
+    Place place = {.line = 1};
+
+    snprintf(place.file, sizeof place.file, "%s", main_file);
+    for (const char *end; (end = memchr(text, '\n', (size_t)(position - text))); text = end + 1)
+        if (!line_mark_read(text, main_file, &place))
+            place.line++;
+    return place;
 }
 
 static const char *closing_quote(const char *at) {

@@ -1,5 +1,4 @@
-/* Reads a workload's manifest; schema/workload/manifest.schema.json describes the same format. */
-#include "schema/workload/workload_read.h"
+#include "schema/workload/manifest.h"
 
 #include <math.h>
 #include <string.h>
@@ -216,6 +215,7 @@ static int read_tolerance(Workload *workload, const char *name, const json_t *js
         return fail(EINVAL, "the %s tolerance must be a number, and not negative", name);
     *(kind == 0 ? &workload->relative_tolerance : &workload->absolute_tolerance) =
         json_number_value(json);
+    workload->absolute_tolerance_given |= kind == 1;
     return 0;
 }
 

@@ -1,9 +1,18 @@
 schema_sources += files(
+  'expression.c',
+  'files.c',
+  'findings.c',
+  'formats.c',
+  'include.c',
   'locate.c',
   'manifest.c',
+  'parse.c',
+  'preprocessor.c',
+  'review.c',
   'source.c',
+  'steering.c',
+  'tokens.c',
   'workload.c',
-  'workload_formats.c',
 )
 
 install_data('manifest.schema.json')

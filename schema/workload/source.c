@@ -1,10 +1,8 @@
-/* Finds the LT_*KERNEL declarations in OpenCL C, without preprocessing or compiling it. */
-#include "schema/workload/workload_read.h"
+#include "schema/workload/source.h"
 
-#include <string.h>
+#include "schema/workload/tokens.h"
 
 #define SPACES " \t\n\v\f\\"
-#define WORD_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_0123456789"
 #define MAX_BLOCK 4
 #define MAX_HALO 16
 
@@ -50,34 +48,12 @@ static const Names scalar_type_names = {
     "scalar type", SCALAR_DOUBLE + 1,
     (const char *const[]){"int", "uint", "long", "ulong", "float", "double"}};
 
-/* The first `stop` or unescaped end of line. */
-static char *skip_within_line(char *at, char stop) {
-    while (*at && *at != '\n' && *at != stop)
-        at += at[0] == '\\' && at[1] ? 2 : 1;
-    return at;
-}
-
-/* Past the comment or literal that starts here, or `at` itself if none does. */
-static char *skip_text(char *at) {
-    if (at[0] == '/' && at[1] == '*') {
-        char *close = strstr(at + 2, "*/");
-        return close ? close + 2 : at + strlen(at);
-    }
-    if (at[0] == '/' && at[1] == '/')
-        return skip_within_line(at, 0);
-    if (*at == '"' || *at == '\'') {
-        char *close = skip_within_line(at + 1, *at);
-        return close + (*close == *at);
-    }
-    return at;
-}
-
 /* Turns comments, literals and preprocessor lines into spaces. Offsets and lines stay. */
 static void blank(char *at) {
     bool directive = false;
 
     while (*at) {
-        char *end = skip_text(at);
+        const char *end = skip_comment_or_literal(at);
 
         directive = *at == '#' || (directive && *at != '\n');
         if (end == at && directive)
@@ -143,18 +119,6 @@ static int split_arguments(Slice macro, Slice *ret, unsigned capacity, const cha
     }
     *ret_end = close + 1;
     return (int)n;
-}
-
-int identifier_copy(const char *text, size_t length, char ret[NAME_SIZE]) {
-    if (length == 0 || length >= NAME_SIZE || strspn(text, WORD_LETTERS) < length ||
-        (text[0] >= '0' && text[0] <= '9'))
-        return fail(EINVAL, "\"%.*s\" is not a name; use a C identifier of at most %d characters",
-                    (int)MIN(length, 80), text, NAME_SIZE - 1);
-    memcpy(ret, text, length);
-    ret[length] = 0;
-    if (strncmp(ret, "lt_", 3) == 0)
-        return fail(EINVAL, "rename %s: names that start with lt_ are the header's", ret);
-    return 0;
 }
 
 static int read_pair(const Slice *arguments, const char *what, unsigned least, unsigned most,
@@ -316,6 +280,7 @@ static int scan_kernel(Scanner *scanner, Slice macro, KernelForm form) {
         return fail(EINVAL, "kernel %s needs a body between { and a matching }", kernel.name);
     kernel.begin = (size_t)(macro.at - scanner->code);
     kernel.end = (size_t)(close + 1 - scanner->code);
+    kernel.body = (size_t)(body - scanner->code);
     kernel.first_line = line_of(scanner->code, macro.at);
     kernel.last_line = line_of(scanner->code, close);
     workload->kernels[workload->n_kernels++] = kernel;
@@ -338,7 +303,7 @@ static int scan(Scanner *scanner) {
                         "LT_KERNEL(name, LT_IN(src), LT_OUT(dst)) { ... }");
 }
 
-int source_scan(Workload *workload, const char *file) {
+int source_scan(Workload *workload) {
     CLEANUP(free) char *code = strdup(workload->source);
     Scanner scanner = {workload, code, code};
 
@@ -346,7 +311,8 @@ int source_scan(Workload *workload, const char *file) {
         return fail_memory();
     blank(code);
     int result = scan(&scanner);
-    if (result == -EINVAL)
-        return fail(ENOEXEC, "%s:%u: %s", file, line_of(code, scanner.at), failure());
-    return result;
+    if (result != -EINVAL)
+        return result;
+    Place place = workload_place(workload, (size_t)(scanner.at - code));
+    return fail(ENOEXEC, "%s:%u: %s", place.file, place.line, failure());
 }

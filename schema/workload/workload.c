@@ -1,14 +1,20 @@
-#include "kernels/embedded.h"
-#include "schema/workload/workload_read.h"
+#include "schema/workload/workload.h"
 
-#include <pthread.h>
+#include "schema/workload/tokens.h"
+
 #include <stdio.h>
-#include <string.h>
 
-/* Compilers fuse and reorder float arithmetic differently from one layout to the next. */
-#define RELATIVE_TOLERANCE 1e-5
-#define RELATIVE_TOLERANCE_OF_SUMS 1e-3
-#define ABSOLUTE_TOLERANCE 1e-6
+int identifier_copy(const char *text, size_t length, char ret[NAME_SIZE]) {
+    if (length == 0 || length >= NAME_SIZE || strspn(text, WORD_LETTERS) < length ||
+        (text[0] >= '0' && text[0] <= '9'))
+        return fail(EINVAL, "\"%.*s\" is not a name; use a C identifier of at most %d characters",
+                    (int)MIN(length, 80), text, NAME_SIZE - 1);
+    memcpy(ret, text, length);
+    ret[length] = 0;
+    if (strncmp(ret, "lt_", 3) == 0)
+        return fail(EINVAL, "rename %s: names that start with lt_ are the header's", ret);
+    return 0;
+}
 
 static int array_index(const Workload *workload, const char *name) {
     for (unsigned i = 0; i < workload->n_arrays; i++)
@@ -63,100 +69,6 @@ void workload_tie_arrays(Workload *workload, unsigned a, unsigned b) {
             workload->arrays[i].layout_of = first;
 }
 
-/* The text as it is after a trip through JSON, so that both ends of a socket hash the same. */
-static int text_clean(const char *text, const char *file, char **ret) {
-    if (strlen(text) > MAX_SOURCE_BYTES)
-        return fail(E2BIG, "%s has %zu bytes, beyond the limit of 256 KiB", file, strlen(text));
-    json_auto_t *json = text_to_json(text_skip_bom(text));
-    char *to = *ret = json ? strdup(json_string_value(json)) : NULL;
-    if (!to)
-        return fail_memory();
-    for (const char *from = to; *from; from++)
-        if (from[0] != '\r' || from[1] != '\n')
-            *to++ = (char)(*from == '\r' ? '\n' : *from);
-    *to = 0;
-    return 0;
-}
-
-static void workload_hash(Workload *workload) {
-    size_t length = strlen(workload->source);
-
-    /* Editors, shells and string literals disagree on how a text ends. */
-    while (length > 0 && strchr(" \t\n", workload->source[length - 1]))
-        length--;
-    uint64_t hash = hash_text(hash_bytes(HASH_START, workload->source, length), "\n");
-
-    /* No space within a valid manifest's strings changes its meaning either. */
-    for (const char *at = workload->manifest; at && *at; at++)
-        if (!strchr(" \t\n", *at))
-            hash = hash_bytes(hash, at, 1);
-    hash_format(hash, workload->hash);
-}
-
-/* A workload that only writes has its first array stand in. */
-static unsigned find_first_input(const Workload *workload) {
-    for (unsigned i = 0; i < workload->n_arrays; i++)
-        if (workload->arrays[i].input)
-            return i;
-    return workload->n_kernels > 0 ? kernel_domain(&workload->kernels[0])->index : 0;
-}
-
-static void assume_manifest(Workload *workload) {
-    const Parameter *tiled = kernel_tiled(&workload->kernels[0]);
-    bool transposes = workload->n_kernels == 1 && tiled && tiled->kind == PARAMETER_TRANSPOSED;
-
-    for (unsigned i = 0; i < workload->n_arrays; i++) {
-        WorkloadArray *array = &workload->arrays[i];
-
-        if (!array->total)
-            workload_tie_arrays(workload, workload->first_input, i);
-        if (transposes && i != tiled->index) {
-            array->n_extents = 2;
-            array->extents[0] = (ExtentRule){.axis = 1, .times = 1, .over = 1};
-            array->extents[1] = (ExtentRule){.axis = 0, .times = 1, .over = 1};
-        }
-    }
-}
-
-int workload_text_from_json(const json_t *json, WorkloadText *ret) {
-    *ret = (WorkloadText){0};
-    TRY(field_string(json, "name", REQUIRED, &ret->name));
-    TRY(field_string(json, "source", REQUIRED, &ret->source));
-    TRY(field_string(json, "manifest", OPTIONAL, &ret->manifest));
-    TRY(field_string(json, "sourceFile", OPTIONAL, &ret->source_file));
-    return field_string(json, "manifestFile", OPTIONAL, &ret->manifest_file);
-}
-
-int workload_parse(const WorkloadText *text, Workload **ret) {
-    const char *source_file = text->source_file ? text->source_file : text->name;
-    const char *manifest_file = text->manifest_file ? text->manifest_file : "manifest";
-
-    TRY(pattern_name_check(text->name));
-    CLEANUP(workload_free) Workload *workload = calloc(1, sizeof *workload);
-    if (!workload)
-        return fail_memory();
-    snprintf(workload->name, NAME_SIZE, "%s", text->name);
-    TRY(text_clean(text->source, source_file, &workload->source));
-    if (text->manifest)
-        TRY(text_clean(text->manifest, manifest_file, &workload->manifest));
-    TRY(source_scan(workload, source_file));
-
-    workload->first_input = find_first_input(workload);
-    workload->ranks = ALL_RANKS;
-    workload->absolute_tolerance = ABSOLUTE_TOLERANCE;
-    workload->relative_tolerance = RELATIVE_TOLERANCE;
-    for (unsigned i = 0; i < workload->n_arrays; i++)
-        if (workload->arrays[i].total)
-            workload->relative_tolerance = RELATIVE_TOLERANCE_OF_SUMS;
-    if (workload->manifest)
-        TRY(manifest_read(workload, manifest_file));
-    else
-        assume_manifest(workload);
-    workload_hash(workload);
-    *ret = TAKE(workload);
-    return 0;
-}
-
 /* NULL for NULL. Running out of memory sets *failed. */
 static void *duplicate(const void *bytes, size_t size, bool *failed) {
     void *copy = bytes ? malloc(size) : NULL;
@@ -165,15 +77,21 @@ static void *duplicate(const void *bytes, size_t size, bool *failed) {
     return copy ? memcpy(copy, bytes, size) : NULL;
 }
 
+static char *duplicate_text(const char *text, bool *failed) {
+    return duplicate(text, text ? strlen(text) + 1 : 0, failed);
+}
+
 int workload_copy(const Workload *from, Workload **ret) {
     bool failed = false;
     CLEANUP(workload_free) Workload *copy = duplicate(from, sizeof *from, &failed);
 
     if (!copy)
         return fail_memory();
-    copy->source = duplicate(from->source, from->source ? strlen(from->source) + 1 : 0, &failed);
-    copy->manifest =
-        duplicate(from->manifest, from->manifest ? strlen(from->manifest) + 1 : 0, &failed);
+    copy->source = duplicate_text(from->source, &failed);
+    copy->manifest = duplicate_text(from->manifest, &failed);
+    copy->file = duplicate_text(from->file, &failed);
+    copy->options = duplicate(from->options, from->options_size, &failed);
+    copy->findings = duplicate(from->findings, from->n_findings * sizeof(Finding), &failed);
     for (unsigned i = 0; i < from->n_arrays; i++)
         copy->arrays[i].samples =
             duplicate(from->arrays[i].samples, from->arrays[i].n_samples * sizeof(double), &failed);
@@ -190,43 +108,10 @@ void workload_free(Workload *workload) {
         free(workload->arrays[i].samples);
     free(workload->source);
     free(workload->manifest);
+    free(workload->file);
+    free(workload->options);
+    free(workload->findings);
     free(workload);
-}
-
-static Workload *builtin_parse(const char *name) {
-    char source_file[NAME_SIZE + 16], manifest_file[NAME_SIZE + 16];
-    Workload *workload = NULL;
-
-    snprintf(source_file, sizeof source_file, "patterns/%s.cl", name);
-    snprintf(manifest_file, sizeof manifest_file, "patterns/%s.json", name);
-    WorkloadText text = {name, embedded_kernel_file(source_file), source_file,
-                         embedded_kernel_file(manifest_file), manifest_file};
-    return text.source && workload_parse(&text, &workload) == 0 ? workload : NULL;
-}
-
-const Workload *workload_builtin(const char *name) {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    static Workload *parsed[64];
-    size_t i = 0;
-
-    pthread_mutex_lock(&lock);
-    while (i + 1 < COUNT_OF(parsed) && parsed[i] && strcmp(parsed[i]->name, name) != 0)
-        i++;
-    if (!parsed[i])
-        parsed[i] = builtin_parse(name);
-    const Workload *workload = parsed[i];
-    pthread_mutex_unlock(&lock);
-    return workload;
-}
-
-const Workload *workload_builtin_at(size_t index) {
-    const char *names = embedded_kernel_file("patterns/index");
-    char name[NAME_SIZE];
-
-    for (int used; sscanf(names, "%64s%n", name, &used) == 1; names += used)
-        if (index-- == 0)
-            return workload_builtin(name);
-    return NULL;
 }
 
 const Parameter *kernel_domain(const Kernel *kernel) {
@@ -249,4 +134,36 @@ const Parameter *kernel_tiled(const Kernel *kernel) {
             kernel->parameters[i].kind == PARAMETER_TRANSPOSED)
             return &kernel->parameters[i];
     return NULL;
+}
+
+Place workload_place(const Workload *workload, size_t offset) {
+    return locate_place(workload->source, workload->source + offset, workload->file);
+}
+
+/* The length of the #include <layouttune.cl> at `at`, or 0. */
+static size_t header_include_length(const char *at) {
+    char line[80];
+    int length = 0;
+
+    snprintf(line, sizeof line, "%.*s", (int)sizeof line - 1, at);
+    line[strcspn(line, "\n")] = '\0';
+    sscanf(line, "# include %*1[<\"]layouttune.cl%*1[>\"]%n", &length);
+    return (size_t)length;
+}
+
+void workload_print(FILE *out, const Workload *workload, size_t begin, size_t end) {
+    Place place = workload_place(workload, begin);
+
+    fputc('\n', out);
+    line_mark_print(out, place.line, place.file);
+    for (const char *at = workload->source + begin; at < workload->source + end;) {
+        const char *mark_end = *at == '#' ? line_mark_read(at, workload->file, &place) : NULL;
+        size_t length = *at == '#' ? header_include_length(at) : 0;
+
+        if (mark_end)
+            line_mark_print(out, place.line, place.file);
+        else if (length == 0)
+            fputc(*at++, out);
+        at = mark_end ? mark_end : at + length;
+    }
 }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "schema/model/recipe.h"
+#include "schema/workload/locate.h"
 
 #define MAX_SOURCE_BYTES 262144
 #define MAX_SCALARS 16
@@ -41,7 +42,8 @@ typedef struct {
     KernelForm form;
     unsigned n_parameters;
     Parameter parameters[MAX_PARAMETERS];
-    size_t begin, end; /* in the source, from the macro's name to past the last brace */
+    size_t begin, body, end; /* in the source: the macro's name, its {, and past its } */
+    bool reads_at;           /* at computed positions, with lt_read_at */
     unsigned first_line, last_line;
     unsigned fixed_work_group[3]; /* from the manifest, which also fixes width 1; or zeroes */
 } Kernel;
@@ -88,11 +90,43 @@ typedef struct {
     double value;
 } Scalar;
 
+typedef enum {
+    FINDING_GLOBAL_ID,  /* get_global_id and its kin, which count work-items and not pixels */
+    FINDING_WORK_GROUP, /* barrier, get_local_id and their kin, outside a group kernel */
+    FINDING_NEIGHBOUR,  /* another pixel of an LT_INOUT array is read */
+    FINDING_ADD,        /* lt_add, which is wrong only in some formats */
+} FindingKind;
+
+/* A call, reached from a kernel, that can make its result wrong. */
+typedef struct {
+    FindingKind kind;
+    bool doubtful; /* it may not be compiled, or may be harmless */
+    unsigned kernel, array;
+    size_t offset; /* in the source */
+    char function[40];
+    unsigned axis; /* the first along which a neighbour lies */
+
+    /* An add goes to this many channels, or as many as that array has, unless it is -1. */
+    unsigned channels;
+    int channels_of;
+    /* It adds up to factor * (the largest input) ^ degree. */
+    double factor;
+    unsigned degree;
+    /* It adds a float, or does if any of these arrays, as bits, holds floats. */
+    bool real;
+    unsigned real_if;
+} Finding;
+
 typedef struct {
     char name[NAME_SIZE];
     char hash[HASH_TEXT_SIZE]; /* of source and manifest; blind to a BOM, CRs and JSON spacing */
-    char *source;              /* without BOM and CRs */
+    char *source;              /* without BOM and CRs; with what was included or defined */
     char *manifest;            /* NULL if there is none */
+    char *file;                /* names the source in messages */
+    char *options;             /* an argz vector of workload_read()'s options */
+    size_t options_size;
+    Finding *findings;
+    size_t n_findings;
     unsigned n_arrays, n_kernels, n_scalars;
     WorkloadArray arrays[MAX_ARRAYS];
     Kernel kernels[MAX_KERNELS];
@@ -100,6 +134,8 @@ typedef struct {
     unsigned first_input; /* the array that a reply's `layout` and a pipeline are about */
     unsigned ranks;       /* 1 << rank for each that has a meaning */
     double relative_tolerance, absolute_tolerance;
+    bool absolute_tolerance_given; /* by the manifest */
+    bool values_may_steer;         /* what is read may reach an address or a loop's condition */
 } Workload;
 
 /* A workload as its author wrote it. The file names appear in errors, as "name:line: cause". */
@@ -112,8 +148,16 @@ typedef struct {
 /* Varlink type WorkloadText. The strings are borrowed. */
 int workload_text_from_json(const json_t *json, WorkloadText *ret);
 
-/* With no manifest every array has the problem's format and shares the first input's recipe.
- * A fault in either text is -ENOEXEC. */
+/* The same type from a workload, or NULL for lack of memory. */
+json_t *workload_to_json(const Workload *workload);
+
+/* For a client: reads a NULL source or manifest from its file, applies the -I and -D of `options`,
+ * which ends with NULL or is NULL, brings in what is included, and parses. `source_file` is
+ * required, and its folder is searched first. */
+int workload_read(const WorkloadText *text, const char *const *options, Workload **ret);
+
+/* Opens no file. With no manifest every array has the problem's format and shares the first input's
+ * recipe. A fault in either text is -ENOEXEC. */
 int workload_parse(const WorkloadText *text, Workload **ret);
 int workload_copy(const Workload *from, Workload **ret);
 void workload_free(Workload *workload);
@@ -128,8 +172,40 @@ const Workload *workload_builtin_at(size_t index);
 /* Fails with -ENOEXEC, naming the scalar, unless the manifest gives each a value to tune with. */
 int workload_check_scalars(const Workload *workload);
 
+/* Fails with -ENOEXEC, giving file, line and remedy, if a result would depend on the layout. For
+ * source that is about to be built or tuned: parsing accepts it, so that stored records open. */
+int workload_check_kernels(const Workload *workload, const Format *problem);
+
+/* Appends to `note`, after "; ", each warning that it lacks: a total that can wrap, and the like.
+ */
+#define NOTE_SIZE 2048
+void workload_add_warnings(const Workload *workload, const Format *problem, char *note,
+                           size_t size);
+
+/* The user's own file and line for an offset in the source. */
+Place workload_place(const Workload *workload, size_t offset);
+
+/* Prints part of the source for a compiler, with #line marks that name the user's files, and
+ * without any #include <layouttune.cl>. It starts a new line. */
+void workload_print(FILE *out, const Workload *workload, size_t begin, size_t end);
+
+/* Checks that the text can name an array, scalar or kernel, and copies it. */
+int identifier_copy(const char *text, size_t length, char ret[NAME_SIZE]);
+
+/* The index of the array of that name, which is added if it is new. */
+int workload_add_array(Workload *workload, const char *name);
+
+/* Makes two arrays, and those tied to either, share a recipe. */
+void workload_tie_arrays(Workload *workload, unsigned a, unsigned b);
+
 /* Array indexes by name, or -ENOENT with a sentence that lists the names. */
 int workload_find_array(const Workload *workload, const char *name);
+
+static inline size_t scalar_bytes(const Scalar *scalar) {
+    return scalar->type == SCALAR_INT || scalar->type == SCALAR_UINT || scalar->type == SCALAR_FLOAT
+               ? 4
+               : 8;
+}
 
 static inline bool parameter_is_array(const Parameter *parameter) {
     return parameter->kind != PARAMETER_SCALAR && parameter->kind != PARAMETER_LOCAL;

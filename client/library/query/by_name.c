@@ -1,7 +1,6 @@
 /* A workload that the daemon knows and the application only names. Its arrays can be allocated, and
- * other source can borrow its layouts, but it has no kernel to build. */
+ * other source can reuse its layouts, but it has no kernel to build. */
 #include "client/library/query/query.h"
-#include "schema/workload/workload_read.h"
 
 #include <string.h>
 
@@ -47,8 +46,8 @@ static bool same_memory(const json_t *a, const json_t *b) {
     return true;
 }
 
-/* A reply names no roles. The first array in the reply's layout stands for the input, and the last
- * of the others for the output. */
+/* A reply names no roles. The first array in the reply's layout is taken for the input, and the
+ * last of the others for the output. */
 static void assign_roles(const json_t *list, const json_t *first_layout, Workload *workload) {
     for (unsigned i = workload->n_arrays; i-- > 0;)
         if (same_memory(json_object_get(json_array_get(list, i), "layout"), first_layout))

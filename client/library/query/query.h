@@ -5,7 +5,6 @@
 #include "client/library/query/answer.h"
 
 #define MAX_PIPELINE_STAGES 16
-#define NOTE_SIZE 512
 
 typedef struct {
     char pattern[NAME_SIZE];
@@ -19,6 +18,7 @@ struct ltune_problem {
     uint64_t passes;
     const char *effort; /* NULL for the daemon's */
     unsigned budget_ms;
+    bool accept_noisy;
     unsigned n_stages;
     ProblemStage stages[MAX_PIPELINE_STAGES];
 };
@@ -44,6 +44,7 @@ int answer_from_recipe(const ltune_problem *problem, const Device *device, const
 int answer_from_reply(const ltune_problem *problem, const Device *device, const json_t *reply,
                       ltune_answer **ret);
 
+/* Each stage's note is this and then its workload's warnings. */
 void answer_set_note(ltune_answer *answer, const char *note);
 
 /* Makes a plan, and a workload with no source to go with it, from what an Answer or StageAnswer

@@ -1,0 +1,7 @@
+/* Reads a workload's manifest; manifest.schema.json describes the same format. */
+#pragma once
+
+#include "schema/workload/workload.h"
+
+/* Applies workload->manifest to what source_scan() found. Errors start with "file:line: ". */
+int manifest_read(Workload *workload, const char *file);
