@@ -56,6 +56,13 @@ void ltune_problem_free(ltune_problem *problem);
 /* Makes the problem about your own kernel. `manifest` is JSON text or NULL. Both are copied. */
 int ltune_problem_set_source(ltune_problem *problem, const char *source, const char *manifest);
 
+/* The same from a file, with compiler options. A NULL `source` is read from `path`. `options` is
+ * NULL or ends with NULL, as in {"-I", "include", "-DGAIN=2", NULL}; only -I and -D are taken.
+ * #include "file" is looked for beside `path`, or with a NULL path in the working directory, and
+ * then in the -I folders. Files are read now, and what they hold counts as part of the source. */
+int ltune_problem_set_source_with(ltune_problem *problem, const char *source, const char *path,
+                                  const char *const *options, const char *manifest);
+
 /* What the application can take. Each set is a bitwise or; for widths, of 1, 2, 4, 8 and 16. */
 int ltune_problem_set_storages(ltune_problem *problem, unsigned storages);
 int ltune_problem_set_orders(ltune_problem *problem, unsigned orders);
@@ -69,10 +76,16 @@ int ltune_problem_set_passes(ltune_problem *problem, uint64_t passes);
 /* How hard ltune_tune and ltune_submit search. A budget of 0 is the daemon's. */
 int ltune_problem_set_effort(ltune_problem *problem, ltune_effort effort, unsigned budget_ms);
 
+/* If `accept` is not 0, tuning on a busy device keeps its result, which the note calls noisy. */
+int ltune_problem_set_accept_noisy(ltune_problem *problem, int accept);
+
 /* Makes a pipeline: one more workload that reads the same array. The problem's own is stage 0.
  * `source` and `manifest` are NULL for a workload that the daemon knows by name. */
 int ltune_problem_add_stage(ltune_problem *problem, const char *pattern, const char *source,
                             const char *manifest);
+int ltune_problem_add_stage_with(ltune_problem *problem, const char *pattern, const char *source,
+                                 const char *path, const char *const *options,
+                                 const char *manifest);
 
 /* How often a stage runs, relative to the others. The default is 1. */
 int ltune_problem_set_weight(ltune_problem *problem, unsigned stage, unsigned weight);
@@ -90,6 +103,11 @@ int ltune_submit(const ltune_problem *problem, cl_device_id device, ltune_answer
 /* Measures now and waits. -EBUSY means that something else is using the device. */
 int ltune_tune(const ltune_problem *problem, cl_device_id device, ltune_answer **ret_answer);
 
+/* The same, but it cancels the job and gives -ECANCELED soon after `cancel_fd` becomes readable or
+ * is hung up. Write to a pipe from a signal handler or another thread. Nothing is read from it. */
+int ltune_tune_cancellable(const ltune_problem *problem, cl_device_id device, int cancel_fd,
+                           ltune_answer **ret_answer);
+
 /* The answer that a recipe's JSON gives, with no daemon involved. It counts as LTUNE_DEFAULT.
  * NULL gives plain: an interleaved, tight buffer and one pixel per work-item. */
 int ltune_answer_new(const ltune_problem *problem, cl_device_id device, const char *recipe,
@@ -98,7 +116,8 @@ void ltune_answer_free(ltune_answer *answer);
 
 /* What these return lives as long as the answer. */
 ltune_source ltune_answer_source(const ltune_answer *answer);
-const char *ltune_answer_note(const ltune_answer *answer); /* why it is not measured, or "" */
+/* Why it is not measured, and any warnings about the kernel or its tuning; or "". */
+const char *ltune_answer_note(const ltune_answer *answer);
 const char *ltune_answer_recipe(const ltune_answer *answer);
 const char *ltune_answer_build_options(const ltune_answer *answer); /* of the first kernel */
 unsigned ltune_answer_vector_width(const ltune_answer *answer);     /* of the first kernel */
@@ -177,11 +196,17 @@ int ltune_array_copy_region(ltune_array *to, const uint64_t *to_origin, const lt
 /* Kernels */
 
 /* Compiles for the answer. A NULL `source` is the problem's own, or its built-in pattern's.
- * Other source borrows the answer: its inputs take the layout of the answer's first input, and the
+ * Other source reuses the answer: its inputs take the layout of the answer's first input, and the
  * arrays that it writes take that of the answer's output. If the problem only named a stored
  * workload, source with that one's kernel and array names takes the whole answer. */
 int ltune_kernel_build(cl_command_queue queue, const ltune_answer *answer, const char *source,
                        ltune_kernel **ret_kernel);
+
+/* The same with a path and options as for ltune_problem_set_source_with. Here and above, a NULL
+ * path or NULL options are the problem's. */
+int ltune_kernel_build_with(cl_command_queue queue, const ltune_answer *answer, const char *source,
+                            const char *path, const char *const *options,
+                            ltune_kernel **ret_kernel);
 void ltune_kernel_free(ltune_kernel *kernel);
 
 /* Set an LT_ARG for later launches. It starts with the manifest's value. */
@@ -197,6 +222,19 @@ int ltune_kernel_launch(ltune_kernel *kernel, ltune_array *const *arrays, unsign
 /* Enqueues the one kernel of that name. `arrays` are its own, in the order of its parameters. */
 int ltune_kernel_launch_one(ltune_kernel *kernel, const char *name, ltune_array *const *arrays,
                             unsigned n_arrays, cl_event *ret_event);
+
+/* An LT_ARG's value, in its declared type: {"gain", &gain, sizeof gain}. */
+typedef struct {
+    const char *name;
+    const void *value;
+    size_t size;
+} ltune_scalar;
+
+/* As ltune_kernel_launch_one, or for a NULL name as ltune_kernel_launch, with scalars that hold for
+ * this launch alone. So threads may share a kernel and each pass their own. */
+int ltune_kernel_launch_with(ltune_kernel *kernel, const char *name, ltune_array *const *arrays,
+                             unsigned n_arrays, const ltune_scalar *scalars, unsigned n_scalars,
+                             cl_event *ret_event);
 
 #ifdef __cplusplus
 }

@@ -5,6 +5,7 @@
 #include "client/library/query/answer.h"
 #include "schema/plan/options.h"
 
+#include <argz.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
@@ -17,16 +18,20 @@ typedef struct Compiled {
     cl_kernel kernel;
 } Compiled;
 
+typedef struct {
+    ScalarValue values[MAX_SCALARS];
+    bool is_set[MAX_SCALARS];
+} Scalars;
+
 struct ltune_kernel {
-    pthread_mutex_t lock; /* setting a cl_kernel's arguments is not thread-safe */
+    pthread_mutex_t lock; /* over the scalars, and the cl_kernels' arguments */
     cl_command_queue queue;
     Device device;
     Workload *workload;
     Compiled *compiled;
     Plan plans[MAX_KERNELS]; /* for the arrays of each kernel's latest launch */
     cl_kernel current[MAX_KERNELS];
-    ScalarValue scalars[MAX_SCALARS];
-    bool scalar_is_set[MAX_SCALARS];
+    Scalars scalars;
 };
 
 void ltune_kernel_free(ltune_kernel *kernel) {
@@ -48,12 +53,10 @@ void ltune_kernel_free(ltune_kernel *kernel) {
 DEFINE_CLEANUP(ltune_kernel *, ltune_kernel_free)
 
 static int compile(ltune_kernel *kernel, const Variant *variants, unsigned n) {
-    char file[NAME_SIZE + sizeof ".cl"];
     cl_kernel built[MAX_KERNELS];
     int result = 0;
 
-    snprintf(file, sizeof file, "%s.cl", kernel->workload->name);
-    TRY(variants_build(kernel->queue, variants, n, file, built));
+    TRY(variants_build(kernel->queue, variants, n, kernel->workload->file, built));
     for (unsigned i = 0; i < n; i++) {
         CLEANUP(free) Compiled *compiled = malloc(sizeof *compiled);
         CLEANUP(free) char *options = plan_build_options(variants[i].plan, variants[i].kernel);
@@ -92,20 +95,41 @@ static int adopt_plan(ltune_kernel *kernel, unsigned index, Plan plan) {
     return 0;
 }
 
+/* Other source is read with the folder and options of the problem's own, unless it has some. */
+static int read_other_source(const Workload *own, const char *source, const char *path,
+                             const char *const *options, Workload **ret) {
+    CLEANUP(free) char **own_options = calloc(own->options_size + 1, sizeof *own_options);
+    const char *slash = own->file ? strrchr(own->file, '/') : NULL;
+    char beside[PATH_MAX];
+
+    if (!own_options)
+        return fail_memory();
+    if (own->options)
+        argz_extract(own->options, own->options_size, own_options);
+    snprintf(beside, sizeof beside, "%.*skernel.cl", slash ? (int)(slash + 1 - own->file) : 0,
+             slash ? own->file : "");
+    return workload_read(
+        &(WorkloadText){.name = "kernel", .source = source, .source_file = path ? path : beside},
+        options ? options : (const char *const *)own_options, ret);
+}
+
 /* Gives the kernel its own copy of the workload, so that it outlives the answer. */
 static int adopt_workload(ltune_kernel *kernel, const ltune_answer *answer, const char *source,
-                          Plan *ret) {
+                          const char *path, const char *const *options, Plan *ret) {
     const Plan *plan = answer_plan(answer);
     const Workload *own = plan->workload;
 
-    if (source) {
-        WorkloadText text = {.name = "kernel", .source = source, .source_file = "kernel.cl"};
-
-        /* Compared once it is parsed, which takes out a BOM and CRs. */
-        TRY(workload_parse(&text, &kernel->workload));
-        if (!answer_has_source(answer) || strcmp(kernel->workload->source, own->source) != 0)
-            return plan_reuse(plan, kernel->workload, &kernel->device, ret);
+    if (source || path) {
+        /* Compared once it is read, which takes out a BOM and CRs and brings in includes. */
+        TRY(read_other_source(own, source, path, options, &kernel->workload));
+        if (!answer_has_source(answer) || strcmp(kernel->workload->source, own->source) != 0) {
+            TRY(plan_reuse(plan, kernel->workload, &kernel->device, ret));
+            return workload_check_kernels(kernel->workload,
+                                          &plan->layouts[own->first_input].format);
+        }
         workload_free(TAKE(kernel->workload));
+    } else if (options && *options) {
+        return fail(EINVAL, "options need a source; those of the problem's own are set with it");
     }
     if (!answer_has_source(answer))
         return fail(EINVAL, "the source of %s is not known here: pass it, or set it on the problem",
@@ -118,6 +142,12 @@ static int adopt_workload(ltune_kernel *kernel, const ltune_answer *answer, cons
 
 int ltune_kernel_build(cl_command_queue queue, const ltune_answer *answer, const char *source,
                        ltune_kernel **ret_kernel) {
+    return ltune_kernel_build_with(queue, answer, source, NULL, NULL, ret_kernel);
+}
+
+int ltune_kernel_build_with(cl_command_queue queue, const ltune_answer *answer, const char *source,
+                            const char *path, const char *const *options,
+                            ltune_kernel **ret_kernel) {
     Variant variants[MAX_KERNELS];
     Plan plan;
 
@@ -131,16 +161,16 @@ int ltune_kernel_build(cl_command_queue queue, const ltune_answer *answer, const
     TRY(opencl_check(clRetainCommandQueue(queue), "keeping the queue"));
     kernel->queue = queue;
     TRY(queue_describe(queue, &kernel->device));
-    TRY(adopt_workload(kernel, answer, source, &plan));
+    TRY(adopt_workload(kernel, answer, source, path, options, &plan));
 
     const Workload *workload = kernel->workload;
     if (workload->n_kernels == 0)
         return fail(EINVAL, "%s has no kernel to build", workload->name);
     for (unsigned i = 0; i < workload->n_scalars; i++) {
         const Scalar *scalar = &workload->scalars[i];
-        kernel->scalar_is_set[i] = scalar->has_value;
+        kernel->scalars.is_set[i] = scalar->has_value;
         if (scalar->has_value)
-            TRY(scalar_convert(scalar, scalar->value, &kernel->scalars[i]));
+            TRY(scalar_convert(scalar, scalar->value, &kernel->scalars.values[i]));
     }
     for (unsigned k = 0; k < workload->n_kernels; k++)
         variants[k] = (Variant){&plan, k};
@@ -151,16 +181,26 @@ int ltune_kernel_build(cl_command_queue queue, const ltune_answer *answer, const
     return 0;
 }
 
-static int set_scalar(ltune_kernel *kernel, const char *name, long double value) {
+static int find_scalar(const ltune_kernel *kernel, const char *name) {
     if (!kernel || !name)
         return fail(EINVAL, "setting a scalar needs a kernel and a name");
     for (unsigned i = 0; i < kernel->workload->n_scalars; i++)
-        if (strcmp(kernel->workload->scalars[i].name, name) == 0) {
-            TRY(scalar_convert(&kernel->workload->scalars[i], value, &kernel->scalars[i]));
-            kernel->scalar_is_set[i] = true;
-            return 0;
-        }
+        if (strcmp(kernel->workload->scalars[i].name, name) == 0)
+            return (int)i;
     return fail(ENOENT, "no kernel of %s has an LT_ARG named %s", kernel->workload->name, name);
+}
+
+static int set_scalar(ltune_kernel *kernel, const char *name, long double value) {
+    int index = find_scalar(kernel, name);
+    ScalarValue converted;
+
+    TRY(index);
+    TRY(scalar_convert(&kernel->workload->scalars[index], value, &converted));
+    pthread_mutex_lock(&kernel->lock);
+    kernel->scalars.values[index] = converted;
+    kernel->scalars.is_set[index] = true;
+    pthread_mutex_unlock(&kernel->lock);
+    return 0;
 }
 
 int ltune_kernel_set_integer(ltune_kernel *kernel, const char *name, int64_t value) {
@@ -175,9 +215,6 @@ static int check_parameter(const ltune_kernel *kernel, unsigned index, const Par
                            ltune_array *const *arrays) {
     const Workload *workload = kernel->workload;
 
-    if (parameter->kind == PARAMETER_SCALAR && !kernel->scalar_is_set[parameter->index])
-        return fail(EINVAL, "%s has no value yet: set it before the launch",
-                    workload->scalars[parameter->index].name);
     if (!parameter_is_array(parameter))
         return 0;
 
@@ -230,22 +267,84 @@ static int bind_arrays(ltune_kernel *kernel, unsigned index, ltune_array *const 
     return adopt_plan(kernel, index, plan);
 }
 
-static int enqueue(ltune_kernel *kernel, unsigned first, unsigned end, ltune_array *const *arrays,
-                   Span *span) {
-    for (unsigned k = first; k < end; k++)
-        TRY(bind_arrays(kernel, k, arrays));
-    for (unsigned k = first; k < end; k++)
-        TRY(launch(kernel->queue, kernel->current[k], &kernel->plans[k], k, arrays, kernel->scalars,
-                   span));
+/* One launch: the kernels from `first` to before `end`, with arrays in the workload's order. */
+typedef struct {
+    unsigned first, end;
+    ltune_array *arrays[MAX_ARRAYS];
+    const ltune_scalar *scalars;
+    unsigned n_scalars;
+} Launch;
+
+static int launch_place_arrays(const Workload *workload, const char *name,
+                               ltune_array *const *arrays, unsigned n_arrays, Launch *call) {
+    unsigned count = name ? 0 : workload->n_arrays;
+
+    while (name && strcmp(workload->kernels[call->first].name, name) != 0)
+        if (++call->first == workload->n_kernels)
+            return fail(ENOENT, "%s has no kernel named %s", workload->name, name);
+    call->end = name ? call->first + 1 : workload->n_kernels;
+
+    const Kernel *declared = &workload->kernels[call->first];
+    for (unsigned i = 0; name && i < declared->n_parameters; i++)
+        if (parameter_is_array(&declared->parameters[i]) && count++ < n_arrays)
+            call->arrays[declared->parameters[i].index] = arrays[count - 1];
+    if (count != n_arrays)
+        return fail(EINVAL, "%s takes %u arrays, not %u", name ? name : workload->name, count,
+                    n_arrays);
+    if (!name)
+        memcpy(call->arrays, arrays, n_arrays * sizeof *arrays);
     return 0;
 }
 
-static int enqueue_locked(ltune_kernel *kernel, unsigned first, unsigned end,
-                          ltune_array *const *arrays, cl_event *ret_event) {
+static int launch_scalars(const ltune_kernel *kernel, const Launch *call, Scalars *ret) {
+    const Workload *workload = kernel->workload;
+
+    *ret = kernel->scalars;
+    for (unsigned i = 0; i < call->n_scalars; i++) {
+        const ltune_scalar *given = &call->scalars[i];
+        int index = find_scalar(kernel, given->name);
+
+        TRY(index);
+        size_t size = scalar_bytes(&workload->scalars[index]);
+        if (!given->value || given->size != size)
+            return fail(EINVAL, "%s takes a value of %zu bytes", given->name, size);
+        memcpy(&ret->values[index], given->value, size);
+        ret->is_set[index] = true;
+    }
+    for (unsigned k = call->first; k < call->end; k++)
+        for (unsigned i = 0; i < workload->kernels[k].n_parameters; i++) {
+            const Parameter *parameter = &workload->kernels[k].parameters[i];
+
+            if (parameter->kind == PARAMETER_SCALAR && !ret->is_set[parameter->index])
+                return fail(EINVAL, "%s has no value yet: set it before the launch",
+                            workload->scalars[parameter->index].name);
+        }
+    return 0;
+}
+
+static int enqueue(ltune_kernel *kernel, const Launch *call, Span *span) {
+    Scalars scalars;
+
+    TRY(launch_scalars(kernel, call, &scalars));
+    for (unsigned k = call->first; k < call->end; k++)
+        TRY(bind_arrays(kernel, k, call->arrays));
+    for (unsigned k = call->first; k < call->end; k++)
+        TRY(launch(kernel->queue, kernel->current[k], &kernel->plans[k], k, call->arrays,
+                   scalars.values, span));
+    return 0;
+}
+
+int ltune_kernel_launch_with(ltune_kernel *kernel, const char *name, ltune_array *const *arrays,
+                             unsigned n_arrays, const ltune_scalar *scalars, unsigned n_scalars,
+                             cl_event *ret_event) {
+    Launch call = {.scalars = scalars, .n_scalars = n_scalars};
     Span span = {0};
 
+    if (!kernel || !arrays || (!scalars && n_scalars > 0))
+        return fail(EINVAL, "a launch needs a kernel and its arrays");
+    TRY(launch_place_arrays(kernel->workload, name, arrays, n_arrays, &call));
     pthread_mutex_lock(&kernel->lock);
-    int result = enqueue(kernel, first, end, arrays, ret_event ? &span : NULL);
+    int result = enqueue(kernel, &call, ret_event ? &span : NULL);
     pthread_mutex_unlock(&kernel->lock);
     if (result == 0 && ret_event)
         *ret_event = TAKE(span.last);
@@ -255,31 +354,12 @@ static int enqueue_locked(ltune_kernel *kernel, unsigned first, unsigned end,
 
 int ltune_kernel_launch(ltune_kernel *kernel, ltune_array *const *arrays, unsigned n_arrays,
                         cl_event *ret_event) {
-    if (!kernel || !arrays)
-        return fail(EINVAL, "a launch needs a kernel and its arrays");
-    if (n_arrays != kernel->workload->n_arrays)
-        return fail(EINVAL, "%s takes %u arrays, not %u", kernel->workload->name,
-                    kernel->workload->n_arrays, n_arrays);
-    return enqueue_locked(kernel, 0, kernel->workload->n_kernels, arrays, ret_event);
+    return ltune_kernel_launch_with(kernel, NULL, arrays, n_arrays, NULL, 0, ret_event);
 }
 
 int ltune_kernel_launch_one(ltune_kernel *kernel, const char *name, ltune_array *const *arrays,
                             unsigned n_arrays, cl_event *ret_event) {
-    if (!kernel || !name || !arrays)
+    if (!name)
         return fail(EINVAL, "a launch needs a kernel, a name and its arrays");
-    for (unsigned k = 0; k < kernel->workload->n_kernels; k++) {
-        const Kernel *declared = &kernel->workload->kernels[k];
-        ltune_array *placed[MAX_ARRAYS] = {0};
-        unsigned count = 0;
-
-        if (strcmp(declared->name, name) != 0)
-            continue;
-        for (unsigned i = 0; i < declared->n_parameters; i++)
-            if (parameter_is_array(&declared->parameters[i]) && count++ < n_arrays)
-                placed[declared->parameters[i].index] = arrays[count - 1];
-        if (count != n_arrays)
-            return fail(EINVAL, "%s takes %u arrays, not %u", name, count, n_arrays);
-        return enqueue_locked(kernel, k, k + 1, placed, ret_event);
-    }
-    return fail(ENOENT, "%s has no kernel named %s", kernel->workload->name, name);
+    return ltune_kernel_launch_with(kernel, name, arrays, n_arrays, NULL, 0, ret_event);
 }

@@ -2,23 +2,23 @@
 
 #include <string.h>
 
-/* Whether the lender, known by name alone, is by all its names the borrower itself. */
-static bool is_namesake(const Workload *lender, const Workload *borrower) {
-    bool same = !lender->source && lender->n_arrays == borrower->n_arrays &&
-                lender->n_kernels == borrower->n_kernels;
+/* Whether the answered workload, known by name alone, has all the names of the other. */
+static bool has_same_names(const Workload *answered, const Workload *other) {
+    bool same = !answered->source && answered->n_arrays == other->n_arrays &&
+                answered->n_kernels == other->n_kernels;
 
-    for (unsigned i = 0; same && i < lender->n_arrays; i++)
-        same = strcmp(lender->arrays[i].name, borrower->arrays[i].name) == 0;
-    for (unsigned k = 0; same && k < lender->n_kernels; k++)
-        same = strcmp(lender->kernels[k].name, borrower->kernels[k].name) == 0;
+    for (unsigned i = 0; same && i < answered->n_arrays; i++)
+        same = strcmp(answered->arrays[i].name, other->arrays[i].name) == 0;
+    for (unsigned k = 0; same && k < answered->n_kernels; k++)
+        same = strcmp(answered->kernels[k].name, other->kernels[k].name) == 0;
     return same;
 }
 
-static unsigned counterpart(const Workload *lender, const WorkloadArray *array) {
-    for (unsigned i = 0; !array->input && i < lender->n_arrays; i++)
-        if (lender->arrays[i].output && !lender->arrays[i].total)
+static unsigned counterpart(const Workload *answered, const WorkloadArray *array) {
+    for (unsigned i = 0; !array->input && i < answered->n_arrays; i++)
+        if (answered->arrays[i].output && !answered->arrays[i].total)
             return i;
-    return lender->first_input;
+    return answered->first_input;
 }
 
 static void array_take_format(WorkloadArray *array, const Format *format) {
@@ -30,12 +30,12 @@ static void array_take_format(WorkloadArray *array, const Format *format) {
         array->extents[axis] = (ExtentRule){.over = 1, .plus = (int64_t)format->shape.extent[axis]};
 }
 
-static KernelRecipe kernel_recipe_borrow(const Plan *lender, const Kernel *kernel,
-                                         KernelRecipe plain) {
-    if (lender->workload->n_kernels == 0 || lender->workload->kernels[0].form != kernel->form)
+static KernelRecipe kernel_recipe_reuse(const Plan *answered, const Kernel *kernel,
+                                        KernelRecipe plain) {
+    if (answered->workload->n_kernels == 0 || answered->workload->kernels[0].form != kernel->form)
         return plain;
 
-    KernelRecipe recipe = lender->recipe.kernels[0];
+    KernelRecipe recipe = answered->recipe.kernels[0];
     if (recipe.tile.used && !kernel_tiled(kernel)) {
         recipe.tile = (TileRecipe){0};
         recipe.steps = 1;
@@ -43,29 +43,29 @@ static KernelRecipe kernel_recipe_borrow(const Plan *lender, const Kernel *kerne
     return recipe;
 }
 
-int plan_reuse(const Plan *lender, Workload *workload, const Device *device, Plan *ret) {
-    const Format *format = &lender->layouts[lender->workload->first_input].format;
-    bool namesake = is_namesake(lender->workload, workload);
+int plan_reuse(const Plan *answered, Workload *workload, const Device *device, Plan *ret) {
+    const Format *format = &answered->layouts[answered->workload->first_input].format;
+    bool same_names = has_same_names(answered->workload, workload);
     ArrayRecipe arrays[MAX_ARRAYS] = {0};
     Plan plain;
 
     for (unsigned i = 0; i < workload->n_arrays; i++) {
         WorkloadArray *array = &workload->arrays[i];
-        unsigned model = namesake ? i : counterpart(lender->workload, array);
+        unsigned model = same_names ? i : counterpart(answered->workload, array);
 
         array->layout_of = i;
-        if (array->total && !namesake)
+        if (array->total && !same_names)
             continue;
-        array_take_format(array, &lender->layouts[model].format);
-        arrays[i] = lender->recipe.arrays[model];
+        array_take_format(array, &answered->layouts[model].format);
+        arrays[i] = answered->recipe.arrays[model];
     }
-    if (namesake)
-        return plan_make(workload, format, &lender->recipe, ret);
+    if (same_names)
+        return plan_make(workload, format, &answered->recipe, ret);
     TRY(plan_plain(workload, format, device, &plain));
 
     Recipe recipe = plain.recipe;
     memcpy(recipe.arrays, arrays, sizeof arrays);
     for (unsigned k = 0; k < MIN(workload->n_kernels, MAX_KERNELS); k++)
-        recipe.kernels[k] = kernel_recipe_borrow(lender, &workload->kernels[k], recipe.kernels[k]);
+        recipe.kernels[k] = kernel_recipe_reuse(answered, &workload->kernels[k], recipe.kernels[k]);
     return plan_make(workload, format, &recipe, ret);
 }

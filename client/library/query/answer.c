@@ -9,6 +9,7 @@ struct ltune_answer {
     ltune_answer *next_stage;
     Workload *owned; /* the plan's workload, unless that is a built-in */
     bool has_source;
+    Format format; /* the problem's */
     Plan plan;
     ltune_layout layouts[MAX_ARRAYS];
     ltune_source source;
@@ -41,6 +42,7 @@ static int answer_start(const ltune_problem *problem, ltune_answer **ret) {
         answer->source = LTUNE_DEFAULT;
         answer->break_even_passes = UINT64_MAX;
         answer->has_source = known;
+        answer->format = problem->format;
         answer->plan.workload = known;
         if (known && !stage->own)
             continue;
@@ -199,8 +201,11 @@ int answer_from_reply(const ltune_problem *problem, const Device *device, const 
 }
 
 void answer_set_note(ltune_answer *answer, const char *note) {
-    for (; answer; answer = answer->next_stage)
+    for (; answer; answer = answer->next_stage) {
         snprintf(answer->note, sizeof answer->note, "%s", note);
+        workload_add_warnings(answer->plan.workload, &answer->format, answer->note,
+                              sizeof answer->note);
+    }
 }
 
 const Plan *answer_plan(const ltune_answer *answer) {

@@ -7,5 +7,5 @@
 /* Lives as long as the answer. */
 const Plan *answer_plan(const ltune_answer *answer);
 
-/* False if the workload is known here only by its name, so that the plan's is a stand-in. */
+/* False if the workload is known here only by its name, so that the plan's has no real kernel. */
 bool answer_has_source(const ltune_answer *answer);

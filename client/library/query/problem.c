@@ -15,26 +15,30 @@ static int need_problem(const ltune_problem *problem) {
     return problem ? 0 : fail(EINVAL, "the problem is NULL");
 }
 
-static int stage_set_source(ProblemStage *stage, const char *source, const char *manifest) {
+static int stage_set_source(ProblemStage *stage, const Format *format, const char *source,
+                            const char *path, const char *const *options, const char *manifest) {
     char source_file[NAME_SIZE + sizeof ".cl"], manifest_file[NAME_SIZE + sizeof ".json"];
-    WorkloadText text = {stage->pattern, source, source_file, manifest, manifest_file};
-    Workload *workload;
+    WorkloadText text = {stage->pattern, source, path ? path : source_file, manifest,
+                         manifest ? manifest_file : NULL};
+    CLEANUP(workload_free) Workload *workload = NULL;
 
-    if (!source)
+    if (!source && !path)
         return fail(EINVAL, "the source of %s is NULL", stage->pattern);
     if (workload_builtin(stage->pattern))
         return fail(EINVAL, "%s is a built-in pattern; give your own kernel another name",
                     stage->pattern);
     snprintf(source_file, sizeof source_file, "%s.cl", stage->pattern);
     snprintf(manifest_file, sizeof manifest_file, "%s.json", stage->pattern);
-    TRY(workload_parse(&text, &workload));
+    TRY(workload_read(&text, options, &workload));
+    TRY(workload_check_kernels(workload, format));
     workload_free(stage->own);
-    stage->own = workload;
+    stage->own = TAKE(workload);
     return 0;
 }
 
-int ltune_problem_add_stage(ltune_problem *problem, const char *pattern, const char *source,
-                            const char *manifest) {
+int ltune_problem_add_stage_with(ltune_problem *problem, const char *pattern, const char *source,
+                                 const char *path, const char *const *options,
+                                 const char *manifest) {
     ProblemStage stage = {.weight = 1};
 
     TRY(need_problem(problem));
@@ -42,10 +46,15 @@ int ltune_problem_add_stage(ltune_problem *problem, const char *pattern, const c
     if (problem->n_stages == MAX_PIPELINE_STAGES)
         return fail(E2BIG, "a pipeline has at most %d stages", MAX_PIPELINE_STAGES);
     snprintf(stage.pattern, sizeof stage.pattern, "%s", pattern);
-    if (source || manifest)
-        TRY(stage_set_source(&stage, source, manifest));
+    if (source || path || manifest || (options && *options))
+        TRY(stage_set_source(&stage, &problem->format, source, path, options, manifest));
     problem->stages[problem->n_stages++] = stage;
     return 0;
+}
+
+int ltune_problem_add_stage(ltune_problem *problem, const char *pattern, const char *source,
+                            const char *manifest) {
+    return ltune_problem_add_stage_with(problem, pattern, source, NULL, NULL, manifest);
 }
 
 int ltune_problem_new(const char *pattern, ltune_type type, unsigned channels, unsigned rank,
@@ -68,9 +77,14 @@ void ltune_problem_free(ltune_problem *problem) {
     free(problem);
 }
 
-int ltune_problem_set_source(ltune_problem *problem, const char *source, const char *manifest) {
+int ltune_problem_set_source_with(ltune_problem *problem, const char *source, const char *path,
+                                  const char *const *options, const char *manifest) {
     TRY(need_problem(problem));
-    return stage_set_source(&problem->stages[0], source, manifest);
+    return stage_set_source(&problem->stages[0], &problem->format, source, path, options, manifest);
+}
+
+int ltune_problem_set_source(ltune_problem *problem, const char *source, const char *manifest) {
+    return ltune_problem_set_source_with(problem, source, NULL, NULL, manifest);
 }
 
 static int set_constraints(ltune_problem *problem, Constraints accept) {
@@ -121,6 +135,12 @@ int ltune_problem_set_effort(ltune_problem *problem, ltune_effort effort, unsign
         return fail(EINVAL, "the effort must be LTUNE_QUICK, LTUNE_NORMAL or LTUNE_EXHAUSTIVE");
     problem->effort = effort_names.names[effort];
     problem->budget_ms = budget_ms;
+    return 0;
+}
+
+int ltune_problem_set_accept_noisy(ltune_problem *problem, int accept) {
+    TRY(need_problem(problem));
+    problem->accept_noisy = accept != 0;
     return 0;
 }
 
@@ -203,11 +223,11 @@ json_t *tune_parameters(const ltune_problem *problem, const Device *device, bool
         if (!own)
             continue;
         workloads = workloads ? workloads : json_array();
-        json_array_append_new(workloads, json_pack("{ss ss ss*}", "name", own->name, "source",
-                                                   own->source, "manifest", own->manifest));
+        json_array_append_new(workloads, workload_to_json(own));
     }
     json_auto_t *more =
-        json_pack("{so* ss* so* sb}", "workloads", workloads, "effort", problem->effort, "budgetMs",
-                  integer_or_nothing(problem->budget_ms), "background", background);
+        json_pack("{so* ss* so* sb so*}", "workloads", workloads, "effort", problem->effort,
+                  "budgetMs", integer_or_nothing(problem->budget_ms), "background", background,
+                  "acceptNoisy", problem->accept_noisy ? json_true() : NULL);
     return json_object_update(parameters, more) == 0 ? TAKE(parameters) : NULL;
 }

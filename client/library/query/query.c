@@ -2,6 +2,7 @@
 #include "client/library/query/query.h"
 #include "schema/protocol/wire.h"
 
+#include <poll.h>
 #include <stdio.h>
 
 #define RECIPE_VARIABLE "LAYOUTTUNE_RECIPE"
@@ -9,6 +10,8 @@
 #define QUERY_NS (50 * MILLISECONDS)
 #define SUBMIT_NS (250 * MILLISECONDS)
 #define GREETING_NS (30000 * MILLISECONDS)
+#define CANCEL_CHECK_NS (20 * MILLISECONDS)
+#define NO_CANCEL_FD (-1)
 
 typedef struct {
     unsigned count;
@@ -32,8 +35,15 @@ static void sockets_find(Sockets *ret) {
 }
 
 static int call(Connection *connection, const char *method, json_t *parameters,
-                uint64_t deadline_ns, json_t **ret_reply) {
+                uint64_t deadline_ns, int cancel_fd, json_t **ret_reply) {
     TRY(connection_send(connection, method, parameters, false, deadline_ns));
+    while (cancel_fd >= 0 && now_ns() + CANCEL_CHECK_NS < deadline_ns) {
+        if (poll(&(struct pollfd){cancel_fd, POLLIN, 0}, 1, 0) > 0)
+            return fail(ECANCELED, "tuning was cancelled");
+        int result = connection_receive(connection, now_ns() + CANCEL_CHECK_NS, ret_reply);
+        if (result != -ETIMEDOUT)
+            return result;
+    }
     return connection_receive(connection, deadline_ns, ret_reply);
 }
 
@@ -98,10 +108,12 @@ static int query(const ltune_problem *problem, const Device *device, ltune_answe
 }
 
 /* Source is code that the daemon runs, so it goes only where the caller may tune. */
-static int check_may_tune(Connection *connection, const char *path, uint64_t deadline_ns) {
+static int check_may_tune(Connection *connection, const char *path, uint64_t deadline_ns,
+                          int cancel_fd) {
     json_auto_t *status = NULL;
 
-    TRY(call(connection, "GetStatus", NULL, MIN(deadline_ns, now_ns() + GREETING_NS), &status));
+    TRY(call(connection, "GetStatus", NULL, MIN(deadline_ns, now_ns() + GREETING_NS), cancel_fd,
+             &status));
     if (json_is_true(json_object_get(status, "mayTune")))
         return 0;
     return fail(EPERM,
@@ -111,8 +123,8 @@ static int check_may_tune(Connection *connection, const char *path, uint64_t dea
 }
 
 /* Calls Tune on the system's daemon if that is allowed and knows the problem, else on the user's.
- */
-static int call_tune(json_t *parameters, uint64_t deadline_ns, json_t **ret_reply) {
+ * Closing the connection cancels a job that nobody else waits for. */
+static int call_tune(json_t *parameters, uint64_t deadline_ns, int cancel_fd, json_t **ret_reply) {
     char why[4096] = "";
     int result = 0;
     Sockets sockets;
@@ -126,9 +138,13 @@ static int call_tune(json_t *parameters, uint64_t deadline_ns, json_t **ret_repl
 
         if (connection_open(path, MIN(deadline_ns, now_ns() + GREETING_NS), &connection) < 0)
             continue;
-        result = path == sockets.user_path ? 0 : check_may_tune(connection, path, deadline_ns);
+        result = path == sockets.user_path
+                     ? 0
+                     : check_may_tune(connection, path, deadline_ns, cancel_fd);
+        if (result == -ECANCELED)
+            return result;
         if (result == 0) {
-            result = call(connection, "Tune", parameters, deadline_ns, ret_reply);
+            result = call(connection, "Tune", parameters, deadline_ns, cancel_fd, ret_reply);
             if (result != -ENOENT && result != -ENODEV)
                 return result;
         }
@@ -139,10 +155,11 @@ static int call_tune(json_t *parameters, uint64_t deadline_ns, json_t **ret_repl
     return fail(ECONNREFUSED, "%s; start layouttuned", failure());
 }
 
-static int tune(const ltune_problem *problem, const Device *device, ltune_answer **ret) {
+static int tune(const ltune_problem *problem, const Device *device, int cancel_fd,
+                ltune_answer **ret) {
     json_auto_t *parameters = tune_parameters(problem, device, false), *reply = NULL;
 
-    TRY(call_tune(parameters, NO_DEADLINE, &reply));
+    TRY(call_tune(parameters, NO_DEADLINE, cancel_fd, &reply));
     if (take_reply(problem, device, json_object_get(reply, "answer"), ret) < 0)
         return fall_back(problem, device, failure(), ret);
     return 0;
@@ -155,7 +172,7 @@ static int submit(const ltune_problem *problem, const Device *device, ltune_answ
 
     json_auto_t *parameters = tune_parameters(problem, device, true), *reply = NULL;
     char note[NOTE_SIZE] = "submitted for tuning";
-    if (call_tune(parameters, now_ns() + SUBMIT_NS, &reply) < 0)
+    if (call_tune(parameters, now_ns() + SUBMIT_NS, NO_CANCEL_FD, &reply) < 0)
         snprintf(note, sizeof note, "not submitted: %s", failure());
     answer_set_note(*ret, note);
     return 0;
@@ -168,14 +185,18 @@ static int check_call(const ltune_problem *problem, cl_device_id id, ltune_answe
     return device_describe(id, NULL, ret_device);
 }
 
-static int ask_unless_pinned(int (*ask)(const ltune_problem *, const Device *, ltune_answer **),
-                             const ltune_problem *problem, cl_device_id id, ltune_answer **ret) {
+typedef enum { ASK_QUERY, ASK_SUBMIT, ASK_TUNE } Ask;
+
+static int ask_unless_pinned(Ask ask, const ltune_problem *problem, cl_device_id id, int cancel_fd,
+                             ltune_answer **ret) {
     const char *pinned = variable(RECIPE_VARIABLE);
     Device device;
 
     TRY(check_call(problem, id, ret, &device));
     if (!pinned)
-        return ask(problem, &device, ret);
+        return ask == ASK_QUERY    ? query(problem, &device, ret)
+               : ask == ASK_SUBMIT ? submit(problem, &device, ret)
+                                   : tune(problem, &device, cancel_fd, ret);
     TRY(fail_within("variable", RECIPE_VARIABLE,
                     answer_from_recipe(problem, &device, pinned, ret)));
     answer_set_note(*ret, "pinned by " RECIPE_VARIABLE);
@@ -183,15 +204,20 @@ static int ask_unless_pinned(int (*ask)(const ltune_problem *, const Device *, l
 }
 
 int ltune_query(const ltune_problem *problem, cl_device_id device, ltune_answer **ret_answer) {
-    return ask_unless_pinned(query, problem, device, ret_answer);
+    return ask_unless_pinned(ASK_QUERY, problem, device, NO_CANCEL_FD, ret_answer);
 }
 
 int ltune_submit(const ltune_problem *problem, cl_device_id device, ltune_answer **ret_answer) {
-    return ask_unless_pinned(submit, problem, device, ret_answer);
+    return ask_unless_pinned(ASK_SUBMIT, problem, device, NO_CANCEL_FD, ret_answer);
 }
 
 int ltune_tune(const ltune_problem *problem, cl_device_id device, ltune_answer **ret_answer) {
-    return ask_unless_pinned(tune, problem, device, ret_answer);
+    return ask_unless_pinned(ASK_TUNE, problem, device, NO_CANCEL_FD, ret_answer);
+}
+
+int ltune_tune_cancellable(const ltune_problem *problem, cl_device_id device, int cancel_fd,
+                           ltune_answer **ret_answer) {
+    return ask_unless_pinned(ASK_TUNE, problem, device, cancel_fd, ret_answer);
 }
 
 int ltune_answer_new(const ltune_problem *problem, cl_device_id device, const char *recipe,

@@ -2,13 +2,16 @@ import ctypes
 import itertools
 import json
 import numbers
+import os
+import threading
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import pyopencl as cl
 
 from ._array import Array, Layout, read_layout
-from ._library import Handle, Json, Text, call, json_text, read_text
+from ._library import Defines, Folders, Handle, Json, Text, call, json_text, source_arguments
 from ._problem import Problem
 
 _SOURCES = ("measured", "estimated", "stale", "default")
@@ -23,10 +26,14 @@ def _until_null(get: Callable[[int], Any]) -> Iterator[Any]:
 
 
 class Kernel:
-    """A workload's kernels, compiled for an answer. Keywords set LT_ARG scalars, and stay set."""
+    """A workload's kernels, compiled for an answer. Keywords set LT_ARG scalars, and stay set.
+
+    Threads may share one: each call sets its scalars and launches in one step.
+    """
 
     def __init__(self, handle: Handle) -> None:
         self._handle = handle
+        self._lock = threading.Lock()
 
     def __call__(self, /, *arrays: Array, **scalars: float) -> cl.Event:
         """Enqueues one pass. The arrays stand in order of first appearance in the source."""
@@ -48,14 +55,15 @@ class Kernel:
             raise TypeError(
                 "a kernel takes arrays from Answer.array() by position, and scalars by keyword"
             )
-        for name, value in scalars.items():
-            if isinstance(value, numbers.Integral):
-                call("kernel_set_integer", self._handle, name, value)
-            else:
-                call("kernel_set_real", self._handle, name, float(value))
         handles = (ctypes.c_void_p * len(arrays))(*(a._handle._as_parameter_ for a in arrays))
         event = ctypes.c_void_p()
-        call(function, self._handle, *which, handles, len(arrays), ctypes.byref(event))
+        with self._lock:
+            for name, value in scalars.items():
+                if isinstance(value, numbers.Integral):
+                    call("kernel_set_integer", self._handle, name, value)
+                else:
+                    call("kernel_set_real", self._handle, name, float(value))
+            call(function, self._handle, *which, handles, len(arrays), ctypes.byref(event))
         return cl.Event.from_int_ptr(event.value, retain=False)
 
 
@@ -99,18 +107,32 @@ class Answer:
         handle = Handle("array_new", self._queue.int_ptr, self._pointer, name, free="array_free")
         return Array(handle, self._problem._pixel)
 
-    def build(self, source: Text | None = None) -> Kernel:
-        """Compiles the problem's workload, or other source that borrows this answer's layouts."""
+    def build(
+        self,
+        source: Text | None = None,
+        *,
+        include_dirs: Folders | None = None,
+        defines: Defines | None = None,
+    ) -> Kernel:
+        """Compiles the problem's workload, or other source in this answer's layouts.
+
+        Given neither `include_dirs` nor `defines`, other source gets the problem's.
+        """
         pattern, own_source = self._problem._stages[self._stage]
         dtype = self._problem._pixel.dtype
         if dtype.kind in "ib" and source is None and not own_source and pattern not in _BIT_MOVERS:
             raise TypeError(f"{pattern} would compute on {dtype} as if unsigned; pass your source")
-        arguments = (self._queue.int_ptr, self._pointer, read_text(source))
-        return Kernel(Handle("kernel_build", *arguments, free="kernel_free"))
+        arguments = (
+            self._queue.int_ptr,
+            self._pointer,
+            *source_arguments(source, include_dirs, defines),
+        )
+        return Kernel(Handle("kernel_build_with", *arguments, free="kernel_free"))
 
     def __repr__(self) -> str:
         layout = f"{self.layout.order} {self.layout.storage}"
-        return f"<Answer {self.source}: {layout}, width {self.vector_width}>"
+        note = f"; {self.note}" if self.note and self.source == "measured" else ""
+        return f"<Answer {self.source}: {layout}, width {self.vector_width}{note}>"
 
 
 def _ask(function: str, queue: cl.CommandQueue, problem: Problem, *more: Any) -> Answer:
@@ -131,8 +153,14 @@ def submit(queue: cl.CommandQueue, problem: Problem) -> Answer:
 
 
 def tune(queue: cl.CommandQueue, problem: Problem) -> Answer:
-    """Measures now, and waits."""
-    return _ask("tune", queue, problem)
+    """Measures now, and waits. Ctrl-C cancels the job."""
+    # Python runs signal handlers only between calls, so another thread makes this one.
+    cancelled, cancel = os.pipe()
+    with open(cancelled, "rb"), ThreadPoolExecutor(1) as thread, open(cancel, "wb", 0) as pipe:
+        try:
+            return thread.submit(_ask, "tune_cancellable", queue, problem, cancelled).result()
+        finally:
+            pipe.write(b"\0")
 
 
 def from_recipe(queue: cl.CommandQueue, problem: Problem, recipe: Json | None = None) -> Answer:

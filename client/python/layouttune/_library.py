@@ -14,7 +14,10 @@ import numpy as np
 
 SONAME = "liblayouttune.so.1"
 
-Text = str | os.PathLike[str]
+Text = str | bytes | os.PathLike[str]
+Folder = str | os.PathLike[str]
+Folders = Folder | Iterable[Folder]
+Defines = Mapping[str, object] | Iterable[str]
 Json = Text | Mapping[str, Any]
 
 _TYPES = {
@@ -30,24 +33,25 @@ _TYPES = {
 }
 _RANGES = {"u": range(2**32), "q": range(-(2**63), 2**63), "Q": range(2**64)}
 
-# The result's letter and then the parameters', as in layouttune.h. Only a status is an "i".
+# The result's letter and then the parameters', as in layouttune.h. A result "i" is a status.
 _SIGNATURES = {
     "error": "s",
     "version": "s",
     "problem_new": "isuuupp",
     "problem_free": "vp",
-    "problem_set_source": "ipss",
+    "problem_set_source_with": "ipssps",
     "problem_set_storages": "ipu",
     "problem_set_orders": "ipu",
     "problem_set_vector_widths": "ipu",
     "problem_set_max_padding": "ipu",
     "problem_set_passes": "ipQ",
     "problem_set_effort": "ipuu",
-    "problem_add_stage": "ipsss",
+    "problem_set_accept_noisy": "ipu",
+    "problem_add_stage_with": "ipsssps",
     "problem_set_weight": "ipuu",
     "query": "ippp",
     "submit": "ippp",
-    "tune": "ippp",
+    "tune_cancellable": "ippip",
     "answer_new": "ippsp",
     "answer_free": "vp",
     "answer_source": "up",
@@ -82,7 +86,7 @@ _SIGNATURES = {
     "array_fill": "ipppp",
     "array_copy": "ipp",
     "array_copy_region": "ippppp",
-    "kernel_build": "ippsp",
+    "kernel_build_with": "ippsspp",
     "kernel_free": "vp",
     "kernel_set_integer": "ipsq",
     "kernel_set_real": "ipsd",
@@ -118,11 +122,13 @@ def _argument(letter: str, value: Any) -> Any:
         return operator.index(value)
     if letter != "s" or value is None:
         return value
-    if not isinstance(value, str):
+    if isinstance(value, str):
+        value = value.encode(errors="surrogateescape")
+    if not isinstance(value, bytes):
         raise TypeError(f"expected text, not {type(value).__name__}")
-    if "\0" in value:
+    if b"\0" in value:
         raise ValueError("the text holds a NUL character; was a UTF-16 file read as UTF-8?")
-    return value.encode()
+    return value
 
 
 def call(name: str, *arguments: Any) -> Any:
@@ -150,13 +156,38 @@ def axes(values: Iterable[int]) -> Any:
     return (ctypes.c_uint64 * len(checked))(*reversed(checked))
 
 
-def read_text(value: Text | None) -> str | None:
+def read_text(value: Text | None) -> str | bytes | None:
     """A string is the text itself, and a path names a file that holds it."""
     if isinstance(value, os.PathLike):
-        return Path(value).read_text("utf-8", "replace")
+        return Path(value).read_bytes()
     if isinstance(value, str) and "\n" not in value and value.endswith((".cl", ".json")):
         raise ValueError(f"{value!r} is a file's name; pass its text, or pathlib.Path({value!r})")
     return value
+
+
+def _define(name: str, value: object) -> str:
+    if "=" in name:
+        raise ValueError(f"{name!r} is not a macro's name")
+    if isinstance(value, bool | np.bool_):
+        value = int(value)
+    return name if value is None else f"{name}={value!s}"
+
+
+def source_arguments(
+    source: Text | None, include_dirs: Folders | None, defines: Defines | None
+) -> tuple[str | bytes | None, bytes | None, Any]:
+    """The source, path and options of the calls that end in _with."""
+    path = os.fsencode(source) if isinstance(source, os.PathLike) else None
+    if include_dirs is None and defines is None:
+        return read_text(source), path, None
+    if isinstance(include_dirs, str | os.PathLike):
+        include_dirs = [include_dirs]
+    if isinstance(defines, Mapping):
+        defines = [_define(name, value) for name, value in defines.items()]
+    pairs: list[tuple[str, str | bytes]] = [("-I", os.fsencode(f)) for f in include_dirs or ()]
+    pairs += [("-D", text) for text in ([defines] if isinstance(defines, str) else defines or ())]
+    options = [_argument("s", word) for pair in pairs for word in pair]
+    return read_text(source), path, (ctypes.c_char_p * (len(options) + 1))(*options, None)
 
 
 def _from_numpy(value: object) -> Any:
@@ -165,7 +196,7 @@ def _from_numpy(value: object) -> Any:
     raise TypeError(f"JSON cannot hold a {type(value).__name__}")
 
 
-def json_text(value: Json | None) -> str | None:
+def json_text(value: Json | None) -> str | bytes | None:
     if isinstance(value, Mapping):
         return json.dumps(dict(value), default=_from_numpy)
     return read_text(value)

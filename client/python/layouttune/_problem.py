@@ -3,7 +3,7 @@ from collections.abc import Iterable, Sequence
 
 from numpy.typing import DTypeLike
 
-from ._library import Handle, Json, Text, axes, call, json_text, read_text
+from ._library import Defines, Folders, Handle, Json, Text, axes, call, json_text, source_arguments
 from ._pixel import Shape, split_shape
 
 # In the order of their bits.
@@ -28,7 +28,8 @@ class Problem:
     """A workload, the array that it runs over, and the layouts that the caller accepts.
 
     `pattern` names a built-in pattern, a workload that the daemon knows, or your own `source`,
-    which like `manifest` is text or a pathlib.Path.
+    which like `manifest` is text, bytes or a pathlib.Path. `include_dirs` and `defines` are the
+    source's -I and -D options.
     With `channels_last` the last axis of `shape` holds a pixel's channels, as in (1080, 1920, 3).
     """
 
@@ -41,6 +42,8 @@ class Problem:
         channels_last: bool = False,
         source: Text | None = None,
         manifest: Json | None = None,
+        include_dirs: Folders | None = None,
+        defines: Defines | None = None,
         storages: str | Iterable[str] | None = None,
         orders: str | Iterable[str] | None = None,
         vector_widths: int | Iterable[int] | None = None,
@@ -48,14 +51,16 @@ class Problem:
         passes: int = 0,
         effort: str | None = None,
         budget_ms: int = 0,
+        accept_noisy: bool = False,
         weight: int = 1,
     ) -> None:
         extents, self._pixel = split_shape(shape, dtype, channels_last)
         described = (self._pixel.element_type, self._pixel.channels, len(extents), axes(extents))
         self._handle = handle = Handle("problem_new", pattern, *described, free="problem_free")
         self._stages = [(pattern, source is not None)]
-        if source is not None or manifest is not None:
-            call("problem_set_source", handle, read_text(source), json_text(manifest))
+        if source is not None or manifest is not None or include_dirs or defines:
+            code = source_arguments(source, include_dirs, defines)
+            call("problem_set_source_with", handle, *code, json_text(manifest))
         if storages is not None:
             call("problem_set_storages", handle, _bits("storage", STORAGES, storages))
         if orders is not None:
@@ -67,6 +72,7 @@ class Problem:
         if effort is not None or budget_ms:
             level = _index("effort", _EFFORTS, effort or "normal")
             call("problem_set_effort", handle, level, budget_ms)
+        call("problem_set_accept_noisy", handle, bool(accept_noisy))
         call("problem_set_passes", handle, passes)
         call("problem_set_weight", handle, 0, weight)
 
@@ -76,12 +82,15 @@ class Problem:
         *,
         source: Text | None = None,
         manifest: Json | None = None,
+        include_dirs: Folders | None = None,
+        defines: Defines | None = None,
         weight: int = 1,
     ) -> "Problem":
         """Makes a pipeline: one more workload that reads the same array. Returns the problem."""
         if operator.index(weight) not in range(1, 2**32):
             raise ValueError(f"a stage's weight is a whole number from 1, not {weight!r}")
-        call("problem_add_stage", self._handle, pattern, read_text(source), json_text(manifest))
+        code = source_arguments(source, include_dirs, defines)
+        call("problem_add_stage_with", self._handle, pattern, *code, json_text(manifest))
         self._stages.append((pattern, source is not None))
         call("problem_set_weight", self._handle, len(self._stages) - 1, weight)
         return self
