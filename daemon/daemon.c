@@ -28,11 +28,22 @@ static void log_sentence(const char *sentence) {
     log_line("%s", sentence);
 }
 
+/* Returns at once for most devices. While an import commits it must wait, as any write does. */
+static void daemon_inherit_results(Daemon *daemon) {
+    const Survey *survey = &daemon->inventory.survey;
+
+    for (size_t i = 0; i < survey->n_devices && !daemon_is_importing(daemon); i++)
+        if (store_inherit_results(daemon->store, &survey->devices[i]) < 0)
+            log_line("cannot take over the earlier results of %s: %s", survey->devices[i].name,
+                     failure());
+}
+
 static void daemon_read_drop_ins(Daemon *daemon) {
     const Config *config = &daemon->config;
 
     if (config->drop_in_folder)
         import_folder(daemon->store, config->drop_in_folder, config->drop_in_source, log_sentence);
+    daemon_inherit_results(daemon);
     malloc_trim(0);
 }
 
@@ -58,6 +69,7 @@ void daemon_set_importing(Daemon *daemon, bool importing) {
     daemon->scheduler.paused = importing;
     if (importing || daemon->stopping)
         return;
+    daemon_inherit_results(daemon);
     if (daemon->reload_wanted)
         daemon_reload(daemon);
     scheduler_wake(&daemon->scheduler);
@@ -69,8 +81,10 @@ static void on_scanned(void *data, bool devices_changed) {
     Daemon *daemon = data;
 
     cache_clear(&daemon->cache);
-    if (devices_changed)
+    if (devices_changed) {
+        daemon_inherit_results(daemon);
         automatic_restart(&daemon->automatic);
+    }
     scheduler_wake(&daemon->scheduler);
     server_retry_waiting(&daemon->server);
 }

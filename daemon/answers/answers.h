@@ -39,7 +39,7 @@ bool problem_is_tuned(Store *store, const Problem *problem, const Device *device
 json_t *problem_result(Store *store, const Problem *problem, const Device *device);
 
 /* Adds to a worker's tune request what the store knows: "problem" with its sourceHash, "workload",
- * "standing", "hint" and "avoid". -ENOENT if the workload is unknown. */
+ * "standing" and "hint". -ENOENT if the workload is unknown. */
 int problem_fill_request(Store *store, const Problem *problem, const Device *device,
                          json_t *request);
 

@@ -1,4 +1,4 @@
-/* The replies that walk the store, a page at a time. A page may be empty and still have a next. */
+/* The replies that list the store. */
 #pragma once
 
 #include "daemon/store/store.h"
@@ -9,17 +9,21 @@ typedef struct {
     size_t n_devices;
     bool narrowed;
     bool hide_source; /* the caller may not read submitted kernels */
+    bool own_user;    /* the caller may know where recordings lie */
 } Scope;
 
-/* The replies of ListResults, ListProbes and Export. They read every parameter but `device`. */
-int list_results(Store *store, const Scope *scope, const json_t *parameters, json_t **ret_reply);
-int list_probes(Store *store, const Scope *scope, json_t **ret_reply);
-int list_export(Store *store, const Scope *scope, const json_t *parameters, json_t **ret_reply);
+/* The replies of ListResults, ListKernels, ListProbes and Export. They read every parameter but
+ * `device`. */
+typedef int Listing(Store *store, const Scope *scope, const json_t *parameters, Text *reply);
+Listing list_results, list_kernels, list_probes, list_export;
 
-/* Walks the problems that a retune of this device covers, each once, with no source hash. Start
+/* QueryKernels's reply. It reads only `after`. */
+int list_program_kernels(Store *store, const char *model, const char *driver, const char *program,
+                         const json_t *parameters, Text *reply);
+
+/* Gives the problems that a retune of this device covers, each once, with no source hash. Start
  * with *cursor 0. Returns 1 with a problem, and 0 at the end. Tuning meanwhile may bring a problem
- * round again, so stop once *cursor passes what list_problems_end() gave at the start.
+ * round again, so stop once *cursor passes what store_last_id() gave at the start.
  * After a long run of rows with nothing to give it returns -EAGAIN, so that queries get a turn. */
 int list_next_problem(Store *store, const Device *device, bool stale_only, int64_t *cursor,
                       Problem *ret);
-int64_t list_problems_end(Store *store);

@@ -221,7 +221,7 @@ static int note_in_result(const Choice *choice, const json_t *layouts) {
     json_auto_t *shared =
         problem_shared_layouts(subject->store, &row->key.problem, subject->device, layouts);
 
-    TRY(store_load_result(subject->store, row->id, &result));
+    TRY(store_load_result(subject->store, row->id, true, &result));
     if (!shared || json_equal(shared, json_object_get(result, "sharedLayouts")))
         return 0;
     if (json_object_set(result, "sharedLayouts", shared) < 0)
@@ -266,7 +266,7 @@ json_t *problem_shared_layouts(Store *store, const Problem *problem, const Devic
     size_t i;
 
     if (store_standing_id(store, &key, &id) > 0)
-        store_load_summary(store, id, &result);
+        store_load_result(store, id, false, &result);
     json_array_foreach (wanted, i, layout)
         layouts_add(layouts, layout);
     json_array_foreach (json_object_get(result, "sharedLayouts"), i, layout)

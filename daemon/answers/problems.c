@@ -5,8 +5,8 @@
 
 /* The result that a query at this very shape rests on, else the one stored for just this problem.
  * Returns 0 if there is neither. */
-static int find_result(Store *store, const Problem *problem, const Device *device,
-                       int (*load)(Store *, int64_t, json_t **), json_t **ret) {
+static int find_result(Store *store, const Problem *problem, const Device *device, bool whole,
+                       json_t **ret) {
     Subject subject;
     Evidence evidence;
     ResultSummary result;
@@ -20,7 +20,7 @@ static int find_result(Store *store, const Problem *problem, const Device *devic
         return status;
 
     json_auto_t *json = NULL;
-    TRY(load(store, id, &json));
+    TRY(store_load_result(store, id, whole, &json));
     TRY(result_summary_from_json(json, &result));
     bool stale = strcmp(result.origin.driver, key.driver) != 0 ||
                  (*key.problem.source_hash &&
@@ -33,7 +33,7 @@ static int find_result(Store *store, const Problem *problem, const Device *devic
 json_t *problem_result(Store *store, const Problem *problem, const Device *device) {
     json_t *result = NULL;
 
-    find_result(store, problem, device, store_load_summary, &result);
+    find_result(store, problem, device, false, &result);
     return result;
 }
 
@@ -44,7 +44,7 @@ int answer_result(Store *store, const Problem *problem, const Device *device, js
     Source source;
 
     TRY(answer_question(store, &question, device, NULL, &answer, &source));
-    TRY(find_result(store, problem, device, store_load_result, &result));
+    TRY(find_result(store, problem, device, true, &result));
     if (!result)
         return fail(ENOENT, "%s is not measured on %s: run tunectl tune",
                     problem_format(problem, text), device->name);
@@ -68,14 +68,11 @@ int problem_fill_request(Store *store, const Problem *problem, const Device *dev
     Format formats[MAX_ARRAYS];
     Subject subject;
     Evidence evidence;
-    json_t *avoid;
 
     TRY(subject_make(store, problem, device, &subject));
     const Workload *workload = subject.workload;
     TRY(workload_formats(workload, &problem->format, formats));
-    TRY(store_list_crashes(store, device, &subject.problem, &avoid));
-    if (json_object_set_new(request, "avoid", avoid) ||
-        json_object_set_new(request, "problem", problem_to_json(&subject.problem)))
+    if (json_object_set_new(request, "problem", problem_to_json(&subject.problem)))
         return fail_memory();
     if (!workload_builtin(workload->name) &&
         json_object_set_new(request, "workload",

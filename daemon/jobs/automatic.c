@@ -1,7 +1,6 @@
 #include "daemon/jobs/automatic.h"
 
 #include "daemon/answers/answers.h"
-#include "daemon/answers/listings.h"
 #include "daemon/jobs/record.h"
 #include "daemon/log.h"
 
@@ -45,14 +44,10 @@ void automatic_restart(Automatic *automatic) {
     automatic->walk = (ProblemCursor){.stale_only = true,
                                       .catalogue = true,
                                       .unasked = true,
-                                      .end = list_problems_end(scheduler->store)};
+                                      .end = store_last_id(scheduler->store)};
     automatic->walking = is_enabled(automatic);
     automatic->n_remembered = 0;
     scheduler_wake(scheduler);
-}
-
-static Work automatic_work(const Config *config, Origin origin) {
-    return (Work){.origin = origin, .effort = config->effort, .budget_ms = config->time_budget_ms};
 }
 
 void automatic_refill(Automatic *automatic) {
@@ -64,7 +59,7 @@ void automatic_refill(Automatic *automatic) {
         automatic_restart(automatic);
     }
     while (automatic->walking && scheduler->queue.count < MAX_WALKED_JOBS) {
-        Work work = automatic_work(scheduler->config, ORIGIN_STALE);
+        Work work = work_from_config(scheduler->config, ORIGIN_STALE);
         const Device *device;
 
         int r =
@@ -131,7 +126,7 @@ static bool make_room(Automatic *automatic, uint64_t family, uid_t uid, uint64_t
 void automatic_note_query(Automatic *automatic, const Device *device, const Problem *problem,
                           uid_t uid) {
     Scheduler *scheduler = automatic->scheduler;
-    Work work = automatic_work(scheduler->config, ORIGIN_QUERY);
+    Work work = work_from_config(scheduler->config, ORIGIN_QUERY);
     uint64_t now_ms = uv_now(scheduler->later.loop);
     Job *job;
 

@@ -9,7 +9,7 @@ typedef struct {
     DeviceRef ref; /* borrowed */
     bool stale_only, catalogue;
     bool unasked; /* only the devices that the policy may tune */
-    int64_t end;  /* list_problems_end() at the start */
+    int64_t end;  /* store_last_id() at the start */
 
     /* The position, which starts as zeroes. */
     size_t device, entry;

@@ -3,8 +3,18 @@
 #include <string.h>
 
 static const char *const origin_names[ORIGIN_COUNT] = {
-    "tune", "probe", "retune", "background", "catalogue", "stale", "query",
+    "tune", "recording", "probe", "retune", "background", "catalogue", "stale", "query",
 };
+
+Work work_from_config(const Config *config, Origin origin) {
+    return (Work){.origin = origin, .effort = config->effort, .budget_ms = config->time_budget_ms};
+}
+
+int work_read_parameters(const json_t *parameters, Work *work, uint64_t *ret_budget_ms) {
+    TRY(field_enum(parameters, "effort", OPTIONAL, &effort_names, &work->effort));
+    TRY(field_bool(parameters, "acceptNoisy", OPTIONAL, &work->accept_noisy));
+    return field_u64(parameters, "budgetMs", OPTIONAL, 1, MAX_DURATION_MS, ret_budget_ms);
+}
 
 void queue_init(Queue *queue, void (*changed)(void *data), void *data) {
     *queue = (Queue){.changed = changed, .data = data};
@@ -47,7 +57,7 @@ uint64_t problem_key(const Device *device, const Problem *problem) {
 static bool job_covers(const Job *job, const Device *device, const Work *work) {
     const Work *own = &job->work;
 
-    if (!device_is_twin(&job->device, device))
+    if (!device_is_twin(&job->device, device) || own->replay || work->replay)
         return false;
     if (own->origin == ORIGIN_PROBE || work->origin == ORIGIN_PROBE)
         return own->origin == work->origin;
@@ -64,6 +74,8 @@ static bool job_covers(const Job *job, const Device *device, const Work *work) {
 static void job_set_work(Job *job, const Work *work) {
     json_incref(work->workload);
     json_incref(work->layouts);
+    json_incref(work->replay);
+    json_decref(job->work.replay);
     json_decref(job->work.workload);
     json_decref(job->work.layouts);
     job->work = *work;
@@ -95,6 +107,8 @@ int queue_add(Queue *queue, const Device *device, const Work *work, Waiter *wait
             return fail_memory();
         job->id = ++queue->last_id;
         job->device = *device;
+        job->crashes = json_array();
+        job->finished_cases = json_array();
         job_set_work(job, work);
         queue_insert(queue, job);
         queue->count++;
@@ -145,6 +159,7 @@ void queue_finish(Queue *queue, Job *job, int r, json_t *outcome) {
     job_release_waiters(job, r, outcome);
     job_set_work(job, &(Work){0});
     json_decref(job->crashes);
+    json_decref(job->finished_cases);
     free(job);
     queue->changed(queue->data);
 }
@@ -183,7 +198,9 @@ Job *queue_find(const Queue *queue, uint64_t id) {
 }
 
 const char *job_format(const Job *job, char ret[PROBLEM_TEXT_SIZE]) {
-    return job->work.origin == ORIGIN_PROBE ? "probe" : problem_format(&job->work.problem, ret);
+    if (job->work.origin == ORIGIN_PROBE || job->work.origin == ORIGIN_RECORDING)
+        return origin_names[job->work.origin];
+    return problem_format(&job->work.problem, ret);
 }
 
 static json_t *job_to_json(const Job *job) {

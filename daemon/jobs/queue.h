@@ -10,6 +10,7 @@
 /* In order of precedence. */
 typedef enum {
     ORIGIN_TUNE,
+    ORIGIN_RECORDING,
     ORIGIN_PROBE,
     ORIGIN_RETUNE,
     ORIGIN_BACKGROUND,
@@ -23,19 +24,27 @@ typedef enum {
 typedef struct {
     Origin origin;
     uid_t uid;
-    Problem problem;  /* with its source hash; unused for a probe */
+    Problem problem;  /* with its source hash; unused for a probe or a recording */
     json_t *workload; /* a WorkloadText to store once it has tuned, or NULL */
     json_t *layouts;  /* to time in any case, or NULL */
+    json_t *replay;   /* the worker's "recording", "only" and "tolerance", or NULL */
+    bool keep;        /* the recording outlasts the job */
     bool every_layout, accept_noisy;
     unsigned effort;
     uint64_t budget_ms; /* 0: none */
 } Work;
 
+Work work_from_config(const Config *config, Origin origin);
+
+/* Reads a method's effort, acceptNoisy and budgetMs. */
+int work_read_parameters(const json_t *parameters, Work *work, uint64_t *ret_budget_ms);
+
 typedef struct Job Job;
 
-/* Both callbacks may add work. Neither runs inside queue_add() or queue_leave(). */
+/* The callbacks may add work. None runs inside queue_add() or queue_leave(). */
 typedef struct Waiter {
     void (*progress)(struct Waiter *waiter, const char *step);
+    void (*kernel)(struct Waiter *waiter, json_t *result); /* only for a recording */
     /* `outcome` is the stored Result or Probe; or NULL, with a negative errno and failure(). */
     void (*finished)(struct Waiter *waiter, int r, json_t *outcome);
     Job *job; /* NULL unless it is waiting */
@@ -55,6 +64,8 @@ struct Job {
     uint64_t not_before_ms; /* on the event loop's clock */
     uint64_t awaited_scan;  /* set once its worker has found another driver than expected */
     json_t *crashes;        /* Candidates that took a worker down during this job */
+    json_t *finished_cases; /* a recording's, as keys */
+    unsigned crashes_in_a_row, dropped_cases;
 };
 
 typedef struct {
@@ -93,7 +104,7 @@ static inline bool job_is_automatic(const Job *job) {
 uint64_t family_key(const Device *device, const Problem *problem);
 uint64_t problem_key(const Device *device, const Problem *problem);
 
-/* "stencil u8x3 1920x1080" or "probe". */
+/* "stencil u8x3 1920x1080", "recording" or "probe". */
 const char *job_format(const Job *job, char ret[PROBLEM_TEXT_SIZE]);
 
 /* Varlink type []Job, in the order in which they would run. */

@@ -1,6 +1,7 @@
 #include "daemon/jobs/record.h"
 
 #include "daemon/answers/answers.h"
+#include "daemon/jobs/replay.h"
 #include "daemon/log.h"
 
 #include <string.h>
@@ -18,7 +19,7 @@ static void set_if_positive(json_t *object, const char *key, uint64_t value) {
         json_object_set_new(object, key, json_integer((json_int_t)value));
 }
 
-static bool array_holds(const json_t *array, const json_t *wanted) {
+bool array_holds(const json_t *array, const json_t *wanted) {
     for (size_t i = 0; i < json_array_size(array); i++)
         if (json_equal(json_array_get(array, i), wanted))
             return true;
@@ -27,7 +28,7 @@ static bool array_holds(const json_t *array, const json_t *wanted) {
 
 static int request_add_tuning(json_t *request, const Job *job, Store *store) {
     const Work *work = &job->work;
-    json_t *crash;
+    json_t *avoid, *crash;
     size_t i;
 
     int r = problem_fill_request(store, &work->problem, &job->device, request);
@@ -40,17 +41,13 @@ static int request_add_tuning(json_t *request, const Job *job, Store *store) {
     if (work->workload)
         json_object_set(request, "workload", work->workload);
 
-    if (!json_object_get(request, "avoid"))
-        json_object_set_new(request, "avoid", json_array());
-    json_t *avoid = json_object_get(request, "avoid");
+    TRY(store_list_crashes(store, &job->device, &work->problem, &avoid));
+    if (json_object_set_new(request, "avoid", avoid) < 0)
+        return fail_memory();
     json_array_foreach (job->crashes, i, crash)
         if (!array_holds(avoid, crash))
             json_array_append(avoid, crash);
 
-    json_object_set_new(request, "effort", json_string(effort_names.names[work->effort]));
-    set_if_positive(request, "budgetMs", work->budget_ms);
-    if (work->accept_noisy)
-        json_object_set_new(request, "acceptNoisy", json_true());
     json_auto_t *layouts =
         problem_shared_layouts(store, &work->problem, &job->device, work->layouts);
     if (layouts)
@@ -62,16 +59,23 @@ static int request_add_tuning(json_t *request, const Job *job, Store *store) {
 
 int job_make_request(const Job *job, Store *store, const Config *config, unsigned index,
                      json_t **ret) {
-    bool probe = job->work.origin == ORIGIN_PROBE;
+    const Work *work = &job->work;
+    bool probe = work->origin == ORIGIN_PROBE;
+    const char *verb = work->replay ? "replay" : "tune";
     json_auto_t *request =
-        json_pack("{s:s,s:i,s:s,s:s}", "do", probe ? "probe" : "tune", "device", (int)index,
-                  "model", job->device.model, "driver", job->device.driver);
+        json_pack("{s:s,s:i,s:s,s:s}", "do", probe ? "probe" : verb, "device", (int)index, "model",
+                  job->device.model, "driver", job->device.driver);
 
     if (!request)
         return fail_memory();
     set_if_positive(request, "memoryBudgetBytes", config->memory_budget_bytes);
+    json_object_set_new(request, "effort", json_string(effort_names.names[work->effort]));
+    set_if_positive(request, "budgetMs", work->budget_ms);
+    if (work->accept_noisy)
+        json_object_set_new(request, "acceptNoisy", json_true());
     if (!probe)
-        TRY(request_add_tuning(request, job, store));
+        TRY(work->replay ? replay_fill_request(job, request)
+                         : request_add_tuning(request, job, store));
     *ret = TAKE(request);
     return 0;
 }
@@ -81,6 +85,8 @@ int job_record_outcome(const Job *job, Store *store, json_t *outcome) {
 
     if (job->work.origin == ORIGIN_PROBE)
         return store_put_probe(store, outcome);
+    if (job->work.replay)
+        return replay_check_complete(job);
     /* Only now, so that a source that does not work never displaces one that does. */
     if (job->work.workload)
         TRY(store_put_workload(store, job->work.workload, hash));
@@ -96,9 +102,9 @@ void job_record_crash(Job *job, Store *store, json_t *recipe, const char *cause)
     json_t *candidate = json_pack("{s:O,s:s,s:s+}", "recipe", recipe, "outcome", "failed", "reason",
                                   "the worker ", cause);
 
-    if (store_put_crash(store, &job->device, &job->work.problem, candidate) < 0)
+    if (!job->work.replay &&
+        store_put_crash(store, &job->device, &job->work.problem, candidate) < 0)
         log_line("cannot record a failed candidate: %s", failure());
-    if (!job->crashes)
-        job->crashes = json_array();
+    job->crashes_in_a_row++;
     json_array_append_new(job->crashes, candidate);
 }

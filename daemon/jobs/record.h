@@ -16,3 +16,5 @@ int job_record_outcome(const Job *job, Store *store, json_t *outcome);
 
 /* Notes that the worker ended while trying `recipe`, so that no worker tries it again. */
 void job_record_crash(Job *job, Store *store, json_t *recipe, const char *cause);
+
+bool array_holds(const json_t *array, const json_t *wanted);

@@ -2,12 +2,13 @@
 
 #include "daemon/answers/answers.h"
 #include "daemon/jobs/record.h"
+#include "daemon/jobs/replay.h"
 #include "daemon/log.h"
 #include "daemon/worker.h"
 
 #include <string.h>
 
-#define MAX_CRASHES 16 /* in one job */
+#define MAX_CRASHES 16 /* for one problem, or one case of a recording */
 #define FIRST_DEFERRAL_MS 15000
 #define MAX_DEFERRAL_DOUBLINGS 6
 
@@ -20,6 +21,7 @@ typedef struct Runner {
     bool leaving;
     uint64_t job_id; /* 0: idle. The job itself is gone if it was cancelled. */
     json_t *trying, *reply;
+    json_t *kernels; /* a recording's results that are yet to be stored */
     char cause[128];
 } Runner;
 
@@ -27,6 +29,7 @@ static void runner_free(Runner *runner) {
     LIST_REMOVE(runner, link);
     json_decref(runner->trying);
     json_decref(runner->reply);
+    json_decref(runner->kernels);
     free(runner);
 }
 
@@ -51,10 +54,15 @@ static void on_message(void *data, json_t *message) {
     Job *job = queue_find(&runner->scheduler->queue, runner->job_id);
     json_t *progress = json_object_get(message, "progress");
     json_t *trying = json_object_get(message, "trying");
+    json_t *kernel = json_object_get(message, "kernel");
 
     if (progress && job)
         job_report_progress(job, progress);
-    if (trying) {
+    if (kernel && job && job->work.replay) {
+        json_array_append(runner->kernels, kernel);
+        scheduler_wake(runner->scheduler);
+    }
+    if (trying || kernel) {
         json_decref(runner->trying);
         runner->trying = json_is_object(trying) ? json_incref(trying) : NULL;
     }
@@ -134,7 +142,7 @@ static void runner_settle_reply(Runner *runner, Job *job) {
         job->awaited_scan = inventory_rescan(scheduler->inventory);
     else {
         /* If plain is among the avoided, one unlucky kill would fail this problem for ever. */
-        if (job->crashes || r == -ENOEXEC)
+        if (!job->work.replay && (job->crashes_in_a_row > 0 || r == -ENOEXEC))
             store_forget_crashes(scheduler->store, &job->device, &job->work.problem);
         scheduler_finish(scheduler, job, r < 0 ? r : fail(EIO, "the worker gave no reason"), NULL);
     }
@@ -147,15 +155,26 @@ static void runner_settle_crash(Runner *runner, Job *job) {
         job_record_crash(job, scheduler->store, runner->trying, runner->cause);
         failure_set("the worker %s on a candidate, which is skipped from now on", runner->cause);
         job_log(job, failure());
-        if (json_array_size(job->crashes) < MAX_CRASHES)
+        if (job->crashes_in_a_row < MAX_CRASHES || replay_drop_case(job, runner->trying))
             return;
-        failure_set("the worker %s, and %d candidates have now ended one; tune again to go on "
-                    "without them",
-                    runner->cause, MAX_CRASHES);
+        failure_set("the worker %s, and %d candidates have now ended one%s", runner->cause,
+                    MAX_CRASHES, job->work.replay ? "" : "; tune again to go on without them");
     } else
         failure_set("the worker %s; check the kernel and the driver, and see the daemon's log",
                     runner->cause);
     scheduler_finish(scheduler, job, -EIO, NULL);
+}
+
+static void runner_store_kernels(Runner *runner) {
+    Scheduler *scheduler = runner->scheduler;
+    Job *job = queue_find(&scheduler->queue, runner->job_id);
+    int r = 0;
+
+    for (size_t i = 0; job && r >= 0 && i < json_array_size(runner->kernels); i++)
+        r = replay_record_kernel(job, scheduler->store, json_array_get(runner->kernels, i));
+    json_array_clear(runner->kernels);
+    if (r < 0)
+        scheduler_finish(scheduler, job, r, NULL);
 }
 
 /* A job that is not finished here stays queued, to start again in a fresh worker. */
@@ -179,6 +198,7 @@ static void runner_settle(Runner *runner) {
         (runner->reply ? runner_settle_reply : runner_settle_crash)(runner, job);
     }
     runner->job_id = 0;
+    json_array_clear(runner->kernels);
     json_decref(TAKE(runner->trying));
     json_decref(TAKE(runner->reply));
 }
@@ -219,6 +239,7 @@ static int runner_new(Scheduler *scheduler, const Device *device, const char *li
     runner->device = *device;
     TRY(worker_start(scheduler->later.loop, library, (WorkerOwner){on_message, on_ended, runner},
                      &runner->worker));
+    runner->kernels = json_array();
     LIST_INSERT_HEAD(&scheduler->runners, runner, link);
     *ret = TAKE(runner);
     return 0;
@@ -284,6 +305,8 @@ static void scheduler_run(uv_idle_t *soon) {
 
     for (runner = LIST_FIRST(&scheduler->runners); runner; runner = next) {
         next = LIST_NEXT(runner, link);
+        if (!scheduler->paused)
+            runner_store_kernels(runner);
         runner_settle(runner);
         if (!runner->worker && runner->job_id == 0)
             runner_free(runner);

@@ -4,6 +4,7 @@
 #include "daemon/varlink/peer.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #define SERVICE_INTERFACE "org.varlink.service"
 
@@ -13,6 +14,7 @@ enum {
     WRITES = 1 << 2,        /* waits for an import to commit */
     STREAMS = 1 << 3,       /* needs "more" */
     CACHED = 1 << 4,        /* the same for everyone until the store, devices or config change */
+    OWN_USER = 1 << 5,      /* it opens the caller's private files */
 };
 
 typedef struct {
@@ -23,6 +25,7 @@ typedef struct {
 
 static const Entry entries[] = {
     {INTERFACE ".Query", method_query, CACHED},
+    {INTERFACE ".QueryKernels", method_query_kernels, CACHED},
     {INTERFACE ".ListDevices", method_list_devices, NEEDS_DEVICES},
     {INTERFACE ".Tune", method_tune, PRIVILEGED | NEEDS_DEVICES | WRITES},
     {INTERFACE ".Retune", method_retune, PRIVILEGED | STREAMS},
@@ -33,6 +36,9 @@ static const Entry entries[] = {
     {INTERFACE ".ListProbes", method_list_probes, NEEDS_DEVICES},
     {INTERFACE ".ListWorkloads", method_list_workloads, 0},
     {INTERFACE ".RemoveWorkload", method_remove_workload, PRIVILEGED | WRITES},
+    {INTERFACE ".TuneRecording", method_tune_recording, OWN_USER | STREAMS | NEEDS_DEVICES},
+    {INTERFACE ".ListKernels", method_list_kernels, NEEDS_DEVICES},
+    {INTERFACE ".RemoveKernels", method_remove_kernels, PRIVILEGED | WRITES},
     {INTERFACE ".GetStatus", method_get_status, 0},
     {INTERFACE ".Cancel", method_cancel, PRIVILEGED},
     {INTERFACE ".Export", method_export, NEEDS_DEVICES},
@@ -93,6 +99,9 @@ static int entry_call(const Entry *entry, Daemon *daemon, Call *call, json_t *pa
                     "only root, the daemon's user and the group " TUNING_GROUP " may call %s; "
                     "join the group, or use a daemon of your own (tunectl --user)",
                     strrchr(entry->name, '.') + 1);
+    if ((entry->flags & OWN_USER) && call->uid != geteuid())
+        return fail(EPERM, "a recording is private, and this daemon is another user's; use a "
+                           "daemon of your own (tunectl --user)");
     if ((entry->flags & STREAMS) && !call->more)
         return call_service_error(call, "ExpectedMore", json_object());
     if (((entry->flags & NEEDS_DEVICES) && !inventory_ready(&daemon->inventory)) ||

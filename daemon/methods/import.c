@@ -1,5 +1,6 @@
 /* Import. Records are staged as the connection's session, and committed on another thread. */
 #include "daemon/store/import.h"
+#include "daemon/log.h"
 #include "daemon/methods/methods.h"
 
 #include <string.h>
@@ -7,7 +8,7 @@
 typedef struct {
     uv_work_t work;
     Daemon *daemon;
-    Call *call; /* NULL once the client has vanished; the commit still completes */
+    Call *call; /* NULL once the client has vanished */
     Import *import;
     bool with_source;
 
@@ -29,10 +30,13 @@ static void on_committed(uv_work_t *work, int status) {
 
     (void)status;
     import_free(commit->import);
-    if (commit->call && commit->r < 0)
+    if (!commit->call)
+        log_line("an import's caller has left; %s",
+                 commit->r < 0 ? "nothing is stored" : "it was stored by then");
+    else if (commit->r < 0)
         call_fail(commit->call,
                   commit->sentence ? fail(-commit->r, "%s", commit->sentence) : fail_memory());
-    else if (commit->call)
+    else
         call_reply(commit->call, TAKE(commit->reply));
     daemon_set_importing(commit->daemon, false);
     json_decref(commit->reply);
@@ -40,8 +44,11 @@ static void on_committed(uv_work_t *work, int status) {
     free(commit);
 }
 
-static void on_abandoned(void *commit) {
-    ((Commit *)commit)->call = NULL;
+static void on_abandoned(void *data) {
+    Commit *commit = data;
+
+    commit->call = NULL;
+    import_cancel(commit->import);
 }
 
 static void session_free(void *import) {

@@ -15,6 +15,7 @@ Method method_query, method_get_result;
 Method method_tune, method_run_probe, method_retune;
 Method method_list_results, method_list_probes, method_export, method_import;
 Method method_list_workloads, method_remove_workload;
+Method method_tune_recording, method_query_kernels, method_list_kernels, method_remove_kernels;
 Method method_get_status, method_cancel;
 
 /* Whether a scan that began after the call arrived is over. If not, the call has to wait. */

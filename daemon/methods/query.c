@@ -1,5 +1,6 @@
-/* Query and GetResult. */
+/* Query, QueryKernels and GetResult. */
 #include "daemon/answers/answers.h"
+#include "daemon/answers/listings.h"
 #include "daemon/methods/methods.h"
 
 #include <string.h>
@@ -93,6 +94,19 @@ int method_query(Daemon *daemon, Call *call, json_t *parameters) {
     for (unsigned i = 0; source != SOURCE_MEASURED && i < question.n_stages; i++)
         automatic_note_query(&daemon->automatic, device, &question.stages[i].problem, call->uid);
     return call_reply_text(call, &answer);
+}
+
+int method_query_kernels(Daemon *daemon, Call *call, json_t *parameters) {
+    CLEANUP(text_clear) Text reply = {0};
+    const char *model, *driver, *program;
+
+    TRY_PARAMETER(field_string(parameters, "model", REQUIRED, &model));
+    TRY_PARAMETER(field_string(parameters, "driver", REQUIRED, &driver));
+    TRY_PARAMETER(field_string(parameters, "program", REQUIRED, &program));
+    store_begin_reads(daemon->store);
+    int r = list_program_kernels(daemon->store, model, driver, program, parameters, &reply);
+    store_end_reads(daemon->store);
+    return r < 0 ? r : call_reply_text(call, &reply);
 }
 
 int method_get_result(Daemon *daemon, Call *call, json_t *parameters) {

@@ -1,7 +1,6 @@
 /* Retune. It walks the store twice, to count and then to measure, a slice at each turn of the event
  * loop and with one job queued at a time. So any number of problems costs the same memory. */
 #include "daemon/answers/answers.h"
-#include "daemon/answers/listings.h"
 #include "daemon/jobs/record.h"
 #include "daemon/methods/methods.h"
 #include "daemon/methods/progress.h"
@@ -144,14 +143,10 @@ static int retuning_read(Retuning *retuning, json_t *parameters, uint64_t *ret_b
     TRY_PARAMETER(field_bool(parameters, "staleOnly", OPTIONAL, &walk->stale_only));
     TRY_PARAMETER(field_bool(parameters, "catalogue", OPTIONAL, &walk->catalogue));
     TRY_PARAMETER(field_bool(parameters, "dryRun", OPTIONAL, &retuning->dry_run));
-    TRY_PARAMETER(field_u64(parameters, "budgetMs", OPTIONAL, 1, MAX_DURATION_MS, ret_budget_ms));
 
-    /* The call's budget is for the whole walk, and the config's for each problem. */
-    retuning->work = (Work){
-        .origin = ORIGIN_RETUNE, .effort = config->effort, .budget_ms = config->time_budget_ms};
-    TRY_PARAMETER(
-        field_enum(parameters, "effort", OPTIONAL, &effort_names, &retuning->work.effort));
-    TRY_PARAMETER(field_bool(parameters, "acceptNoisy", OPTIONAL, &retuning->work.accept_noisy));
+    /* The call's budget is for all problems together, and the config's for each. */
+    retuning->work = work_from_config(config, ORIGIN_RETUNE);
+    TRY_PARAMETER(work_read_parameters(parameters, &retuning->work, ret_budget_ms));
     return 0;
 }
 
@@ -182,7 +177,7 @@ int method_retune(Daemon *daemon, Call *call, json_t *parameters) {
     retuning->waiter = (Waiter){.progress = on_progress, .finished = on_finished};
     retuning->call = call;
     retuning->deadline_ns = budget_ms > 0 ? now_ns() + budget_ms * 1000000 : NO_DEADLINE;
-    retuning->walk.end = list_problems_end(daemon->store);
+    retuning->walk.end = store_last_id(daemon->store);
     retuning->counting = retuning->walk;
     return call_hold(call, (CallHolder){on_abandoned, retuning_continue, TAKE(retuning)});
 }

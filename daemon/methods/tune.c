@@ -26,16 +26,6 @@ static void tuning_free(Tuning *tuning) {
 }
 DEFINE_CLEANUP(Tuning *, tuning_free)
 
-static int work_from_parameters(const Config *config, const json_t *parameters, Work *work) {
-    work->effort = config->effort;
-    work->budget_ms = config->time_budget_ms;
-    TRY_PARAMETER(field_enum(parameters, "effort", OPTIONAL, &effort_names, &work->effort));
-    TRY_PARAMETER(
-        field_u64(parameters, "budgetMs", OPTIONAL, 1, MAX_DURATION_MS, &work->budget_ms));
-    TRY_PARAMETER(field_bool(parameters, "acceptNoisy", OPTIONAL, &work->accept_noisy));
-    return 0;
-}
-
 static int workload_from_parameter(const json_t *json, Workload **ret) {
     WorkloadText text;
 
@@ -84,7 +74,8 @@ static int tuning_read(Tuning *tuning, const json_t *parameters) {
 
     TRY_PARAMETER(field_object(parameters, "problem", REQUIRED, &(json_t *){NULL}));
     TRY_PARAMETER(field_array(parameters, "workloads", OPTIONAL, &texts));
-    TRY(work_from_parameters(&tuning->daemon->config, parameters, &tuning->work));
+    tuning->work = work_from_config(&tuning->daemon->config, ORIGIN_TUNE);
+    TRY_PARAMETER(work_read_parameters(parameters, &tuning->work, &tuning->work.budget_ms));
     TRY(question_from_json(parameters, &tuning->question));
     json_array_foreach (texts, n, text)
         TRY(tuning_take_workload(tuning, text));

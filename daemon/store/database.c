@@ -8,6 +8,7 @@
 int database_fail(Database *database) {
     int code = sqlite3_errcode(database->handle), cause = sqlite3_system_errno(database->handle);
 
+    database->error = code;
     if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
         database->damaged = true;
     if (cause && (code == SQLITE_IOERR || code == SQLITE_CANTOPEN))
@@ -53,8 +54,8 @@ int database_transact(Database *database, int (*work)(Database *, void *), void 
     TRY(database_script(database, "BEGIN IMMEDIATE"));
     int status = work(database, context);
 
-    if (status >= 0)
-        status = database_script(database, "COMMIT");
+    if (status >= 0 && database_script(database, "COMMIT") < 0)
+        status = -EROFS;
     if (status < 0)
         sqlite3_exec(database->handle, "ROLLBACK", NULL, NULL, NULL);
     return status;

@@ -12,7 +12,7 @@ typedef struct {
 } Key;
 
 #define KEY_PARAMETERS 15
-#define MAX_STATEMENTS 48
+#define MAX_STATEMENTS 64
 
 typedef struct {
     const char *sql;
@@ -24,6 +24,7 @@ typedef struct {
     sqlite3 *handle;
     const char *name; /* for messages; borrowed */
     bool damaged;     /* SQLite has said so */
+    int error;        /* SQLite's code for the latest failure */
     Statement prepared[MAX_STATEMENTS];
 } Database;
 
@@ -43,10 +44,10 @@ int database_script(Database *database, const char *sql);
 
 /* Brings the tables up to SCHEMA_VERSION. */
 #define APPLICATION_ID 0x4c54554e /* "LTUN" */
-#define SCHEMA_VERSION 1
+#define SCHEMA_VERSION 2
 int database_migrate(Database *database);
 
-/* Calls `work` in a transaction, which is kept unless it fails. */
+/* Calls `work` in a transaction, which is kept unless it fails. Returns what `work` does. */
 int database_transact(Database *database, int (*work)(Database *, void *), void *context);
 
 /* Starts a statement whose `sql` is a literal. A named parameter, such as :model or :x, is that

@@ -1,7 +1,7 @@
 #include "daemon/store/import.h"
 
 #include "daemon/store/internal.h"
-#include "schema/model/result.h"
+#include "schema/protocol/export.h"
 
 #include <dirent.h>
 #include <inttypes.h>
@@ -13,6 +13,7 @@ struct Import {
     Database *staged; /* has the store's tables */
     RecordReader reader;
     bool with_source;
+    atomic_bool cancelled;
     uint64_t counts[MERGE_COUNT], workload_counts[MERGE_COUNT];
 };
 
@@ -41,7 +42,7 @@ void import_free(Import *import) {
     free(import);
 }
 
-static int stage(json_t *record, void *context) {
+static int stage_record(json_t *record, void *context) {
     Import *import = context;
     RecordKind kind;
     json_t *body;
@@ -54,6 +55,8 @@ static int stage(json_t *record, void *context) {
         return result_write(import->store, import->staged, body, true);
     case RECORD_PROBE:
         return probe_write(import->staged, body, true);
+    case RECORD_KERNEL:
+        return kernel_write(import->staged, body, NULL, true);
     default:
         return 0;
     }
@@ -61,7 +64,7 @@ static int stage(json_t *record, void *context) {
 
 int import_add(Import *import, json_t *records) {
     for (size_t i = 0; i < json_array_size(records); i++) {
-        int status = stage(json_array_get(records, i), import);
+        int status = stage_record(json_array_get(records, i), import);
 
         if (status < 0)
             return fail(-status, "record %" PRIu64 ": %s", import->reader.records, failure());
@@ -74,7 +77,24 @@ static int merge(Database *database, void *context) {
 
     TRY(workloads_merge(import->staged, database, import->with_source, import->workload_counts));
     TRY(results_merge(import->staged, database, import->counts));
+    TRY(kernels_merge(import->staged, database, import->counts));
     return probes_merge(import->staged, database, import->counts);
+}
+
+void import_cancel(Import *import) {
+    import->cancelled = true;
+}
+
+static int is_cancelled(void *import) {
+    return ((Import *)import)->cancelled;
+}
+
+static int merge_unless_cancelled(Database *database, void *context) {
+    Import *import = context;
+
+    sqlite3_progress_handler(import->staged->handle, 1000, is_cancelled, import);
+    int status = merge(database, import);
+    return import->cancelled ? fail(ECANCELED, "the import was cancelled") : status;
 }
 
 int import_commit(Import *import, bool with_source, json_t **ret_reply) {
@@ -82,7 +102,7 @@ int import_commit(Import *import, bool with_source, json_t **ret_reply) {
 
     TRY(record_reader_finish(&import->reader));
     import->with_source = with_source;
-    TRY(store_write_quietly(import->store, merge, import));
+    TRY(store_write_quietly(import->store, merge_unless_cancelled, import));
     /* Deleting a large file takes a while too, so it is done on this thread. */
     database_close(TAKE(import->staged));
 
@@ -97,17 +117,6 @@ int import_commit(Import *import, bool with_source, json_t **ret_reply) {
 
 DEFINE_CLEANUP(FILE *, fclose)
 
-static int merge_shipped(Import *import) {
-    Store *store = import->store;
-
-    TRY(record_reader_finish(&import->reader));
-    if (store->writer)
-        return store_write_quietly(store, merge, import);
-    TRY(store_detach(store));
-    store->changes++;
-    return database_transact(store->reader, merge, import);
-}
-
 static int import_file(Store *store, const char *path, bool with_source) {
     CLEANUP(import_free) Import *import = NULL;
     struct stat info;
@@ -120,8 +129,11 @@ static int import_file(Store *store, const char *path, bool with_source) {
         return fail(EIO, "%s: %m", path);
     TRY(import_new(store, &import));
     import->with_source = with_source;
-    TRY(record_file_each(file, path, stage, import));
-    return merge_shipped(import) < 0 ? fail(EIO, "%s: %s", path, failure()) : 0;
+    TRY(record_file_each(file, path, stage_record, import));
+    if (record_reader_finish(&import->reader) < 0 ||
+        store_write_or_detach(store, merge, import) < 0)
+        return fail(EIO, "%s: %s", path, failure());
+    return 0;
 }
 
 static int is_export(const struct dirent *entry) {

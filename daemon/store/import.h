@@ -17,6 +17,9 @@ int import_add(Import *import, json_t *records);
  * failure() is that thread's. Neither the import nor the store may be freed until it returns. */
 int import_commit(Import *import, bool with_source, json_t **ret_reply);
 
+/* From any thread: has import_commit() roll back, unless it has merged everything already. */
+void import_cancel(Import *import);
+
 /* Imports each *.jsonl of a folder, which need not exist, in order of name; into a temporary copy
  * if the store is read-only. A bad file is skipped, and `complain` gets a sentence that names it.
  */

@@ -23,7 +23,7 @@ static int write_columns(Database *database, const char *model, const char *driv
     return changed ? MERGE_REPLACED : MERGE_UNCHANGED;
 }
 
-int probe_write(Database *database, json_t *probe, bool only_newer) {
+int probe_write(Database *database, json_t *probe, bool imported) {
     ResultOrigin origin;
 
     TRY(result_probe_check(probe, &origin));
@@ -32,15 +32,13 @@ int probe_write(Database *database, json_t *probe, bool only_newer) {
         return fail_memory();
     if (strlen(text) > MAX_PROBE_BYTES)
         return fail(E2BIG, "the probe is larger than the limit of %d bytes", MAX_PROBE_BYTES);
-    return write_columns(database, origin.model, origin.driver, (int64_t)origin.unix_seconds, text,
-                         only_newer);
+    return write_columns(database, origin.model, origin.driver,
+                         date_rank(origin.unix_seconds, imported), text, imported);
 }
 
-int probes_merge(Database *from, Database *to, uint64_t counts[MERGE_COUNT]) {
-    QUERY *query = NULL;
+int probes_merge_rows(Database *from, Query *query, Database *to, uint64_t counts[MERGE_COUNT]) {
     int status;
 
-    TRY(query_start(from, &query, "SELECT * FROM probes ORDER BY rowid", NULL, ""));
     while ((status = query_step(from, query)) > 0) {
         int merge = write_columns(to, query_text(query, 0), query_text(query, 1),
                                   sqlite3_column_int64(query, 2), query_text(query, 3), true);
@@ -48,6 +46,13 @@ int probes_merge(Database *from, Database *to, uint64_t counts[MERGE_COUNT]) {
         counts[merge]++;
     }
     return status;
+}
+
+int probes_merge(Database *from, Database *to, uint64_t counts[MERGE_COUNT]) {
+    QUERY *query = NULL;
+
+    TRY(query_start(from, &query, "SELECT * FROM probes ORDER BY rowid", NULL, ""));
+    return probes_merge_rows(from, query, to, counts);
 }
 
 static int put_probe(Database *database, void *probe) {

@@ -5,9 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#define KEY_COLUMNS \
-    "model, driver, pattern, hash, type, channels, rank, x, y, z, w, storages, orders, widths, " \
-    "padding"
+#define KEY_COLUMNS "model, driver, " PROBLEM_COLUMNS
 #define SAME_FAMILY \
     " model = :model AND pattern = :pattern AND type = :type AND channels = :channels" \
     " AND rank = :rank "
@@ -114,16 +112,18 @@ static uint64_t read_number(Store *store, const char *sql) {
 }
 
 uint64_t store_count_results(Store *store) {
-    return read_number(store, "SELECT count(*) FROM results");
+    return read_number(store,
+                       "SELECT (SELECT count(*) FROM results) + (SELECT count(*) FROM kernels)");
 }
 
 int64_t store_last_id(Store *store) {
     return (int64_t)read_number(store, "SELECT max(id) FROM results");
 }
 
-static int load(Store *store, const char *sql, int64_t id, json_t **ret) {
+int store_load_options(Store *store, int64_t id, json_t **ret) {
     QUERY *query = NULL;
-    int found = query_first(store->reader, &query, sql, NULL, "i", id);
+    int found = query_first(store->reader, &query, "SELECT options FROM details WHERE id = ?", NULL,
+                            "i", id);
 
     TRY(found);
     if (!found)
@@ -131,25 +131,24 @@ static int load(Store *store, const char *sql, int64_t id, json_t **ret) {
     return query_json(store->reader, query, 0, ret);
 }
 
-int store_load_summary(Store *store, int64_t id, json_t **ret) {
-    return load(store, "SELECT summary FROM results WHERE id = ?", id, ret);
+int store_print_result(Store *store, int64_t id, bool whole, Text *text) {
+    QUERY *query = NULL;
+
+    TRY(query_start(store->reader, &query,
+                    whole ? "SELECT summary, options, candidates"
+                            " FROM results JOIN details USING (id) WHERE id = ?"
+                          : "SELECT summary FROM results WHERE id = ?",
+                    NULL, "i", id));
+    return record_print(store->reader, query, text);
 }
 
-int store_load_options(Store *store, int64_t id, json_t **ret) {
-    return load(store, "SELECT options FROM details WHERE id = ?", id, ret);
-}
+int store_load_result(Store *store, int64_t id, bool whole, json_t **ret) {
+    CLEANUP(text_clear) Text text = {0};
 
-int store_load_result(Store *store, int64_t id, json_t **ret) {
-    json_auto_t *result = NULL, *options = NULL, *candidates = NULL;
-
-    TRY(store_load_summary(store, id, &result));
-    TRY(store_load_options(store, id, &options));
-    TRY(load(store, "SELECT candidates FROM details WHERE id = ?", id, &candidates));
-    if ((options && json_object_set(result, "options", options) < 0) ||
-        (candidates && json_object_set(result, "candidates", candidates) < 0))
-        return fail_memory();
-    *ret = TAKE(result);
-    return 0;
+    TRY(store_print_result(store, id, whole, &text));
+    text_printf(&text, "}");
+    *ret = text_take_json(&text);
+    return *ret ? 0 : fail(EROFS, "%s: a stored result is not JSON", store->path);
 }
 
 /* A result as its columns hold it. */
@@ -173,7 +172,7 @@ static int find_stored(Database *database, const Key *key, int64_t *ret_id, int6
     return found;
 }
 
-/* Returns a Merge. A replaced result keeps its id, so that a walk meets it once. */
+/* Returns a Merge. A replaced result keeps its id, so that a listing meets it once. */
 static int write_columns(Database *database, const Columns *row, bool only_newer) {
     int64_t id = 0, tuned_at = 0;
     int found = find_stored(database, &row->key, &id, &tuned_at);
@@ -197,14 +196,9 @@ static int write_columns(Database *database, const Columns *row, bool only_newer
     return found ? MERGE_REPLACED : MERGE_ADDED;
 }
 
-int results_merge(Database *from, Database *to, uint64_t counts[MERGE_COUNT]) {
-    QUERY *query = NULL;
+int results_merge_rows(Database *from, Query *query, Database *to, uint64_t counts[MERGE_COUNT]) {
     int status;
 
-    TRY(query_start(from, &query,
-                    SELECT_ROW ", tuned_at, summary, options, candidates"
-                               " FROM results JOIN details USING (id) ORDER BY id",
-                    NULL, ""));
     while ((status = query_step(from, query)) > 0) {
         Row row;
 
@@ -217,6 +211,16 @@ int results_merge(Database *from, Database *to, uint64_t counts[MERGE_COUNT]) {
         counts[merge]++;
     }
     return status;
+}
+
+int results_merge(Database *from, Database *to, uint64_t counts[MERGE_COUNT]) {
+    QUERY *query = NULL;
+
+    TRY(query_start(from, &query,
+                    SELECT_ROW ", tuned_at, summary, options, candidates"
+                               " FROM results JOIN details USING (id) ORDER BY id",
+                    NULL, ""));
+    return results_merge_rows(from, query, to, counts);
 }
 
 /* Holds the recipes against the workload, and derives the layout afresh. */
@@ -253,28 +257,11 @@ static int find_exact_workload(Store *store, Database *database, const Problem *
     return status < 0 ? status : strcmp((*ret)->hash, problem->source_hash) == 0;
 }
 
-/* Moves an array out of the result into text, adding its length to *size. */
-static int split_off(json_t *result, const char *key, char **ret, size_t *size) {
-    const json_t *array = json_object_get(result, key);
-
-    if (json_is_array(array)) {
-        *ret = json_dumps(array, JSON_COMPACT);
-        if (!*ret)
-            return fail_memory();
-        *size += strlen(*ret);
-    }
-    json_object_del(result, key);
-    return 0;
-}
-
-int result_write(Store *store, Database *database, json_t *result, bool only_newer) {
-    CLEANUP(free) char *summary = NULL;
-    CLEANUP(free) char *options = NULL;
-    CLEANUP(free) char *candidates = NULL;
+int result_write(Store *store, Database *database, json_t *result, bool imported) {
+    CLEANUP(split_record_clear) SplitRecord texts = {0};
     json_auto_t *copy = json_copy(result);
     const Workload *workload;
     ResultSummary parsed;
-    size_t size = 0;
 
     TRY(result_check(result, &parsed));
     int known = find_exact_workload(store, database, &parsed.problem, &workload);
@@ -282,23 +269,15 @@ int result_write(Store *store, Database *database, json_t *result, bool only_new
     if (known)
         TRY(check_plans(workload, &parsed, copy));
 
-    json_object_del(copy, "stale");
-    TRY(split_off(copy, "options", &options, &size));
-    TRY(split_off(copy, "candidates", &candidates, &size));
-    summary = json_dumps(copy, JSON_COMPACT);
-    if (!summary)
-        return fail_memory();
-    if (size + strlen(summary) > MAX_RECORD_BYTES)
-        return fail(E2BIG, "the result is larger than the limit of %d bytes", MAX_RECORD_BYTES);
-
+    TRY(record_split(copy, "options", &texts));
     Columns columns = {{.problem = parsed.problem},
-                       (int64_t)parsed.origin.unix_seconds,
-                       summary,
-                       options,
-                       candidates};
+                       date_rank(parsed.origin.unix_seconds, imported),
+                       texts.summary,
+                       texts.list,
+                       texts.candidates};
     memcpy(columns.key.model, parsed.origin.model, HASH_TEXT_SIZE);
     memcpy(columns.key.driver, parsed.origin.driver, HASH_TEXT_SIZE);
-    return write_columns(database, &columns, only_newer);
+    return write_columns(database, &columns, imported);
 }
 
 typedef struct {

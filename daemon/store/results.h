@@ -33,7 +33,6 @@ int store_standing_id(Store *store, const Key *key, int64_t *ret);
 
 /* The first result with a greater id. Returns 0 if there is none. */
 int store_row_after(Store *store, int64_t id, Row *ret);
-int64_t store_last_id(Store *store);
 
 /* What an answer needs of a Result. */
 typedef struct {
@@ -48,17 +47,14 @@ int store_load_findings(Store *store, int64_t id, Findings *ret);
 /* The result's note as a JSON string, or NULL. */
 json_t *store_load_note(Store *store, int64_t id);
 
-/* The reads between these two share one transaction, and so one round of file locks. Nothing may
- * be written meanwhile. */
-void store_begin_reads(Store *store);
-void store_end_reads(Store *store);
+/* Adds a Result's JSON without its closing brace: whole, or as listings show it. */
+int store_print_result(Store *store, int64_t id, bool whole, Text *text);
+int store_load_result(Store *store, int64_t id, bool whole, json_t **ret);
 
-/* A Result as listings show it, its options (perhaps NULL), and the whole Result. */
-int store_load_summary(Store *store, int64_t id, json_t **ret);
+/* *ret is NULL if the result has none. */
 int store_load_options(Store *store, int64_t id, json_t **ret);
-int store_load_result(Store *store, int64_t id, json_t **ret);
 
-/* The next probe, or body of a workload record, after *cursor, which moves on. 0 at the end. */
+/* The next probe, or body of a workload record, after *cursor, which advances. 0 at the end. */
 int store_next_probe(Store *store, int64_t *cursor, json_t **ret);
 int store_next_workload(Store *store, int64_t *cursor, json_t **ret);
 

@@ -9,7 +9,26 @@
 #include <unistd.h>
 
 #define DAMAGE_REMEDY "restart the daemon, which sets it aside"
-#define WRITE_REMEDY "check the disk's free space and the permissions of the file and its folder"
+#define LARGE_LOG_PAGES 1000
+
+static const char *write_remedy(int sqlite_code) {
+    switch (sqlite_code) {
+    case SQLITE_BUSY:
+    case SQLITE_LOCKED:
+        return "close the other program that holds a lock on it, such as sqlite3 or a backup";
+    case SQLITE_CORRUPT:
+    case SQLITE_NOTADB:
+        return DAMAGE_REMEDY;
+    case SQLITE_NOMEM:
+        return "give the daemon more memory";
+    case SQLITE_FULL:
+        return "make room on the disk";
+    case SQLITE_READONLY:
+        return "check the permissions of the file and its folder";
+    default:
+        return "check the disk's free space and the permissions of the file and its folder";
+    }
+}
 
 static void keep_failure(char **slot) {
     free(*slot);
@@ -26,8 +45,9 @@ static void leave_untouched(Database *database) {
     sqlite3_db_config(database->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
 }
 
-static void become_read_only(Store *store) {
-    failure_set("cannot write %s; " WRITE_REMEDY ", then restart the daemon", failure());
+static void become_read_only(Store *store, int sqlite_code) {
+    failure_set("cannot write %s; %s, then restart the daemon", failure(),
+                write_remedy(sqlite_code));
     keep_failure(&store->write_error);
 }
 
@@ -43,8 +63,10 @@ static int lock_file(Store *store) {
 
     store->lock_fd = open(store->path, O_RDWR | O_CREAT | O_CLOEXEC, 0640);
     if (store->lock_fd < 0 && means_read_only(errno)) {
+        int cause = errno == ENOSPC || errno == EDQUOT ? SQLITE_FULL : SQLITE_READONLY;
+
         failure_set("%s: %m", store->path);
-        become_read_only(store);
+        become_read_only(store, cause);
         lock.l_type = F_RDLCK;
         store->lock_fd = open(store->path, O_RDONLY | O_CLOEXEC);
         if (store->lock_fd < 0 && errno == ENOENT)
@@ -89,9 +111,18 @@ static int check_pages(Database *database) {
     return fail(EROFS, "%s: its pages are inconsistent", database->name);
 }
 
+/* SQLite would keep the log as large as the largest transaction until the next one. */
+static int on_commit(void *context, sqlite3 *handle, const char *name, int log_pages) {
+    (void)context;
+    if (log_pages >= LARGE_LOG_PAGES)
+        sqlite3_wal_checkpoint_v2(handle, name, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+    return SQLITE_OK;
+}
+
 static int connect_writable(Store *store) {
     TRY(database_open(store->path, SQLITE_OPEN_READWRITE, store->path, &store->writer));
     sqlite3_busy_timeout(store->writer->handle, 1000);
+    sqlite3_wal_hook(store->writer->handle, on_commit, NULL);
     /* A new file is made before the log is switched on, so that its header shows whose it is. */
     TRY(database_script(store->writer, "PRAGMA synchronous = FULL"));
     TRY(database_migrate(store->writer));
@@ -101,6 +132,25 @@ static int connect_writable(Store *store) {
                                        "BEGIN IMMEDIATE; COMMIT; PRAGMA shrink_memory"));
     TRY(database_open(store->path, SQLITE_OPEN_READONLY, store->path, &store->reader));
     return database_script(store->reader, "PRAGMA cache_size = -16384");
+}
+
+/* Makes the reader of a read-only store a temporary copy, which can be written. */
+static int store_detach(Store *store) {
+    CLEANUP(database_close) Database *copy = NULL;
+
+    if (store->detached)
+        return 0;
+    TRY(database_open_temporary(&copy));
+    sqlite3_backup *backup =
+        sqlite3_backup_init(copy->handle, "main", store->reader->handle, "main");
+    if (backup)
+        sqlite3_backup_step(backup, -1);
+    if (!backup || sqlite3_backup_finish(backup) != SQLITE_OK)
+        return database_fail(copy);
+    database_close(store->reader);
+    store->reader = TAKE(copy);
+    store->detached = true;
+    return 0;
 }
 
 /* The usual way needs a shared-memory file. Our lock keeps writers out, so do without. */
@@ -156,10 +206,11 @@ static int set_aside(Store *store) {
 }
 
 /* -EROFS means that reading may still work. */
-static int try_writable(Store *store, bool *ret_damaged) {
+static int try_writable(Store *store, bool *ret_damaged, int *ret_sqlite_code) {
     int status = connect_writable(store);
 
     *ret_damaged = status < 0 && store->writer && store->writer->damaged;
+    *ret_sqlite_code = store->writer ? store->writer->error : SQLITE_CANTOPEN;
     if (status < 0 && store->writer)
         leave_untouched(store->writer);
     if (status < 0)
@@ -172,13 +223,14 @@ static int connect_somehow(Store *store) {
 
     if (!store->write_error) {
         bool damaged;
+        int cause;
 
-        status = try_writable(store, &damaged);
+        status = try_writable(store, &damaged, &cause);
         if (damaged && (status = set_aside(store)) == 0)
-            status = try_writable(store, &damaged);
+            status = try_writable(store, &damaged, &cause);
         if (status != -EROFS)
             return status;
-        become_read_only(store);
+        become_read_only(store, cause);
     }
     if (store->lock_fd < 0)
         return connect_empty(store);
@@ -231,24 +283,6 @@ void store_close(Store *store) {
     free(store);
 }
 
-int store_detach(Store *store) {
-    CLEANUP(database_close) Database *copy = NULL;
-
-    if (store->detached)
-        return 0;
-    TRY(database_open_temporary(&copy));
-    sqlite3_backup *backup =
-        sqlite3_backup_init(copy->handle, "main", store->reader->handle, "main");
-    if (backup)
-        sqlite3_backup_step(backup, -1);
-    if (!backup || sqlite3_backup_finish(backup) != SQLITE_OK)
-        return database_fail(copy);
-    database_close(store->reader);
-    store->reader = TAKE(copy);
-    store->detached = true;
-    return 0;
-}
-
 const char *store_error(const Store *store) {
     if (store->reader->damaged)
         return "the database is damaged: " DAMAGE_REMEDY;
@@ -281,11 +315,11 @@ static int write_locked(Database *writer, int (*work)(Database *, void *), void 
     if (moved)
         return fail(EROFS, "cannot write %s: it was moved or deleted; restart the daemon",
                     writer->name);
+    writer->error = SQLITE_OK;
     int status = database_transact(writer, work, context);
     if (status != -EROFS)
         return status;
-    return fail(EROFS, "cannot write %s; %s", failure(),
-                writer->damaged ? DAMAGE_REMEDY : WRITE_REMEDY);
+    return fail(EROFS, "cannot write %s; %s", failure(), write_remedy(writer->error));
 }
 
 int store_write_quietly(Store *store, int (*work)(Database *, void *), void *context) {
@@ -306,4 +340,12 @@ int store_write(Store *store, int (*work)(Database *, void *), void *context) {
     else if (status >= 0)
         free(TAKE(store->write_error));
     return status;
+}
+
+int store_write_or_detach(Store *store, int (*work)(Database *, void *), void *context) {
+    if (store->writer)
+        return store_write_quietly(store, work, context);
+    TRY(store_detach(store));
+    store->changes++;
+    return database_transact(store->reader, work, context);
 }

@@ -23,11 +23,24 @@ int store_check_writable(Store *store);
 /* Differs after anything that could change an answer. Costs nothing. */
 uint64_t store_changes(const Store *store);
 
+/* The reads between these two share one transaction, and so one round of file locks. Nothing may
+ * be written meanwhile. */
+void store_begin_reads(Store *store);
+void store_end_reads(Store *store);
+
+/* Of both kinds. */
 uint64_t store_count_results(Store *store);
+
+/* The greatest id of a Result. */
+int64_t store_last_id(Store *store);
 
 /* Validate and keep a worker's Result or Probe, in place of any with the same key. */
 int store_put_result(Store *store, json_t *result);
 int store_put_probe(Store *store, json_t *probe);
+
+/* Copies to the device's keys what is stored under its former ones, unless there is something
+ * newer. This works on a read-only store too. */
+int store_inherit_results(Store *store, const Device *device);
 
 /* Parses and keeps a Varlink WorkloadText, which becomes the latest source of its name.
  * Writes nothing if it is that already. */

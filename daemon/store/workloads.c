@@ -1,6 +1,6 @@
 /* Users' kernel sources. Built-in patterns are never stored. */
 #include "daemon/store/internal.h"
-#include "schema/model/result.h"
+#include "schema/protocol/export.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -118,13 +118,14 @@ static int add_missing(Database *database, const char *name, const char *hash, i
 
 int workload_write_record(Database *database, const json_t *record) {
     CLEANUP(workload_free) Workload *workload = NULL;
+    const json_t *submitted_at = json_object_get(record, "submittedAtUnixSeconds");
 
     TRY(parse_json(record, &workload));
     if (strcmp(workload->hash, json_string_value(json_object_get(record, "sourceHash"))) != 0)
         return fail(EINVAL, "the source of %s does not match its sourceHash: export it again",
                     workload->name);
     return add_missing(database, workload->name, workload->hash,
-                       json_integer_value(json_object_get(record, "submittedAtUnixSeconds")),
+                       date_rank((uint64_t)json_integer_value(submitted_at), true),
                        workload->source, workload->manifest);
 }
 

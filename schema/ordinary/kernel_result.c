@@ -58,15 +58,13 @@ static int step_check(const json_t *json) {
 }
 
 static int candidate_check(const json_t *json) {
-    static const Names outcomes = {"outcome", 4,
-                                   (const char *const[]){"timed", "rejected", "skipped", "failed"}};
     OrdinaryRecipe recipe;
     const char *reason;
     unsigned outcome;
     uint64_t ns;
 
     TRY(field_recipe(json, &recipe));
-    TRY(field_enum(json, "outcome", REQUIRED, &outcomes, &outcome));
+    TRY(field_enum(json, "outcome", REQUIRED, &candidate_outcome_names, &outcome));
     TRY(field_string(json, "reason", OPTIONAL, &reason));
     return field_u64(json, "timeNs", OPTIONAL, 1, MAX_COUNT, &ns);
 }

@@ -1,5 +1,6 @@
 schema_sources += files(
   'analysis.c',
+  'kernel_result.c',
   'launch.c',
   'memory_layout.c',
   'recipe.c',

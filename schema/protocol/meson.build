@@ -1,3 +1,4 @@
 schema_sources += files(
+  'export.c',
   'wire.c',
 )

@@ -272,6 +272,13 @@ static json_t *request_for(const char *fields) {
     return request;
 }
 
+static size_t count_crashes(const Problem *problem) {
+    json_auto_t *crashes = NULL;
+
+    assert_ok(store_list_crashes(store, &device, problem, &crashes));
+    return json_array_size(crashes);
+}
+
 TEST(a_request_carries_what_is_known) {
     const char *hash = submit("blur", 1);
     json_t *crash = parse("{'outcome': 'failed', 'reason': 'hung'}");
@@ -290,12 +297,12 @@ TEST(a_request_carries_what_is_known) {
     assert_ok(store_put_crash(store, &device, &problem, crash));
     assert_ok(store_put_crash(store, &device, &problem, crash));
     reopen();
-    assert_int_equal(json_array_size(at(request_for("'pattern': 'blur'"), "avoid")), 1);
+    assert_int_equal(count_crashes(&problem), 1);
     device.driver[0] = '1';
-    assert_null(at(request_for("'pattern': 'blur'"), "avoid.0"));
+    assert_int_equal(count_crashes(&problem), 0);
     device.driver[0] = '0';
     assert_ok(store_forget_crashes(store, &device, &problem));
-    assert_null(at(request_for("'pattern': 'blur'"), "avoid.0"));
+    assert_int_equal(count_crashes(&problem), 0);
 }
 
 TEST(a_result_is_explained_in_full) {

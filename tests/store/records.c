@@ -7,13 +7,21 @@
 
 static const Scope here = {.devices = &device, .n_devices = 1};
 
-static json_t *all_pages(int (*list)(Store *, const Scope *, const json_t *, json_t **),
-                         const char *key, const char *fields) {
-    json_t *parameters = parse("{%s}", fields), *items = parse("[]"), *page;
+static int list_page(Listing *list, const json_t *parameters, json_t **ret) {
+    CLEANUP(text_clear) Text reply = {0};
+
+    TRY(list(store, &here, parameters, &reply));
+    *ret = keep(text_take_json(&reply));
+    assert_non_null(*ret);
+    return 0;
+}
+
+static json_t *all_pages(Listing *list, const char *key, const char *fields) {
+    json_t *parameters = parse("{%s}", fields), *items = parse("[]"), *page = NULL;
 
     do {
-        assert_ok(list(store, &here, parameters, &page));
-        json_array_extend(items, at(keep(page), key));
+        assert_ok(list_page(list, parameters, &page));
+        json_array_extend(items, at(page, key));
     } while (json_object_set(parameters, "after", at(page, "next")) == 0);
     return items;
 }
@@ -67,15 +75,14 @@ static json_t *sample_export(void) {
 }
 
 TEST(an_export_round_trips_and_a_second_import_changes_nothing) {
-    json_t *records = sample_export(), *probes;
+    json_t *records = sample_export();
     uint64_t changes = store_changes(store);
 
     assert_import(records, true, 4, 0, 0);
     assert_int_not_equal(store_changes(store), changes);
     assert_import(records, true, 0, 0, 4);
     assert_true(json_equal(exported(""), records));
-    assert_ok(list_probes(store, &here, &probes));
-    assert_true(json_equal(at(keep(probes), "probes.0"), at(records, "4.probe")));
+    assert_true(json_equal(at(all_pages(list_probes, "probes", ""), "0"), at(records, "4.probe")));
 }
 
 TEST(results_without_source_wait_for_it) {
@@ -104,7 +111,7 @@ TEST(a_bad_export_changes_nothing) {
     static const struct {
         const char *where, *key, *value, *words;
     } cases[] = {
-        {"0.header", "version", "2", "upgrade"},
+        {"0.header", "version", "3", "upgrade"},
         {"0.header", "format", "'other'", "not an export"},
         {"1.workload", "name", "'map'", "built-in"},
         {"1.workload", "sourceHash", "'0123456789abcdef'", "does not match"},
@@ -185,7 +192,7 @@ TEST(pages_hold_every_result_once) {
     assert_int_equal(listed(""), 700);
     assert_int_equal(listed("'pattern': 'row'"), 0);
     assert_import(exported(""), false, 0, 0, 700);
-    assert_fails(list_results(store, &here, parse("{'after': 'x'}"), &reply), EINVAL, "after");
+    assert_fails(list_page(list_results, parse("{'after': 'x'}"), &reply), EINVAL, "after");
 }
 
 TEST(a_workload_is_removed_with_its_results) {
