@@ -10,5 +10,5 @@ typedef struct {
     json_t *note; /* if not NULL, in place of the evidence's own; owned */
 } Choice;
 
-/* Moves the stages' choices to one layout of the first input, the one with the least total. */
+/* Has the stages agree on one layout of the first input, the one with the least total. */
 int pipeline_agree(const Question *question, Choice *choices);

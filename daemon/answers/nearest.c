@@ -72,8 +72,8 @@ static bool is_below(const Shape *a, const Shape *b) {
     return false;
 }
 
-/* Walks outwards from `next`, a width at a time, while the width alone leaves hope. */
-static int walk(Search *search, Side side, Shape next) {
+/* Searches outwards from `next`, a width at a time, while the width alone leaves hope. */
+static int search_outwards(Search *search, Side side, Shape next) {
     const Shape *wanted = &search->key->problem.format.shape;
 
     for (int step = 0; step < WIDTHS_EACH_SIDE && width_has_hope(search, &next); step++) {
@@ -108,10 +108,10 @@ int nearest_shapes(Store *store, const Key *key, Age age, Shape ret[MAX_NEIGHBOU
     bool below_first = any_above && any_below &&
                        axis_distance(&below, wanted, 0) < axis_distance(&above, wanted, 0);
     if (below_first)
-        TRY(walk(&search, SIDE_BELOW, below));
+        TRY(search_outwards(&search, SIDE_BELOW, below));
     if (any_above)
-        TRY(walk(&search, SIDE_ABOVE, above));
+        TRY(search_outwards(&search, SIDE_ABOVE, above));
     if (any_below && !below_first)
-        TRY(walk(&search, SIDE_BELOW, below));
+        TRY(search_outwards(&search, SIDE_BELOW, below));
     return search.count;
 }

@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* Shares of the queue, which leave room for explicit jobs. */
-#define MAX_WALKED_JOBS 128
+#define MAX_BACKLOG_JOBS 128
 #define MAX_QUERIED_JOBS 64
 #define MAX_QUERIED_JOBS_PER_USER 32
 
@@ -33,7 +33,7 @@ static bool is_forbidden(const Job *job, const void *context) {
 
     return device_is_ignored(config, &job->device) ||
            (job_is_automatic(job) && !device_is_tuned_unasked(config, now ? now : &job->device)) ||
-           (job->work.origin == ORIGIN_CATALOGUE && !job->running); /* the walk brings it back */
+           (job->work.origin == ORIGIN_CATALOGUE && !job->running); /* it is queued again */
 }
 
 void automatic_restart(Automatic *automatic) {
@@ -41,11 +41,11 @@ void automatic_restart(Automatic *automatic) {
 
     queue_cancel(&scheduler->queue, is_forbidden, scheduler,
                  "the config now leaves this device alone");
-    automatic->walk = (ProblemCursor){.stale_only = true,
-                                      .catalogue = true,
-                                      .unasked = true,
-                                      .end = store_last_id(scheduler->store)};
-    automatic->walking = is_enabled(automatic);
+    automatic->backlog = (ProblemCursor){.stale_only = true,
+                                         .catalogue = true,
+                                         .unasked = true,
+                                         .end = store_last_id(scheduler->store)};
+    automatic->has_backlog = is_enabled(automatic);
     automatic->n_remembered = 0;
     scheduler_wake(scheduler);
 }
@@ -53,24 +53,24 @@ void automatic_restart(Automatic *automatic) {
 void automatic_refill(Automatic *automatic) {
     Scheduler *scheduler = automatic->scheduler;
 
-    /* Its result is stale from the start, and came too late for the walk that the change began. */
+    /* Its result is stale from the start, and came too late for the backlog of that change. */
     if (scheduler->outdated) {
         scheduler->outdated = false;
         automatic_restart(automatic);
     }
-    while (automatic->walking && scheduler->queue.count < MAX_WALKED_JOBS) {
+    while (automatic->has_backlog && scheduler->queue.count < MAX_BACKLOG_JOBS) {
         Work work = work_from_config(scheduler->config, ORIGIN_STALE);
         const Device *device;
 
-        int r =
-            problem_cursor_next(&automatic->walk, scheduler->store, &scheduler->inventory->survey,
-                                scheduler->config, &device, &work.problem);
+        int r = problem_cursor_next(&automatic->backlog, scheduler->store,
+                                    &scheduler->inventory->survey, scheduler->config, &device,
+                                    &work.problem);
         if (r == -EAGAIN) {
             scheduler_wake(scheduler);
             return;
         }
-        automatic->walking = r > 0;
-        if (automatic->walk.entry > 0)
+        automatic->has_backlog = r > 0;
+        if (automatic->backlog.entry > 0)
             work.origin = ORIGIN_CATALOGUE;
         if (r > 0 && (r = problem_pin_source(scheduler->store, &work.problem)) == 0)
             r = queue_add(&scheduler->queue, device, &work, NULL, NULL);

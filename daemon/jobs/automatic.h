@@ -9,8 +9,8 @@
 
 typedef struct {
     Scheduler *scheduler;
-    ProblemCursor walk;
-    bool walking;
+    ProblemCursor backlog; /* stale problems, then the catalogue */
+    bool has_backlog;
 
     /* Queried problems that have had their turn, so that one that fails is not tried for ever. */
     uint64_t remembered[REMEMBERED_QUERIES];
@@ -24,7 +24,7 @@ typedef struct {
  * longer allowed, and starts over on stale problems and the catalogue. */
 void automatic_restart(Automatic *automatic);
 
-/* Queues the walk's next problems, as far as there is room. */
+/* Queues the backlog's next problems, as far as there is room. */
 void automatic_refill(Automatic *automatic);
 
 /* An application asked about this problem and got no measured answer. */

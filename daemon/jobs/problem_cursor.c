@@ -4,16 +4,16 @@
 #include "daemon/answers/listings.h"
 #include "daemon/jobs/catalogue.h"
 
-static int walk_device(ProblemCursor *walk, Store *store, const Config *config,
-                       const Device *device, Problem *ret) {
-    if (walk->cursor <= walk->end) {
-        int r = list_next_problem(store, device, walk->stale_only, &walk->cursor, ret);
+static int next_of_device(ProblemCursor *cursor, Store *store, const Config *config,
+                          const Device *device, Problem *ret) {
+    if (cursor->row <= cursor->end) {
+        int r = list_next_problem(store, device, cursor->stale_only, &cursor->row, ret);
 
-        if (r < 0 || (r > 0 && walk->cursor <= walk->end))
+        if (r < 0 || (r > 0 && cursor->row <= cursor->end))
             return r;
-        walk->cursor = INT64_MAX;
+        cursor->row = INT64_MAX;
     }
-    while (walk->catalogue && catalogue_problem(config, device, walk->entry++, ret)) {
+    while (cursor->catalogue && catalogue_problem(config, device, cursor->entry++, ret)) {
         json_auto_t *stored = problem_result(store, ret, device);
 
         if (!stored)
@@ -22,18 +22,18 @@ static int walk_device(ProblemCursor *walk, Store *store, const Config *config,
     return 0;
 }
 
-int problem_cursor_next(ProblemCursor *walk, Store *store, const Survey *survey,
+int problem_cursor_next(ProblemCursor *cursor, Store *store, const Survey *survey,
                         const Config *config, const Device **ret_device, Problem *ret_problem) {
-    for (; walk->device < survey->n_devices; walk->device++) {
-        *ret_device = &survey->devices[walk->device];
-        if (survey_is_delegate(survey, config, &walk->ref, walk->unasked, *ret_device)) {
-            int r = walk_device(walk, store, config, *ret_device, ret_problem);
+    for (; cursor->device < survey->n_devices; cursor->device++) {
+        *ret_device = &survey->devices[cursor->device];
+        if (survey_is_delegate(survey, config, &cursor->ref, cursor->unasked, *ret_device)) {
+            int r = next_of_device(cursor, store, config, *ret_device, ret_problem);
 
             if (r != 0)
                 return r;
         }
-        walk->cursor = 0;
-        walk->entry = 0;
+        cursor->row = 0;
+        cursor->entry = 0;
     }
     return 0;
 }

@@ -1,4 +1,4 @@
-/* A walk over the problems of the machine's devices, each once for a set of twins: first those in
+/* Gives the problems of the machine's devices, each once for a set of twins: first those in
  * the store, then those of the catalogue that have never been measured. */
 #pragma once
 
@@ -13,10 +13,10 @@ typedef struct {
 
     /* The position, which starts as zeroes. */
     size_t device, entry;
-    int64_t cursor;
+    int64_t row;
 } ProblemCursor;
 
 /* Returns 1 with a problem and its device, 0 at the end, and -EAGAIN to be called again after
  * a turn of the event loop. */
-int problem_cursor_next(ProblemCursor *walk, Store *store, const Survey *survey,
+int problem_cursor_next(ProblemCursor *cursor, Store *store, const Survey *survey,
                         const Config *config, const Device **ret_device, Problem *ret_problem);

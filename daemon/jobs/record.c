@@ -81,15 +81,13 @@ int job_make_request(const Job *job, Store *store, const Config *config, unsigne
 }
 
 int job_record_outcome(const Job *job, Store *store, json_t *outcome) {
-    char hash[HASH_TEXT_SIZE];
-
     if (job->work.origin == ORIGIN_PROBE)
         return store_put_probe(store, outcome);
     if (job->work.replay)
         return replay_check_complete(job);
     /* Only now, so that a source that does not work never displaces one that does. */
     if (job->work.workload)
-        TRY(store_put_workload(store, job->work.workload, hash));
+        TRY(store_put_workload(store, job->work.workload, job->work.problem.source_hash));
 
     json_t *layouts =
         problem_shared_layouts(store, &job->work.problem, &job->device, job->work.layouts);
@@ -107,4 +105,12 @@ void job_record_crash(Job *job, Store *store, json_t *recipe, const char *cause)
         log_line("cannot record a failed candidate: %s", failure());
     job->crashes_in_a_row++;
     json_array_append_new(job->crashes, candidate);
+}
+
+void job_explain_crash(const Job *job) {
+    if (!job->work.replay && !workload_builtin(job->work.problem.pattern))
+        failure_set("%s; tuning fills the inputs with random values, so if the kernel takes an "
+                    "index, a count or a divisor from an array, give that array a \"range\" or "
+                    "\"samples\" in the manifest",
+                    failure());
 }

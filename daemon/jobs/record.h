@@ -17,4 +17,7 @@ int job_record_outcome(const Job *job, Store *store, json_t *outcome);
 /* Notes that the worker ended while trying `recipe`, so that no worker tries it again. */
 void job_record_crash(Job *job, Store *store, json_t *recipe, const char *cause);
 
+/* Adds the likely remedy to failure(), which says that the plain layout ended a worker. */
+void job_explain_crash(const Job *job);
+
 bool array_holds(const json_t *array, const json_t *wanted);

@@ -141,6 +141,8 @@ static void runner_settle_reply(Runner *runner, Job *job) {
     else if (r == -ENODEV && job->awaited_scan == 0)
         job->awaited_scan = inventory_rescan(scheduler->inventory);
     else {
+        if (r == -ENOEXEC && job->crashes_in_a_row > 0)
+            job_explain_crash(job);
         /* If plain is among the avoided, one unlucky kill would fail this problem for ever. */
         if (!job->work.replay && (job->crashes_in_a_row > 0 || r == -ENOEXEC))
             store_forget_crashes(scheduler->store, &job->device, &job->work.problem);

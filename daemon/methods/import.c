@@ -1,4 +1,4 @@
-/* Import. Records are staged as the connection's session, and committed on another thread. */
+/* Import. Records wait as the connection's session, and committed on another thread. */
 #include "daemon/store/import.h"
 #include "daemon/log.h"
 #include "daemon/methods/methods.h"
@@ -56,7 +56,7 @@ static void session_free(void *import) {
 }
 
 int method_import(Daemon *daemon, Call *call, json_t *parameters) {
-    /* Held here, so that any failure drops what was staged. */
+    /* Held here, so that any failure drops the records so far. */
     CLEANUP(import_free) Import *import = TAKE(call->session);
     bool last = false, with_source = false;
     json_t *records;

@@ -1,4 +1,4 @@
-/* Retune. It walks the store twice, to count and then to measure, a slice at each turn of the event
+/* Retune. It reads the store twice, to count and then to measure, a slice at each turn of the event
  * loop and with one job queued at a time. So any number of problems costs the same memory. */
 #include "daemon/answers/answers.h"
 #include "daemon/jobs/record.h"
@@ -11,8 +11,8 @@ typedef struct {
     Waiter waiter; /* first, so that it leads back here */
     Daemon *daemon;
     Call *call;
-    json_t *parameters; /* owns the strings of the walks' DeviceRef */
-    ProblemCursor counting, walk;
+    json_t *parameters; /* owns the strings of the cursors' DeviceRef */
+    ProblemCursor counting, measuring;
     bool counted, dry_run;
     Work work;
     uint64_t deadline_ns;
@@ -67,13 +67,13 @@ static void retuning_take_on(Retuning *retuning, const Device *device, Work *wor
         retuning->progress.skipped++;
 }
 
-/* Returns 0 once the walk is over. */
+/* Returns 0 after the last problem. */
 static int retuning_step(Retuning *retuning) {
     Daemon *daemon = retuning->daemon;
     Work work = retuning->work;
     const Device *device;
 
-    int r = problem_cursor_next(retuning->counted ? &retuning->walk : &retuning->counting,
+    int r = problem_cursor_next(retuning->counted ? &retuning->measuring : &retuning->counting,
                                 daemon->store, &daemon->inventory.survey, &daemon->config, &device,
                                 &work.problem);
     if (r >= 0 && !retuning->counted) {
@@ -136,12 +136,12 @@ static void on_abandoned(void *retuning) {
 
 static int retuning_read(Retuning *retuning, json_t *parameters, uint64_t *ret_budget_ms) {
     const Config *config = &retuning->daemon->config;
-    ProblemCursor *walk = &retuning->walk;
+    ProblemCursor *cursor = &retuning->measuring;
 
     retuning->parameters = json_incref(parameters);
-    TRY_PARAMETER(device_ref_from_parameters(parameters, &walk->ref));
-    TRY_PARAMETER(field_bool(parameters, "staleOnly", OPTIONAL, &walk->stale_only));
-    TRY_PARAMETER(field_bool(parameters, "catalogue", OPTIONAL, &walk->catalogue));
+    TRY_PARAMETER(device_ref_from_parameters(parameters, &cursor->ref));
+    TRY_PARAMETER(field_bool(parameters, "staleOnly", OPTIONAL, &cursor->stale_only));
+    TRY_PARAMETER(field_bool(parameters, "catalogue", OPTIONAL, &cursor->catalogue));
     TRY_PARAMETER(field_bool(parameters, "dryRun", OPTIONAL, &retuning->dry_run));
 
     /* The call's budget is for all problems together, and the config's for each. */
@@ -170,14 +170,14 @@ int method_retune(Daemon *daemon, Call *call, json_t *parameters) {
     TRY(retuning_read(retuning, parameters, &budget_ms));
     if (!call_has_rescanned(daemon, call))
         return call_wait(call);
-    TRY(check_any_device(daemon, &retuning->walk.ref));
+    TRY(check_any_device(daemon, &retuning->measuring.ref));
     if (!retuning->dry_run)
         TRY(store_check_writable(daemon->store));
 
     retuning->waiter = (Waiter){.progress = on_progress, .finished = on_finished};
     retuning->call = call;
     retuning->deadline_ns = budget_ms > 0 ? now_ns() + budget_ms * 1000000 : NO_DEADLINE;
-    retuning->walk.end = store_last_id(daemon->store);
-    retuning->counting = retuning->walk;
+    retuning->measuring.end = store_last_id(daemon->store);
+    retuning->counting = retuning->measuring;
     return call_hold(call, (CallHolder){on_abandoned, retuning_continue, TAKE(retuning)});
 }

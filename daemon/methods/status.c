@@ -26,7 +26,7 @@ int method_cancel(Daemon *daemon, Call *call, json_t *parameters) {
 
     TRY_PARAMETER(field_u64(parameters, "id", OPTIONAL, 1, INT64_MAX, &id));
     if (id == 0)
-        daemon->automatic.walking = false;
+        daemon->automatic.has_backlog = false;
 
     unsigned count =
         queue_cancel(&daemon->scheduler.queue, id ? has_id : NULL, &id, "the job was cancelled");

@@ -26,16 +26,6 @@ static void tuning_free(Tuning *tuning) {
 }
 DEFINE_CLEANUP(Tuning *, tuning_free)
 
-static int workload_from_parameter(const json_t *json, Workload **ret) {
-    WorkloadText text;
-
-    TRY_PARAMETER(workload_text_from_json(json, &text));
-    if (workload_builtin(text.name))
-        return fail(EINVAL, "\"%s\" is a built-in pattern; give the kernel another name",
-                    text.name);
-    return workload_parse(&text, ret);
-}
-
 /* Refuses at once what no worker could measure. */
 static int stage_bind(Problem *problem, const Workload *workload) {
     Format formats[MAX_ARRAYS];
@@ -46,10 +36,11 @@ static int stage_bind(Problem *problem, const Workload *workload) {
 }
 
 static int tuning_take_workload(Tuning *tuning, json_t *text) {
-    CLEANUP(workload_free) Workload *workload = NULL;
+    const Workload *workload;
     bool used = false;
 
-    TRY(workload_from_parameter(text, &workload));
+    TRY_PARAMETER(workload_text_from_json(text, &(WorkloadText){0}));
+    TRY(store_parse_workload(tuning->daemon->store, text, "", &workload));
     for (unsigned i = 0; i < tuning->question.n_stages; i++) {
         Problem *problem = &tuning->question.stages[i].problem;
 
@@ -93,17 +84,27 @@ static int tuning_read(Tuning *tuning, const json_t *parameters) {
     return 0;
 }
 
+static bool tuning_may_be_refused(const Tuning *tuning) {
+    const Scheduler *scheduler = &tuning->daemon->scheduler;
+
+    for (unsigned i = 0; i < tuning->question.n_stages; i++)
+        if (faults_check(&scheduler->faults, &tuning->device, &tuning->question.stages[i].problem))
+            return true;
+    return scheduler->queue.count >= MAX_JOBS;
+}
+
 /* A source that displaces none is stored at once: its results may have been imported already. */
 static int tuning_store_new_names(const Tuning *tuning) {
     Store *store = tuning->daemon->store;
-    char hash[HASH_TEXT_SIZE];
     const Workload *known;
 
-    for (unsigned i = 0; i < tuning->question.n_stages; i++)
+    for (unsigned i = 0; i < tuning->question.n_stages; i++) {
+        const Problem *problem = &tuning->question.stages[i].problem;
+
         if (tuning->workloads[i] &&
-            store_find_workload(store, tuning->question.stages[i].problem.pattern, "", &known) ==
-                -ENOENT)
-            TRY(store_put_workload(store, tuning->workloads[i], hash));
+            store_find_workload(store, problem->pattern, "", &known) == -ENOENT)
+            TRY(store_put_workload(store, tuning->workloads[i], problem->source_hash));
+    }
     return 0;
 }
 
@@ -207,7 +208,7 @@ int method_tune(Daemon *daemon, Call *call, json_t *parameters) {
     tuning->device = *device;
     tuning->work.origin = background ? ORIGIN_BACKGROUND : ORIGIN_TUNE;
     tuning->progress.total = tuning_steps(tuning);
-    if (background)
+    if (background && !tuning_may_be_refused(tuning))
         TRY(tuning_store_new_names(tuning));
     TRY(tuning_advance(tuning));
     if (tuning->call)

@@ -10,7 +10,7 @@
 
 struct Import {
     Store *store;
-    Database *staged; /* has the store's tables */
+    Database *pending; /* has the store's tables */
     RecordReader reader;
     bool with_source;
     atomic_bool cancelled;
@@ -23,10 +23,10 @@ static int import_new(Store *store, Import **ret) {
     if (!import)
         return fail_memory();
     import->store = store;
-    TRY(database_open_temporary(&import->staged));
-    TRY(database_script(import->staged, "PRAGMA journal_mode = OFF"));
-    TRY(database_migrate(import->staged));
-    TRY(database_script(import->staged, "BEGIN"));
+    TRY(database_open_temporary(&import->pending));
+    TRY(database_script(import->pending, "PRAGMA journal_mode = OFF"));
+    TRY(database_migrate(import->pending));
+    TRY(database_script(import->pending, "BEGIN"));
     *ret = TAKE(import);
     return 0;
 }
@@ -38,11 +38,11 @@ int import_begin(Store *store, Import **ret) {
 
 void import_free(Import *import) {
     if (import)
-        database_close(import->staged);
+        database_close(import->pending);
     free(import);
 }
 
-static int stage_record(json_t *record, void *context) {
+static int add_record(json_t *record, void *context) {
     Import *import = context;
     RecordKind kind;
     json_t *body;
@@ -50,13 +50,13 @@ static int stage_record(json_t *record, void *context) {
     TRY(record_read(&import->reader, record, &kind, &body));
     switch (kind) {
     case RECORD_WORKLOAD:
-        return workload_write_record(import->staged, body);
+        return workload_write_record(import->store, import->pending, body);
     case RECORD_RESULT:
-        return result_write(import->store, import->staged, body, true);
+        return result_write(import->store, import->pending, body, true);
     case RECORD_PROBE:
-        return probe_write(import->staged, body, true);
+        return probe_write(import->pending, body, true);
     case RECORD_KERNEL:
-        return kernel_write(import->staged, body, NULL, true);
+        return kernel_write(import->pending, body, NULL, true);
     default:
         return 0;
     }
@@ -64,7 +64,7 @@ static int stage_record(json_t *record, void *context) {
 
 int import_add(Import *import, json_t *records) {
     for (size_t i = 0; i < json_array_size(records); i++) {
-        int status = stage_record(json_array_get(records, i), import);
+        int status = add_record(json_array_get(records, i), import);
 
         if (status < 0)
             return fail(-status, "record %" PRIu64 ": %s", import->reader.records, failure());
@@ -75,10 +75,10 @@ int import_add(Import *import, json_t *records) {
 static int merge(Database *database, void *context) {
     Import *import = context;
 
-    TRY(workloads_merge(import->staged, database, import->with_source, import->workload_counts));
-    TRY(results_merge(import->staged, database, import->counts));
-    TRY(kernels_merge(import->staged, database, import->counts));
-    return probes_merge(import->staged, database, import->counts);
+    TRY(workloads_merge(import->pending, database, import->with_source, import->workload_counts));
+    TRY(results_merge(import->pending, database, import->counts));
+    TRY(kernels_merge(import->pending, database, import->counts));
+    return probes_merge(import->pending, database, import->counts);
 }
 
 void import_cancel(Import *import) {
@@ -92,7 +92,7 @@ static int is_cancelled(void *import) {
 static int merge_unless_cancelled(Database *database, void *context) {
     Import *import = context;
 
-    sqlite3_progress_handler(import->staged->handle, 1000, is_cancelled, import);
+    sqlite3_progress_handler(import->pending->handle, 1000, is_cancelled, import);
     int status = merge(database, import);
     return import->cancelled ? fail(ECANCELED, "the import was cancelled") : status;
 }
@@ -104,7 +104,7 @@ int import_commit(Import *import, bool with_source, json_t **ret_reply) {
     import->with_source = with_source;
     TRY(store_write_quietly(import->store, merge_unless_cancelled, import));
     /* Deleting a large file takes a while too, so it is done on this thread. */
-    database_close(TAKE(import->staged));
+    database_close(TAKE(import->pending));
 
     uint64_t skipped = with_source ? 0 : workloads[MERGE_ADDED];
     *ret_reply = json_pack("{sI sI sI sI}", "added",
@@ -129,7 +129,7 @@ static int import_file(Store *store, const char *path, bool with_source) {
         return fail(EIO, "%s: %m", path);
     TRY(import_new(store, &import));
     import->with_source = with_source;
-    TRY(record_file_each(file, path, stage_record, import));
+    TRY(record_file_each(file, path, add_record, import));
     if (record_reader_finish(&import->reader) < 0 ||
         store_write_or_detach(store, merge, import) < 0)
         return fail(EIO, "%s: %s", path, failure());

@@ -9,7 +9,7 @@ int import_begin(Store *store, Import **ret);
 void import_free(Import *import);
 DEFINE_CLEANUP(Import *, import_free)
 
-/* Validates and stages an array of records. After a failure the import can only be freed. */
+/* Checks and holds an array of records. After a failure the import can only be freed. */
 int import_add(Import *import, json_t *records);
 
 /* Merges everything in one transaction and gives Import's reply. It takes seconds for a large

@@ -75,7 +75,7 @@ typedef enum { MERGE_ADDED, MERGE_REPLACED, MERGE_UNCHANGED, MERGE_COUNT } Merge
 int result_write(Store *store, Database *database, json_t *result, bool imported);
 int probe_write(Database *database, json_t *probe, bool imported);
 int kernel_write(Database *database, json_t *result, const char *recording, bool imported);
-int workload_write_record(Database *database, const json_t *record);
+int workload_write_record(Store *store, Database *database, const json_t *record);
 
 /* Copy what is new or newer from one database to another, counting each Merge. */
 int results_merge(Database *from, Database *to, uint64_t counts[MERGE_COUNT]);

@@ -14,7 +14,7 @@ int64_t date_rank(uint64_t unix_seconds, bool imported) {
                : (int64_t)unix_seconds;
 }
 
-/* Moves an array out of the result into text, adding its length to *size. */
+/* Takes an array out of the result as text, adding its length to *size. */
 static int split_off(json_t *result, const char *key, char **ret, size_t *size) {
     const json_t *array = json_object_get(result, key);
 

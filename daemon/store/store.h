@@ -42,14 +42,17 @@ int store_put_probe(Store *store, json_t *probe);
  * newer. This works on a read-only store too. */
 int store_inherit_results(Store *store, const Device *device);
 
-/* Parses and keeps a Varlink WorkloadText, which becomes the latest source of its name.
- * Writes nothing if it is that already. */
-int store_put_workload(Store *store, const json_t *text, char ret_hash[HASH_TEXT_SIZE]);
-
 /* A built-in, whatever `hash` is, or a stored source: the name's latest if `hash` is empty.
  * -ENOENT if unknown. The workload is borrowed: it outlives the next WORKLOADS_KEPT - 1 calls. */
 #define WORKLOADS_KEPT 32
 int store_find_workload(Store *store, const char *name, const char *hash, const Workload **ret);
+
+/* The same for a Varlink WorkloadText, without storing it. If `hash` is what an earlier call gave
+ * for this text, it is seldom parsed again; otherwise pass "". */
+int store_parse_workload(Store *store, const json_t *text, const char *hash, const Workload **ret);
+
+/* Stores such a text as the latest source of its name. Writes nothing if it is that already. */
+int store_put_workload(Store *store, const json_t *text, const char *hash);
 
 /* The replies of ListWorkloads and RemoveWorkload. `hash` may be NULL. */
 int store_list_workloads(Store *store, json_t **ret_reply);

@@ -37,20 +37,38 @@ int store_latest_hash(Store *store, const char *name, char ret[HASH_TEXT_SIZE]) 
     return 1;
 }
 
-static int parse_stored(Database *database, const char *name, const char *hash, Workload **ret) {
-    QUERY *query = NULL;
+/* The parsed workload of that name and hash, which becomes the last used; or NULL. */
+static const Workload *recall(Store *store, const char *name, const char *hash) {
+    Workload **kept = store->workloads;
 
-    TRY(query_first(database, &query, SELECT_RECORD " WHERE name = ? AND hash = ?", NULL, "tt",
-                    name, hash));
-    return workload_parse(
-        &(WorkloadText){name, query_text(query, 3), name, query_text(query, 4), "manifest"}, ret);
+    for (size_t i = 0; i < WORKLOADS_KEPT && kept[i]; i++)
+        if (strcmp(kept[i]->hash, hash) == 0 && strcmp(kept[i]->name, name) == 0) {
+            Workload *workload = kept[i];
+
+            memmove(kept + 1, kept, i * sizeof *kept);
+            return kept[0] = workload;
+        }
+    return NULL;
+}
+
+static int parse_and_keep(Store *store, const WorkloadText *text, const Workload **ret) {
+    CLEANUP(workload_free) Workload *workload = NULL;
+    Workload **kept = store->workloads;
+
+    TRY(workload_parse(text, &workload));
+    *ret = recall(store, workload->name, workload->hash);
+    if (*ret)
+        return 0;
+    workload_free(kept[WORKLOADS_KEPT - 1]);
+    memmove(kept + 1, kept, (WORKLOADS_KEPT - 1) * sizeof *kept);
+    *ret = kept[0] = TAKE(workload);
+    return 0;
 }
 
 int workload_find(Store *store, Database *database, const char *name, const char *hash,
                   const Workload **ret) {
-    Workload **kept = store->workloads;
     char found_hash[HASH_TEXT_SIZE];
-    size_t i = 0;
+    QUERY *query = NULL;
 
     *ret = workload_builtin(name);
     if (*ret)
@@ -58,34 +76,38 @@ int workload_find(Store *store, Database *database, const char *name, const char
     int found = find_hash(database, name, hash, found_hash);
     if (found <= 0)
         return found < 0 ? found : fail_unknown(name, hash);
+    *ret = recall(store, name, found_hash);
+    if (*ret)
+        return 0;
 
-    while (i < WORKLOADS_KEPT && kept[i] &&
-           (strcmp(kept[i]->hash, found_hash) != 0 || strcmp(kept[i]->name, name) != 0))
-        i++;
-    Workload *workload = i < WORKLOADS_KEPT ? kept[i] : NULL;
-    if (!workload)
-        TRY(parse_stored(database, name, found_hash, &workload));
-    if (i == WORKLOADS_KEPT)
-        workload_free(kept[--i]);
-    memmove(kept + 1, kept, i * sizeof *kept);
-    *ret = kept[0] = workload;
-    return 0;
+    TRY(query_first(database, &query, SELECT_RECORD " WHERE name = ? AND hash = ?", NULL, "tt",
+                    name, found_hash));
+    WorkloadText text = {.name = name,
+                         .source = query_text(query, 3),
+                         .source_file = name,
+                         .manifest = query_text(query, 4),
+                         .manifest_file = "manifest"};
+    return parse_and_keep(store, &text, ret);
 }
 
 int store_find_workload(Store *store, const char *name, const char *hash, const Workload **ret) {
     return workload_find(store, store->reader, name, hash, ret);
 }
 
-static int parse_json(const json_t *json, Workload **ret) {
+int store_parse_workload(Store *store, const json_t *json, const char *hash, const Workload **ret) {
     WorkloadText text;
 
     TRY(workload_text_from_json(json, &text));
     if (workload_builtin(text.name))
-        return fail(EINVAL, "%s is a built-in pattern: give the workload another name", text.name);
+        return fail(EINVAL, "\"%s\" is a built-in pattern; give the kernel another name",
+                    text.name);
+    *ret = recall(store, text.name, hash);
+    if (*ret)
+        return 0;
     if (json_dumpb(json, NULL, 0, JSON_COMPACT) > MAX_RECORD_BYTES)
         return fail(E2BIG, "source and manifest are larger than the limit of %d bytes",
                     MAX_RECORD_BYTES);
-    return workload_parse(&text, ret);
+    return parse_and_keep(store, &text, ret);
 }
 
 /* Later than the name's other sources, even within a second or after the clock was set back. */
@@ -100,14 +122,15 @@ static int put_workload(Database *database, void *context) {
                            workload->source, workload->manifest);
 }
 
-int store_put_workload(Store *store, const json_t *text, char ret_hash[HASH_TEXT_SIZE]) {
-    CLEANUP(workload_free) Workload *workload = NULL;
+int store_put_workload(Store *store, const json_t *text, const char *hash) {
     char latest[HASH_TEXT_SIZE] = "";
+    const Workload *workload;
 
-    TRY(parse_json(text, &workload));
-    memcpy(ret_hash, workload->hash, HASH_TEXT_SIZE);
+    TRY(store_parse_workload(store, text, hash, &workload));
     TRY(store_latest_hash(store, workload->name, latest));
-    return strcmp(latest, workload->hash) == 0 ? 0 : store_write(store, put_workload, workload);
+    if (strcmp(latest, workload->hash) == 0)
+        return 0;
+    return store_write(store, put_workload, (void *)workload);
 }
 
 static int add_missing(Database *database, const char *name, const char *hash, int64_t submitted_at,
@@ -116,11 +139,11 @@ static int add_missing(Database *database, const char *name, const char *hash, i
                            "ttitt", name, hash, submitted_at, source, manifest);
 }
 
-int workload_write_record(Database *database, const json_t *record) {
-    CLEANUP(workload_free) Workload *workload = NULL;
+int workload_write_record(Store *store, Database *database, const json_t *record) {
+    const Workload *workload;
     const json_t *submitted_at = json_object_get(record, "submittedAtUnixSeconds");
 
-    TRY(parse_json(record, &workload));
+    TRY(store_parse_workload(store, record, "", &workload));
     if (strcmp(workload->hash, json_string_value(json_object_get(record, "sourceHash"))) != 0)
         return fail(EINVAL, "the source of %s does not match its sourceHash: export it again",
                     workload->name);

@@ -141,15 +141,14 @@ void put(json_t *result) {
 }
 
 const char *submit(const char *name, int number) {
-    char hash[HASH_TEXT_SIZE];
+    json_t *text = parse(
+        "{'name': '%s', 'source': 'LT_KERNEL(k, LT_IN(a), LT_OUT(b)) { lt_write(b, 0, %d); }'}",
+        name, number);
+    const Workload *workload = NULL;
 
-    assert_ok(store_put_workload(
-        store,
-        parse(
-            "{'name': '%s', 'source': 'LT_KERNEL(k, LT_IN(a), LT_OUT(b)) { lt_write(b, 0, %d); }'}",
-            name, number),
-        hash));
-    return json_string_value(keep(json_string(hash)));
+    assert_ok(store_parse_workload(store, text, "", &workload));
+    assert_ok(store_put_workload(store, text, workload->hash));
+    return json_string_value(keep(json_string(workload->hash)));
 }
 
 int try_to_ask(json_t *parameters, json_t **ret) {
