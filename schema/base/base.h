@@ -67,6 +67,14 @@ static inline bool is_power_of_two(uint64_t value) {
     return value != 0 && (value & (value - 1)) == 0;
 }
 
+static inline uint64_t power_of_two_above(uint64_t value) {
+    return value <= 1 ? 1 : UINT64_C(2) << (63 - __builtin_clzll(value - 1));
+}
+
+static inline uint64_t power_of_two_below(uint64_t value) {
+    return power_of_two_above(value / 2 + 1);
+}
+
 /* Monotonic time. */
 uint64_t now_ns(void);
 

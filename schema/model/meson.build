@@ -6,6 +6,8 @@ schema_sources += files(
   'problem.c',
   'problem_text.c',
   'recipe.c',
+  'recipe_fields.c',
+  'recipe_text.c',
   'result.c',
   'types.c',
 )

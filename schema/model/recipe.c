@@ -1,123 +1,171 @@
-#include "schema/model/recipe.h"
+/* Compares, reads and prints recipes, by the tables in recipe_fields.c. */
+#include "schema/model/recipe_fields.h"
 
 #include <string.h>
 
-const Names handoff_names = {"handoff", HANDOFF_COUNT,
-                             (const char *const[]){"direct", "copy", "view", "read_write"}};
-static const Names lanes_names = {"lanes", LANES_COUNT, (const char *const[]){"unrolled", "loop"}};
-const Names transfer_names = {"transfer", TRANSFER_COUNT,
-                              (const char *const[]){"auto", "rect", "whole", "repack"}};
+#define MAX_FIELDS 32
 
-bool array_recipe_equal(const ArrayRecipe *a, const ArrayRecipe *b) {
-    return a->storage == b->storage && a->order == b->order && a->align_bytes == b->align_bytes &&
-           a->odd_pitch == b->odd_pitch && a->fold_texels == b->fold_texels &&
-           a->packed_texels == b->packed_texels && a->handoff == b->handoff;
+static const void *member(const void *record, size_t offset) {
+    return (const char *)record + offset;
 }
 
-static bool kernel_recipe_equal(const KernelRecipe *a, const KernelRecipe *b) {
-    return a->vector_width == b->vector_width && a->lanes == b->lanes && a->steps == b->steps &&
-           memcmp(a->work_group, b->work_group, sizeof a->work_group) == 0 &&
-           a->tile.used == b->tile.used &&
-           (!a->tile.used || (a->tile.order == b->tile.order &&
-                              a->tile.padding_elements == b->tile.padding_elements));
+static const void *list_entry(const RecipeField *field, const void *record, size_t index) {
+    return member(record, field->offset + index * field->entry_size);
+}
+
+/* A list's length, whether a record is there, or the value of any other field. */
+static unsigned field_number(const RecipeField *field, const void *record) {
+    if (field->kind == RECIPE_FLAG || field->kind == RECIPE_RECORD)
+        return *(const bool *)member(record, field->offset);
+    return *(const unsigned *)member(record, field->kind == RECIPE_LIST ? field->count_offset
+                                                                        : field->offset);
+}
+
+static bool record_equal(const RecipeField *fields, const void *a, const void *b) {
+    for (const RecipeField *field = fields; field->key; field++) {
+        unsigned number = field_number(field, a);
+
+        if (number != field_number(field, b))
+            return false;
+        if (field->kind == RECIPE_EXTENTS &&
+            memcmp(member(a, field->offset), member(b, field->offset), sizeof(unsigned[3])) != 0)
+            return false;
+        for (unsigned i = 0; field->fields && i < number; i++)
+            if (!record_equal(field->fields, list_entry(field, a, i), list_entry(field, b, i)))
+                return false;
+    }
+    return true;
+}
+
+bool array_recipe_equal(const ArrayRecipe *a, const ArrayRecipe *b) {
+    return record_equal(array_recipe_fields, a, b);
 }
 
 bool recipe_equal(const Recipe *a, const Recipe *b) {
-    bool equal = a->n_arrays == b->n_arrays && a->n_kernels == b->n_kernels &&
-                 a->transfer == b->transfer && a->pinned == b->pinned;
-
-    for (unsigned i = 0; equal && i < a->n_arrays; i++)
-        equal = array_recipe_equal(&a->arrays[i], &b->arrays[i]);
-    for (unsigned i = 0; equal && i < a->n_kernels; i++)
-        equal = kernel_recipe_equal(&a->kernels[i], &b->kernels[i]);
-    return equal;
+    return record_equal(recipe_fields, a, b);
 }
 
-static int field_power_of_two(const json_t *json, const char *key, Presence presence, unsigned most,
-                              unsigned *ret) {
-    TRY(field_unsigned(json, key, presence, presence == REQUIRED, most, ret));
-    if (*ret != 0 && !is_power_of_two(*ret))
-        return field_blame(key, fail(EINVAL, "\"%s\" must be a power of two", key));
+static int record_read(const RecipeField *fields, const json_t *json, char *record);
+
+static int list_read(const RecipeField *field, const json_t *json, char *record) {
+    json_t *list = NULL;
+
+    TRY(field_array(json, field->key, field->presence, &list));
+    size_t count = json_array_size(list);
+    if (count < field->least || count > field->most)
+        return field_blame(field->key, fail(EINVAL, "a recipe has %u to %u %s", field->least,
+                                            field->most, field->key));
+    *(unsigned *)(record + field->count_offset) = (unsigned)count;
+    for (size_t i = 0; i < count; i++)
+        TRY(record_read(field->fields, json_array_get(list, i),
+                        record + field->offset + i * field->entry_size));
+    return 0;
+}
+
+static int field_read(const RecipeField *field, const json_t *json, char *record) {
+    const char *key = field->key;
+    void *value = record + field->offset;
+    unsigned *number = value;
+    uint64_t extents[3] = {1, 1, 1};
+    json_t *inner = NULL;
+
+    switch (field->kind) {
+    case RECIPE_FLAG:
+        return field_bool(json, key, field->presence, value);
+    case RECIPE_CHOICE:
+        return field_enum(json, key, field->presence, field->names, number);
+    case RECIPE_NUMBER:
+    case RECIPE_POWER_OF_TWO:
+        *number = field->least;
+        TRY(field_unsigned(json, key, field->presence, field->least, field->most, number));
+        if (field->kind == RECIPE_POWER_OF_TWO && *number != 0 && !is_power_of_two(*number))
+            return field_blame(key, fail(EINVAL, "\"%s\" must be a power of two", key));
+        return 0;
+    case RECIPE_EXTENTS:
+        TRY(field_u64_list(json, key, field->presence, field->least, field->most, 3, extents));
+        for (unsigned axis = 0; axis < 3; axis++)
+            number[axis] = (unsigned)extents[axis];
+        return 0;
+    case RECIPE_RECORD:
+        TRY(field_object(json, key, field->presence, &inner));
+        *(bool *)value = inner != NULL;
+        return inner ? record_read(field->fields, inner, value) : 0;
+    default:
+        return list_read(field, json, record);
+    }
+}
+
+/* `record` starts as zeroes. */
+static int record_read(const RecipeField *fields, const json_t *json, char *record) {
+    for (const RecipeField *field = fields; field->key; field++)
+        TRY(field_read(field, json, record));
     return 0;
 }
 
 int array_recipe_from_json(const json_t *json, ArrayRecipe *ret) {
     ArrayRecipe recipe = {0};
 
-    TRY(field_enum(json, "storage", REQUIRED, &storage_names, &recipe.storage));
-    TRY(field_enum(json, "order", REQUIRED, &order_names, &recipe.order));
-    TRY(field_power_of_two(json, "alignBytes", OPTIONAL, MAX_ALIGN_BYTES, &recipe.align_bytes));
-    TRY(field_bool(json, "oddPitch", OPTIONAL, &recipe.odd_pitch));
-    TRY(field_power_of_two(json, "foldTexels", OPTIONAL, MAX_FOLD_TEXELS, &recipe.fold_texels));
-    TRY(field_bool(json, "packedTexels", OPTIONAL, &recipe.packed_texels));
-    TRY(field_enum(json, "handoff", OPTIONAL, &handoff_names, &recipe.handoff));
+    TRY(record_read(array_recipe_fields, json, (char *)&recipe));
     *ret = recipe;
     return 0;
-}
-
-static int kernel_recipe_from_json(const json_t *json, KernelRecipe *ret) {
-    uint64_t group[3] = {1, 1, 1};
-    json_t *tile = NULL;
-
-    *ret = (KernelRecipe){.steps = 1};
-    TRY(field_power_of_two(json, "vectorWidth", REQUIRED, MAX_VECTOR_WIDTH, &ret->vector_width));
-    TRY(field_u64_list(json, "workGroup", REQUIRED, 1, MAX_WORK_GROUP, 3, group));
-    for (unsigned axis = 0; axis < 3; axis++)
-        ret->work_group[axis] = (unsigned)group[axis];
-    TRY(field_enum(json, "lanes", OPTIONAL, &lanes_names, &ret->lanes));
-    TRY(field_unsigned(json, "steps", OPTIONAL, 1, MAX_STEPS, &ret->steps));
-    TRY(field_object(json, "tile", OPTIONAL, &tile));
-    if (!tile)
-        return 0;
-    ret->tile.used = true;
-    TRY(field_enum(tile, "order", REQUIRED, &order_names, &ret->tile.order));
-    return field_unsigned(tile, "paddingElements", REQUIRED, 0, MAX_TILE_PADDING,
-                          &ret->tile.padding_elements);
 }
 
 int recipe_from_json(const json_t *json, Recipe *ret) {
     Recipe recipe = {0};
-    json_t *arrays, *kernels;
 
-    TRY(field_array(json, "arrays", REQUIRED, &arrays));
-    TRY(field_array(json, "kernels", REQUIRED, &kernels));
-    if (json_array_size(arrays) == 0 || json_array_size(arrays) > MAX_ARRAYS)
-        return field_blame("arrays", fail(EINVAL, "a recipe has 1 to %d arrays", MAX_ARRAYS));
-    if (json_array_size(kernels) > MAX_KERNELS)
-        return field_blame("kernels", fail(EINVAL, "a recipe has at most %d kernels", MAX_KERNELS));
-    recipe.n_arrays = (unsigned)json_array_size(arrays);
-    recipe.n_kernels = (unsigned)json_array_size(kernels);
-    for (unsigned i = 0; i < recipe.n_arrays; i++)
-        TRY(array_recipe_from_json(json_array_get(arrays, i), &recipe.arrays[i]));
-    for (unsigned i = 0; i < recipe.n_kernels; i++)
-        TRY(kernel_recipe_from_json(json_array_get(kernels, i), &recipe.kernels[i]));
-    TRY(field_enum(json, "transfer", OPTIONAL, &transfer_names, &recipe.transfer));
-    TRY(field_bool(json, "pinned", OPTIONAL, &recipe.pinned));
+    TRY(record_read(recipe_fields, json, (char *)&recipe));
     *ret = recipe;
     return 0;
 }
 
-static void array_recipe_print(Text *text, const ArrayRecipe *recipe) {
-    text_add(text, "{'storage':'%s','order':'%s'", storage_names.names[recipe->storage],
-             order_names.names[recipe->order]);
-    if (recipe->align_bytes)
-        text_add(text, ",'alignBytes':%u", recipe->align_bytes);
-    if (recipe->odd_pitch)
-        text_add(text, ",'oddPitch':true");
-    if (recipe->fold_texels)
-        text_add(text, ",'foldTexels':%u", recipe->fold_texels);
-    if (recipe->packed_texels)
-        text_add(text, ",'packedTexels':true");
-    if (recipe->handoff != HANDOFF_DIRECT)
-        text_add(text, ",'handoff':'%s'", handoff_names.names[recipe->handoff]);
+static void record_print(Text *text, const RecipeField *fields, const void *record) {
+    const char *before = "{";
+
+    for (const RecipeField *field = fields; field->key; field++) {
+        const unsigned *extents = member(record, field->offset);
+        unsigned number = field_number(field, record);
+
+        if (field->presence == OPTIONAL && number == field->least && field->kind != RECIPE_EXTENTS)
+            continue;
+        if (field->kind == RECIPE_FLAG) {
+            text_add(text, "%s'%s':%s", before, field->key, number ? "true" : "false");
+        } else if (field->kind == RECIPE_CHOICE) {
+            text_add(text, "%s'%s':'%s'", before, field->key, field->names->names[number]);
+        } else if (field->kind == RECIPE_EXTENTS) {
+            text_add(text, "%s'%s':[%u,%u,%u]", before, field->key, number, extents[1], extents[2]);
+        } else if (field->fields) {
+            text_add(text, field->kind == RECIPE_LIST ? "%s'%s':[" : "%s'%s':", before, field->key);
+            for (unsigned i = 0; i < number; i++) {
+                text_add_separator(text, i);
+                record_print(text, field->fields, list_entry(field, record, i));
+            }
+            if (field->kind == RECIPE_LIST)
+                text_add(text, "]");
+        } else {
+            text_add(text, "%s'%s':%u", before, field->key, number);
+        }
+        before = ",";
+    }
     text_add(text, "}");
 }
 
-json_t *array_recipe_to_json(const ArrayRecipe *recipe) {
+static json_t *record_to_json(const RecipeField *fields, const void *record) {
     Text text = {0};
 
-    array_recipe_print(&text, recipe);
+    record_print(&text, fields, record);
     return text_take_json(&text);
+}
+
+void recipe_print(Text *text, const Recipe *recipe) {
+    record_print(text, recipe_fields, recipe);
+}
+
+json_t *array_recipe_to_json(const ArrayRecipe *recipe) {
+    return record_to_json(array_recipe_fields, recipe);
+}
+
+json_t *recipe_to_json(const Recipe *recipe) {
+    return record_to_json(recipe_fields, recipe);
 }
 
 void launch_print_fields(Text *text, const KernelRecipe *recipe) {
@@ -127,74 +175,40 @@ void launch_print_fields(Text *text, const KernelRecipe *recipe) {
              group[1], group[2]);
 }
 
-static void kernel_recipe_print(Text *text, const KernelRecipe *recipe) {
-    text_add(text, "{");
-    launch_print_fields(text, recipe);
-    if (recipe->lanes != LANES_UNROLLED)
-        text_add(text, ",'lanes':'%s'", lanes_names.names[recipe->lanes]);
-    if (recipe->steps != 1)
-        text_add(text, ",'steps':%u", recipe->steps);
-    if (recipe->tile.used)
-        text_add(text, ",'tile':{'order':'%s','paddingElements':%u}",
-                 order_names.names[recipe->tile.order], recipe->tile.padding_elements);
-    text_add(text, "}");
-}
+static int record_check_keys(const RecipeField *fields, const json_t *json) {
+    const char *keys[MAX_FIELDS + 1] = {0};
 
-void recipe_print(Text *text, const Recipe *recipe) {
-    text_add(text, "{'arrays':[");
-    for (unsigned i = 0; i < recipe->n_arrays; i++) {
-        text_add_separator(text, i);
-        array_recipe_print(text, &recipe->arrays[i]);
+    for (unsigned i = 0; fields[i].key && i < MAX_FIELDS; i++)
+        keys[i] = fields[i].key;
+    TRY(fields_known(json, keys));
+    for (const RecipeField *field = fields; field->key; field++) {
+        const json_t *list = field->kind == RECIPE_LIST ? json_object_get(json, field->key) : NULL;
+
+        for (size_t i = 0; i < json_array_size(list); i++)
+            TRY(record_check_keys(field->fields, json_array_get(list, i)));
     }
-    text_add(text, "],'kernels':[");
-    for (unsigned i = 0; i < recipe->n_kernels; i++) {
-        text_add_separator(text, i);
-        kernel_recipe_print(text, &recipe->kernels[i]);
-    }
-    text_add(text, "]");
-    if (recipe->transfer != TRANSFER_AUTO)
-        text_add(text, ",'transfer':'%s'", transfer_names.names[recipe->transfer]);
-    text_add(text, recipe->pinned ? ",'pinned':true}" : "}");
+    return 0;
 }
 
-json_t *recipe_to_json(const Recipe *recipe) {
-    Text text = {0};
-
-    recipe_print(&text, recipe);
-    return text_take_json(&text);
-}
-
-static const char *const recipe_keys[] = {"arrays", "kernels", "transfer", "pinned", NULL};
-static const char *const array_keys[] = {"storage",    "order",        "alignBytes", "oddPitch",
-                                         "foldTexels", "packedTexels", "handoff",    NULL};
-static const char *const kernel_keys[] = {"vectorWidth", "workGroup", "lanes",
-                                          "steps",       "tile",      NULL};
-
-static int object_parse(const char *text, const char *const *keys, json_t **ret) {
+static int record_parse(const RecipeField *fields, const char *text, json_t **ret) {
     json_error_t error;
 
     *ret = json_loads(text_skip_bom(text), JSON_REJECT_DUPLICATES, &error);
     if (!*ret)
         return fail(EINVAL, "the recipe is not JSON: %s", error.text);
-    return fields_known(*ret, keys);
+    return record_check_keys(fields, *ret);
 }
 
 int array_recipe_parse(const char *text, ArrayRecipe *ret) {
     json_auto_t *json = NULL;
 
-    TRY(object_parse(text, array_keys, &json));
+    TRY(record_parse(array_recipe_fields, text, &json));
     return array_recipe_from_json(json, ret);
 }
 
 int recipe_parse(const char *text, Recipe *ret) {
     json_auto_t *json = NULL;
-    json_t *entry;
-    size_t i;
 
-    TRY(object_parse(text, recipe_keys, &json));
-    json_array_foreach (json_object_get(json, "arrays"), i, entry)
-        TRY(fields_known(entry, array_keys));
-    json_array_foreach (json_object_get(json, "kernels"), i, entry)
-        TRY(fields_known(entry, kernel_keys));
+    TRY(record_parse(recipe_fields, text, &json));
     return recipe_from_json(json, ret);
 }

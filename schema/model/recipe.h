@@ -1,4 +1,5 @@
-/* A choice that names no size. All zeroes in an ArrayRecipe is the plain layout. */
+/* A choice that names no size. All zeroes in an ArrayRecipe is the plain layout.
+ * Each member has a row in recipe_fields.c. */
 #pragma once
 
 #include "schema/model/problem.h"

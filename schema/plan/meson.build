@@ -3,4 +3,5 @@ schema_sources += files(
   'plan.c',
   'plan_fits.c',
   'plan_guess.c',
+  'repair.c',
 )

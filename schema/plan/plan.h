@@ -23,11 +23,13 @@ int layout_fits(const Layout *layout, const Limits *limits);
 int plan_fits(const Plan *plan, const Limits *limits);
 int plan_accepted(const Plan *plan, const Constraints *accept);
 
+/* Why the device cannot run lanes in a loop, or NULL. */
+const char *device_refuses_loops(const Device *device);
+
 /* Plain, with a work-group that is a guess. `device` may be NULL here and below. */
 int plan_plain(const Workload *workload, const Format *format, const Device *device, Plan *ret);
 
-/* The rule of thumb, bent to the constraints. Fails only if nothing accepted has a meaning or fits.
- */
+/* The rule of thumb, within the constraints. Fails only if nothing accepted can work. */
 int plan_default(const Workload *workload, const Problem *problem, const Device *device, Plan *ret);
 
 /* Halves the tile's steps, or else the work-group unless that is fixed. False if nothing is left.

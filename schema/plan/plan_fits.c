@@ -2,6 +2,15 @@
 #include "schema/plan/options.h"
 
 #include <inttypes.h>
+#include <string.h>
+
+const char *device_refuses_loops(const Device *device) {
+    if (device->kind == DEVICE_GPU)
+        return "lanes in a loop are for CPUs; on a GPU use unrolled ones";
+    if (strncmp(device->name, "llvmpipe", strlen("llvmpipe")) == 0)
+        return "llvmpipe ends a work-item's loops after 65535 iterations; use unrolled lanes";
+    return NULL;
+}
 
 static int within_limit(uint64_t needed, const char *unit, uint64_t limit, const char *what) {
     if (needed <= limit)

@@ -1,12 +1,13 @@
 /* Plans that nobody measured: plain, the rule of thumb, and a neighbour's recipe made to fit. */
 #include "schema/plan/plan.h"
 
+#include "schema/plan/repair.h"
+
 #include <stdio.h>
 #include <string.h>
 
 #define BYTES_PER_ITEM 16
 #define SUM_STEPS 16
-#define USUAL_FOLD_TEXELS 4096
 
 static void guess_work_group(const Kernel *kernel, unsigned rank, const Device *device,
                              unsigned ret[3]) {
@@ -60,55 +61,6 @@ int plan_plain(const Workload *workload, const Format *format, const Device *dev
     return plan_make(workload, format, &recipe, ret);
 }
 
-static unsigned suit_fold(const Format *format, const ArrayRecipe *recipe, const Limits *limits) {
-    uint64_t texels = divide_up(format->shape.extent[0], recipe->packed_texels ? 4 : 1);
-    uint64_t planes = recipe->order == ORDER_PLANAR ? format->channels : 1;
-    unsigned fold = recipe->fold_texels ? recipe->fold_texels : USUAL_FOLD_TEXELS;
-
-    while (fold > 1 && (fold / 2 >= texels || (limits && fold > limits->image_width_texels)))
-        fold /= 2;
-    while (limits && fold < MAX_FOLD_TEXELS && 2 * (uint64_t)fold <= limits->image_width_texels &&
-           (divide_up(texels, fold) * planes > limits->image_height_texels ||
-            (recipe->storage == STORAGE_IMAGE_FROM_BUFFER &&
-             fold < limits->image_pitch_alignment_texels)))
-        fold *= 2;
-    return fold;
-}
-
-static unsigned suit_alignment(const Format *format, const ArrayRecipe *recipe,
-                               const Limits *limits) {
-    Layout layout;
-
-    if (layout_compute(format, recipe, &layout) < 0)
-        return recipe->align_bytes;
-    uint64_t needed = MIN(limits->image_pitch_alignment_texels, MAX_ALIGN_BYTES) *
-                      layout.image.components * type_bytes(format->type);
-    return needed && layout.image.pitch_bytes % needed ? (unsigned)needed : recipe->align_bytes;
-}
-
-/* Gives 2D images the fold and pitch that the device demands, the same within each tied group. */
-static void suit_images(const Workload *workload, const Format *formats, const Limits *limits,
-                        Recipe *recipe) {
-    unsigned folds[MAX_ARRAYS] = {0}, alignments[MAX_ARRAYS] = {0};
-
-    for (unsigned i = 0; i < workload->n_arrays; i++) {
-        const ArrayRecipe *array = &recipe->arrays[i];
-        unsigned group = workload->arrays[i].layout_of;
-
-        if (array_is_folded(&formats[i], array->storage))
-            folds[group] = MAX(folds[group], suit_fold(&formats[i], array, limits));
-        else if (limits && array->storage == STORAGE_IMAGE_FROM_BUFFER)
-            alignments[group] = MAX(alignments[group], suit_alignment(&formats[i], array, limits));
-    }
-    for (unsigned i = 0; i < workload->n_arrays; i++) {
-        ArrayRecipe *array = &recipe->arrays[i];
-        unsigned group = workload->arrays[i].layout_of;
-
-        array->fold_texels = array_is_folded(&formats[i], array->storage) ? folds[group] : 0;
-        array->align_bytes = MAX(array->align_bytes, alignments[group]);
-    }
-}
-
 /* False if there is nothing left to take away. */
 static bool lessen_padding(Recipe *recipe) {
     bool lessened = false;
@@ -155,9 +107,9 @@ int plan_take(const Workload *workload, const Problem *problem, const Device *de
     TRY(plan_accepted(&plan, &problem->accept));
     if (device)
         TRY(plan_fits(&plan, &device->limits));
-    for (unsigned i = 0; device && device->kind == DEVICE_GPU && i < recipe->n_kernels; i++)
-        if (recipe->kernels[i].lanes == LANES_LOOP)
-            return fail(EOPNOTSUPP, "lanes in a loop are for CPUs; on a GPU use unrolled ones");
+    for (unsigned i = 0; device && i < recipe->n_kernels; i++)
+        if (recipe->kernels[i].lanes == LANES_LOOP && device_refuses_loops(device))
+            return fail(EOPNOTSUPP, "%s", device_refuses_loops(device));
     plan_echo_orders(&plan, &problem->accept);
     *ret = plan;
     return 0;
@@ -171,10 +123,10 @@ int plan_adapt(const Workload *workload, const Problem *problem, const Device *d
 
     TRY(workload_formats(workload, &problem->format, formats));
     do {
-        Recipe suited = lessened;
+        Recipe repaired = lessened;
 
-        suit_images(workload, formats, device ? &device->limits : NULL, &suited);
-        result = plan_take(workload, problem, device, &suited, ret);
+        recipe_repair(workload, formats, device ? &device->limits : NULL, 0, 0, &repaired);
+        result = plan_take(workload, problem, device, &repaired, ret);
     } while (result < 0 && lessen_padding(&lessened));
     return result;
 }
@@ -199,37 +151,27 @@ static unsigned guess_width(const Kernel *kernel, const Format *formats, unsigne
     return width;
 }
 
-/* `wanted` where it has a meaning, else the first order that has, an accepted one if possible. */
-static Order guess_order(Order wanted, Storage storage, unsigned channels, unsigned accepted) {
-    unsigned possible = 0;
-
-    for (unsigned order = 0; order < ORDER_COUNT; order++)
-        possible |= (unsigned)order_has_meaning((Order)order, storage, channels) << order;
-    if (possible >> wanted & 1)
-        return wanted;
-    return (Order)__builtin_ctz(possible & accepted ? possible & accepted : possible);
-}
-
-static Handoff simplest_handoff(const WorkloadArray *array, Storage storage) {
-    if (!array->in_place || storage == STORAGE_BUFFER)
-        return HANDOFF_DIRECT;
-    return storage == STORAGE_IMAGE ? HANDOFF_READ_WRITE : HANDOFF_VIEW;
-}
-
 int plan_graft(const Workload *workload, const Problem *problem, const Device *device,
                const Recipe *recipe, const ArrayRecipe *layout, Plan *ret) {
     Format formats[MAX_ARRAYS];
     Recipe grafted = *recipe;
+    unsigned first = workload->first_input, reorder = 0;
 
     TRY(workload_formats(workload, &problem->format, formats));
     for (unsigned i = 0; i < workload->n_arrays; i++) {
-        if (workload->arrays[i].layout_of != workload->arrays[workload->first_input].layout_of)
+        if (workload->arrays[i].layout_of != workload->arrays[first].layout_of)
             continue;
         grafted.arrays[i] = *layout;
-        grafted.arrays[i].handoff = simplest_handoff(&workload->arrays[i], layout->storage);
-        grafted.arrays[i].order = guess_order(layout->order, layout->storage, formats[i].channels,
-                                              problem->accept.orders);
+        grafted.arrays[i].handoff = handoff_simplest(layout->storage, workload->arrays[i].in_place);
+        if (!order_has_meaning(layout->order, layout->storage, formats[i].channels))
+            reorder |= 1U << i;
     }
+
+    /* Only the orders: with another fold or pitch the stages would no longer share a layout. */
+    Recipe repaired = grafted;
+    recipe_repair(workload, formats, NULL, problem->accept.orders, reorder, &repaired);
+    for (unsigned i = 0; i < workload->n_arrays; i++)
+        grafted.arrays[i].order = repaired.arrays[i].order;
     return plan_take(workload, problem, device, &grafted, ret);
 }
 
@@ -243,22 +185,19 @@ static Recipe default_recipe(const Workload *workload, const Problem *problem,
         if (workload->arrays[i].total)
             continue;
         *array = wanted;
-        if (i != workload->first_input)
-            array->order = guess_order(wanted.order, wanted.storage, formats[i].channels,
-                                       problem->accept.orders);
         if (wanted.storage == STORAGE_BUFFER && workload->n_kernels > 0)
             array->align_bytes = BYTES_PER_ITEM;
-        if (array_is_folded(&formats[i], wanted.storage))
-            array->fold_texels = USUAL_FOLD_TEXELS;
-        array->handoff = simplest_handoff(&workload->arrays[i], wanted.storage);
+        array->handoff = handoff_simplest(wanted.storage, workload->arrays[i].in_place);
     }
+    recipe_repair(workload, formats, NULL, problem->accept.orders, ~(1U << workload->first_input),
+                  &recipe);
     for (unsigned i = 0; i < workload->n_kernels; i++) {
         const Kernel *kernel = &workload->kernels[i];
         KernelRecipe *launch = &recipe.kernels[i];
 
         launch->vector_width = guess_width(kernel, formats, problem->accept.vector_widths);
         if (device && device->kind == DEVICE_CPU && launch->vector_width > 1 &&
-            kernel_may_loop(kernel))
+            kernel_may_loop(kernel) && !device_refuses_loops(device))
             launch->lanes = LANES_LOOP;
         if (kernel->form == FORM_SUM)
             launch->steps = SUM_STEPS;

@@ -235,8 +235,24 @@ static void every_guess_is_accepted_and_fits(void **state) {
     assert_true(adapted > 200);
 }
 
+static void llvmpipe_gets_no_lanes_in_a_loop(void **state) {
+    Problem problem = problem_of(TYPE_U8, 1, 1920, 1080);
+    Device cpu = {.kind = DEVICE_CPU, .limits = gpu.limits};
+    Device mesa = {.name = "llvmpipe (LLVM 15.0.6)", .kind = DEVICE_CPU, .limits = gpu.limits};
+    Plan looped, plan;
+
+    (void)state;
+    assert_ok(guess("column", &problem, &cpu, &looped));
+    assert_int_equal(looped.recipe.kernels[0].lanes, LANES_LOOP);
+    assert_ok(guess("column", &problem, &mesa, &plan));
+    assert_int_equal(plan.recipe.kernels[0].lanes, LANES_UNROLLED);
+    assert_fails(plan_take(looped.workload, &problem, &mesa, &looped.recipe, &plan), EOPNOTSUPP,
+                 "65535");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(llvmpipe_gets_no_lanes_in_a_loop),
         cmocka_unit_test(the_default_takes_about_16_bytes_an_item),
         cmocka_unit_test(an_image_pitch_is_aligned_in_pixels),
         cmocka_unit_test(limits_hold_to_the_texel),

@@ -15,7 +15,8 @@ static const unsigned gpu_shapes[GROUP_SHAPES][3] = {
     {2, 64, 1}, {512, 1, 1}, {16, 1, 1},  {32, 16, 1}, {32, 2, 4},  {16, 4, 2},
 };
 
-/* Blocks for lanes in a loop, where one work-item walks them whole and a new one costs nothing. */
+/* Blocks for lanes in a loop, where one work-item does a whole block and a new one costs nothing.
+ */
 static const unsigned loop_shapes[GROUP_SHAPES][3] = {
     {1024, 1, 1}, {4096, 1, 1}, {4, 32, 1},  {1, 64, 1}, {16, 16, 1}, {128, 1, 1},
     {8, 64, 1},   {4, 16, 1},   {2, 16, 1},  {2, 64, 1}, {1, 16, 1},  {1, 256, 1},

@@ -205,14 +205,15 @@ static void propose_for_array(Candidates *candidates, const Candidate *from, uns
     for (size_t i = 0; i < COUNT_OF(settings); i++)
         for (unsigned value = 0; value < setting_values(settings[i]); value++) {
             Recipe recipe = from->recipe;
-            const ArrayRecipe *moved = &recipe.arrays[array];
+            const ArrayRecipe *changed = &recipe.arrays[array];
 
             if (!setting_apply(&candidates->space, settings[i], value, 1U << array, &recipe))
                 continue;
             /* Images earn their place by how they are read. */
-            if (settings[i] == SETTING_STORAGE && only_written && moved->storage != STORAGE_BUFFER)
+            if (settings[i] == SETTING_STORAGE && only_written &&
+                changed->storage != STORAGE_BUFFER)
                 continue;
-            if (array_did_well(candidates, array, moved, settings[i] == SETTING_ORDER,
+            if (array_did_well(candidates, array, changed, settings[i] == SETTING_ORDER,
                                from->ns * WORTH_ALONE))
                 proposal_add(candidates, &recipe, list);
         }

@@ -1,9 +1,10 @@
 #include "tuner/search/settings.h"
 
+#include "schema/plan/repair.h"
 #include "tuner/search/groups.h"
 
 #define LIKELY_HELD_BYTES 64
-#define LIKELY_FOLD_TEXELS 4096
+#define LEAST_FOLDED_ROWS 16
 #define LIKELY_SUM_STEPS 32
 #define LIKELY_TILE_STEPS 4
 
@@ -26,7 +27,7 @@ static const struct {
 } pitches[] = {{0, false},   {VECTOR_BYTES, false}, {128, true},  {64, true},
                {128, false}, {64, false},           {256, false}, {512, false}};
 
-static const unsigned folds[] = {LIKELY_FOLD_TEXELS, 256, 1024, 16384};
+static const unsigned folds[] = {USUAL_FOLD_TEXELS, 256, 1024, 16384};
 static const unsigned tile_paddings[] = {1, 0, 4, 2, 8, 16};
 static const unsigned tile_steps[] = {LIKELY_TILE_STEPS, 8, 2, 1};
 static const unsigned sum_steps[] = {LIKELY_SUM_STEPS, 8, 128, 16, 64, 256, 4};
@@ -54,55 +55,23 @@ static unsigned pixel_bytes(const Format *format, Order order) {
 
 /* Arrays */
 
-static bool order_suits(const Space *space, unsigned array, const ArrayRecipe *recipe,
-                        Order order) {
-    unsigned channels = format_of(space, array)->channels;
+static void repair(const Space *space, unsigned reorder, Recipe *recipe) {
+    const Request *request = space->request;
+    Format formats[MAX_ARRAYS];
 
-    return (space->request->problem.accept.orders & 1U << order) &&
-           order_has_meaning(order, recipe->storage, channels) &&
-           (!recipe->packed_texels || channels == 1 || order == ORDER_PLANAR);
+    for (unsigned i = 0; i < recipe->n_arrays; i++)
+        formats[i] = *format_of(space, i);
+    recipe_repair(request->workload, formats, &request->device->limits,
+                  request->problem.accept.orders, reorder, recipe);
 }
 
-static void bend_order(const Space *space, unsigned array, ArrayRecipe *recipe) {
-    if (format_of(space, array)->channels > 1 && order_suits(space, array, recipe, recipe->order))
-        return;
-    for (Order order = 0; order < ORDER_COUNT; order++)
-        if (order_suits(space, array, recipe, order)) {
-            recipe->order = order;
-            return;
-        }
-}
+/* With few rows, the unused end of the last would be much of the image. */
+static unsigned fold_at_most(const Space *space, unsigned array, const ArrayRecipe *recipe,
+                             unsigned fold) {
+    uint64_t pixels = format_of(space, array)->shape.extent[0];
+    uint64_t texels = divide_up(pixels, recipe->packed_texels ? 4 : 1);
 
-/* The nearest fold that the device's images hold and that the array fills. */
-static unsigned bend_fold(const Space *space, unsigned array, const ArrayRecipe *recipe) {
-    const Limits *limits = &space->request->device->limits;
-    const Format *format = format_of(space, array);
-    uint64_t texels = divide_up(format->shape.extent[0], recipe->packed_texels ? 4 : 1);
-    uint64_t planes = recipe->order == ORDER_PLANAR ? format->channels : 1;
-    uint64_t least = divide_up(texels, MAX(limits->image_height_texels / planes, 1));
-    uint64_t fold = recipe->fold_texels ? recipe->fold_texels : LIKELY_FOLD_TEXELS;
-
-    if (recipe->storage == STORAGE_IMAGE_FROM_BUFFER)
-        least = MAX(least, limits->image_pitch_alignment_texels);
-    fold = power_of_two_above(MAX(MIN(fold, texels / 16), least));
-    return MIN(fold, power_of_two_below(MIN(limits->image_width_texels, MAX_FOLD_TEXELS)));
-}
-
-static void bend_array(const Space *space, unsigned array, ArrayRecipe *recipe) {
-    const Format *format = format_of(space, array);
-    bool from_buffer = recipe->storage == STORAGE_IMAGE_FROM_BUFFER;
-    bool folded = array_is_folded(format, recipe->storage);
-
-    bend_order(space, array, recipe);
-    recipe->fold_texels = folded ? bend_fold(space, array, recipe) : 0;
-    if (folded || recipe->storage == STORAGE_IMAGE) {
-        recipe->align_bytes = 0;
-        recipe->odd_pitch = false;
-    } else if (from_buffer) {
-        uint64_t least = space->request->device->limits.image_pitch_alignment_texels *
-                         pixel_bytes(format, recipe->order);
-        recipe->align_bytes = MAX(recipe->align_bytes, power_of_two_above(least));
-    }
+    return power_of_two_above(MIN(fold, texels / LEAST_FOLDED_ROWS));
 }
 
 /* Whether kernels write this array, or one that shares its layout; with `in_place`, in place. */
@@ -119,13 +88,15 @@ static bool layout_is_written(const Space *space, unsigned array, bool in_place)
 static bool set_storage(const Space *space, unsigned array, unsigned value, ArrayRecipe *recipe) {
     if (storages[value].packed_texels && format_of(space, array)->shape.rank > 1)
         return false;
-    if (recipe->storage == STORAGE_IMAGE_FROM_BUFFER)
+    if (recipe->storage == STORAGE_IMAGE_FROM_BUFFER) {
         recipe->align_bytes = 0;
+        recipe->odd_pitch = false;
+    }
     recipe->storage = storages[value].storage;
     recipe->packed_texels = storages[value].packed_texels;
-    recipe->handoff = HANDOFF_DIRECT;
-    if (recipe->storage != STORAGE_BUFFER && layout_is_written(space, array, true))
-        recipe->handoff = recipe->storage == STORAGE_IMAGE ? HANDOFF_READ_WRITE : HANDOFF_VIEW;
+    recipe->fold_texels =
+        fold_at_most(space, array, recipe, recipe->fold_texels ? recipe->fold_texels : folds[0]);
+    recipe->handoff = handoff_simplest(recipe->storage, layout_is_written(space, array, true));
     return true;
 }
 
@@ -139,7 +110,6 @@ static bool set_handoff(const Space *space, unsigned array, unsigned value, Arra
     return true;
 }
 
-/* Where the order does not suit, bend_array() puts another in its place. */
 static bool set_order(const Space *space, unsigned array, unsigned value, ArrayRecipe *recipe) {
     if (format_of(space, array)->channels == 1)
         return false;
@@ -148,10 +118,9 @@ static bool set_order(const Space *space, unsigned array, unsigned value, ArrayR
 }
 
 static bool set_fold(const Space *space, unsigned array, unsigned value, ArrayRecipe *recipe) {
-    (void)space, (void)array;
     if (!recipe->fold_texels)
         return false;
-    recipe->fold_texels = folds[value];
+    recipe->fold_texels = fold_at_most(space, array, recipe, folds[value]);
     return true;
 }
 
@@ -171,8 +140,7 @@ static bool launch_is_fixed(const Space *space, unsigned kernel) {
 }
 
 static bool may_loop(const Space *space, unsigned kernel) {
-    /* A GPU would run one work-item to a group. */
-    return space->request->device->kind != DEVICE_GPU &&
+    return !device_refuses_loops(space->request->device) &&
            kernel_may_loop(&workload_of(space)->kernels[kernel]);
 }
 
@@ -256,7 +224,7 @@ static bool set_transfer(unsigned value, Recipe *recipe) {
 
 /* A setter that returns false has changed nothing. */
 static const struct {
-    unsigned values, glimpse;
+    unsigned values, brief_values;
     bool (*set_array)(const Space *space, unsigned array, unsigned value, ArrayRecipe *recipe);
     bool (*set_kernel)(const Space *space, unsigned kernel, unsigned value, KernelRecipe *recipe);
     bool (*set_pass)(unsigned value, Recipe *recipe);
@@ -280,7 +248,7 @@ unsigned setting_values(Setting setting) {
 }
 
 unsigned setting_brief_values(Setting setting) {
-    return settings[setting].glimpse;
+    return settings[setting].brief_values;
 }
 
 bool setting_is_of_arrays(Setting setting) {
@@ -291,48 +259,32 @@ bool array_leads(const Workload *workload, unsigned array) {
     return workload->arrays[array].layout_of == array && !workload->arrays[array].total;
 }
 
-/* Arrays that share a layout all take the widest fold and alignment that any of them needs. */
-static void recipe_tie_arrays(const Workload *workload, Recipe *recipe) {
-    for (unsigned i = 0; i < workload->n_arrays; i++)
-        for (unsigned j = 0; j < workload->n_arrays; j++) {
-            ArrayRecipe *a = &recipe->arrays[i], *b = &recipe->arrays[j];
-
-            if (workload->arrays[i].layout_of != workload->arrays[j].layout_of)
-                continue;
-            a->align_bytes = MAX(a->align_bytes, b->align_bytes);
-            if (a->fold_texels)
-                a->fold_texels = MAX(a->fold_texels, b->fold_texels);
-        }
-}
-
 bool setting_apply(const Space *space, Setting setting, unsigned value, unsigned parts,
                    Recipe *recipe) {
     const WorkloadArray *arrays = workload_of(space)->arrays;
     bool applied = settings[setting].set_pass && settings[setting].set_pass(value, recipe);
+    unsigned changed = 0;
 
     for (unsigned i = 0; settings[setting].set_kernel && i < recipe->n_kernels; i++)
         if (parts & 1U << i)
             applied |= settings[setting].set_kernel(space, i, value, &recipe->kernels[i]);
     for (unsigned i = 0; settings[setting].set_array && i < recipe->n_arrays; i++)
         if ((parts & 1U << arrays[i].layout_of) && !arrays[i].total &&
-            settings[setting].set_array(space, i, value, &recipe->arrays[i])) {
-            bend_array(space, i, &recipe->arrays[i]);
-            applied = true;
-        }
-    recipe_tie_arrays(workload_of(space), recipe);
-    return applied;
+            settings[setting].set_array(space, i, value, &recipe->arrays[i]))
+            changed |= 1U << i;
+    if (changed)
+        repair(space, changed, recipe);
+    return applied || changed;
 }
 
 void recipe_set_layout(const Space *space, const ArrayRecipe *layout, Recipe *recipe) {
     const Workload *workload = workload_of(space);
     unsigned first = workload->first_input;
 
-    for (unsigned i = 0; i < recipe->n_arrays; i++) {
+    for (unsigned i = 0; i < recipe->n_arrays; i++)
         if (workload->arrays[i].layout_of == workload->arrays[first].layout_of)
             recipe->arrays[i] = *layout;
-        if (i != first && !workload->arrays[i].total)
-            bend_array(space, i, &recipe->arrays[i]);
-    }
+    repair(space, ~(1U << first), recipe);
 }
 
 uint64_t recipe_held_bytes(const Space *space, const Recipe *recipe, unsigned kernel) {
@@ -357,16 +309,16 @@ uint64_t recipe_held_bytes(const Space *space, const Recipe *recipe, unsigned ke
 }
 
 bool recipe_step_width(const Space *space, bool wider, unsigned parts, Recipe *recipe) {
-    bool moved = false;
+    bool changed = false;
 
     for (unsigned i = 0; i < recipe->n_kernels; i++) {
         unsigned value = __builtin_ctz(recipe->kernels[i].vector_width);
         bool done = !(parts & 1U << i);
 
         while (!done && (wider ? ++value < settings[SETTING_WIDTH].values : value-- > 0))
-            moved |= done = set_width(space, i, value, &recipe->kernels[i]);
+            changed |= done = set_width(space, i, value, &recipe->kernels[i]);
     }
-    return moved;
+    return changed;
 }
 
 static unsigned likely_width(const Space *space, const Recipe *recipe) {

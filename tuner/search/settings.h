@@ -23,8 +23,7 @@ typedef enum {
 /* The widest access that devices make, and so all the alignment that a vector needs. */
 #define VECTOR_BYTES 16
 
-/* The first values of SETTING_PITCH. Storages, handoffs, orders and lanes start with their enums.
- */
+/* SETTING_PITCH starts with these, as storage, handoff, order and lanes do with their enums. */
 enum { PITCH_TIGHT, PITCH_FOR_VECTORS, PITCH_ODD };
 
 /* What the settings need to know. */
@@ -36,7 +35,7 @@ typedef struct {
 /* Parts are a bit set of arrays or of kernels, whichever the setting belongs to. */
 #define ALL_PARTS UINT32_MAX
 
-/* Values count from 0, the likeliest first. A first look tries only the glimpse. */
+/* Values count from 0, the likeliest first. A brief search tries only the first few. */
 unsigned setting_values(Setting setting);
 unsigned setting_brief_values(Setting setting);
 bool setting_is_of_arrays(Setting setting);
@@ -44,7 +43,7 @@ bool setting_is_of_arrays(Setting setting);
 /* Whether the array has a recipe of its own to choose. */
 bool array_leads(const Workload *workload, unsigned array);
 
-/* Gives those parts that value, and bends their other choices to suit it. Arrays that share a
+/* Gives those parts that value, and repairs their other choices to suit it. Arrays that share a
  * layout follow their leader. False, with the recipe unchanged, if it applies to none of them. */
 bool setting_apply(const Space *space, Setting setting, unsigned value, unsigned parts,
                    Recipe *recipe);
@@ -55,7 +54,7 @@ void recipe_set_layout(const Space *space, const ArrayRecipe *layout, Recipe *re
 /* Gives the kernels the width, lanes, work-group and steps likeliest to suit the arrays. */
 void recipe_guess_kernels(const Space *space, Recipe *recipe);
 
-/* Moves those kernels to the next accepted width, up or down. False if none has one. */
+/* Gives those kernels the next accepted width, up or down. False if none has one. */
 bool recipe_step_width(const Space *space, bool wider, unsigned parts, Recipe *recipe);
 
 /* Halves every kernel's tile steps, or else its work-group. False if they are all 1. */

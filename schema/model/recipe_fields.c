@@ -1,0 +1,73 @@
+#include "schema/model/recipe_fields.h"
+
+const Names handoff_names = {"handoff", HANDOFF_COUNT,
+                             (const char *const[]){"direct", "copy", "view", "read_write"}};
+static const Names lanes_names = {"lanes", LANES_COUNT, (const char *const[]){"unrolled", "loop"}};
+const Names transfer_names = {"transfer", TRANSFER_COUNT,
+                              (const char *const[]){"auto", "rect", "whole", "repack"}};
+
+const AspectInfo aspects[ASPECT_COUNT] = {
+    [ASPECT_STORAGE] = {"storage", "storage", NULL},
+    [ASPECT_ORDER] = {"order", "order", NULL},
+    [ASPECT_PITCH] = {"pitch", "pitch", "tight"},
+    [ASPECT_WIDTH] = {"vectorWidth", "width", NULL},
+    [ASPECT_GROUP] = {"workGroup", "group", NULL},
+    [ASPECT_TILE] = {"tile", "tile", "none"},
+    [ASPECT_TRANSFER] = {"transfer", "transfer", "auto"},
+};
+
+/* Rows are printed in this order. A new one must be optional, since stored recipes lack it. */
+
+const RecipeField array_recipe_fields[] = {
+    {"storage", offsetof(ArrayRecipe, storage), RECIPE_CHOICE, REQUIRED, .names = &storage_names,
+     .aspect = ASPECT_STORAGE},
+    {"order", offsetof(ArrayRecipe, order), RECIPE_CHOICE, REQUIRED, .names = &order_names,
+     .aspect = ASPECT_ORDER},
+    {"alignBytes", offsetof(ArrayRecipe, align_bytes), RECIPE_POWER_OF_TWO, .most = MAX_ALIGN_BYTES,
+     .aspect = ASPECT_PITCH, .label = " align "},
+    {"oddPitch", offsetof(ArrayRecipe, odd_pitch), RECIPE_FLAG, .aspect = ASPECT_PITCH,
+     .label = " odd ", .relabels = true},
+    {"foldTexels", offsetof(ArrayRecipe, fold_texels), RECIPE_POWER_OF_TWO, .most = MAX_FOLD_TEXELS,
+     .aspect = ASPECT_PITCH, .label = " fold "},
+    {"packedTexels", offsetof(ArrayRecipe, packed_texels), RECIPE_FLAG, .aspect = ASPECT_STORAGE,
+     .label = " packed"},
+    {"handoff", offsetof(ArrayRecipe, handoff), RECIPE_CHOICE, .names = &handoff_names,
+     .aspect = ASPECT_STORAGE, .label = " via "},
+    {0},
+};
+
+static const RecipeField tile_recipe_fields[] = {
+    {"order", offsetof(TileRecipe, order), RECIPE_CHOICE, REQUIRED, .names = &order_names,
+     .aspect = ASPECT_TILE},
+    {"paddingElements", offsetof(TileRecipe, padding_elements), RECIPE_NUMBER, REQUIRED,
+     .most = MAX_TILE_PADDING, .aspect = ASPECT_TILE, .label = "+"},
+    {0},
+};
+
+const RecipeField kernel_recipe_fields[] = {
+    {"vectorWidth", offsetof(KernelRecipe, vector_width), RECIPE_POWER_OF_TWO, REQUIRED, .least = 1,
+     .most = MAX_VECTOR_WIDTH, .aspect = ASPECT_WIDTH},
+    {"workGroup", offsetof(KernelRecipe, work_group), RECIPE_EXTENTS, REQUIRED, .least = 1,
+     .most = MAX_WORK_GROUP, .aspect = ASPECT_GROUP},
+    {"lanes", offsetof(KernelRecipe, lanes), RECIPE_CHOICE, .names = &lanes_names,
+     .aspect = ASPECT_WIDTH, .label = " "},
+    {"steps", offsetof(KernelRecipe, steps), RECIPE_NUMBER, .least = 1, .most = MAX_STEPS,
+     .aspect = ASPECT_GROUP, .label = " by "},
+    {"tile", offsetof(KernelRecipe, tile), RECIPE_RECORD, .fields = tile_recipe_fields,
+     .aspect = ASPECT_TILE},
+    {0},
+};
+
+const RecipeField recipe_fields[] = {
+    {"arrays", offsetof(Recipe, arrays), RECIPE_LIST, REQUIRED, .least = 1, .most = MAX_ARRAYS,
+     .fields = array_recipe_fields, .entry_size = sizeof(ArrayRecipe),
+     .count_offset = offsetof(Recipe, n_arrays)},
+    {"kernels", offsetof(Recipe, kernels), RECIPE_LIST, REQUIRED, .most = MAX_KERNELS,
+     .fields = kernel_recipe_fields, .entry_size = sizeof(KernelRecipe),
+     .count_offset = offsetof(Recipe, n_kernels)},
+    {"transfer", offsetof(Recipe, transfer), RECIPE_CHOICE, .names = &transfer_names,
+     .aspect = ASPECT_TRANSFER},
+    {"pinned", offsetof(Recipe, pinned), RECIPE_FLAG, .aspect = ASPECT_TRANSFER,
+     .label = " pinned"},
+    {0},
+};
