@@ -2,6 +2,6 @@ cmocka = dependency('cmocka')
 
 # Each folder adds its own tests. The rest are pytest's, which tests/run starts.
 foreach folder : ['support', 'schema', 'client', 'arrays', 'kernels', 'tuner', 'store', 'faults',
-                  'recording', 'rewrite', 'replay', 'layer', 'fuzz', 'bench']
+                  'programs', 'recording', 'rewrite', 'replay', 'layer', 'fuzz', 'bench']
   subdir(folder)
 endforeach

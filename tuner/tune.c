@@ -1,5 +1,6 @@
 #include "tuner/tune.h"
 
+#include "tuner/measure/noise.h"
 #include "tuner/search/finals.h"
 
 #include <math.h>
@@ -112,15 +113,54 @@ static int result_make(const Request *request, Search *search, const Decision *d
     return 0;
 }
 
+static void note_add_rejected(Text *note, const Candidates *candidates) {
+    const Candidate *example = NULL;
+    unsigned count = 0;
+
+    for (size_t i = candidates->count; i-- > 0;)
+        if (candidates->all[i]->outcome == OUTCOME_REJECTED) {
+            example = candidates->all[i];
+            count++;
+        }
+    if (example)
+        text_printf(note,
+                    "%s%u candidate%s rejected for a wrong result, such as: %s. The kernel may "
+                    "depend on its layout, or need a \"range\" or \"tolerance\" in its manifest",
+                    note->size ? "; " : "", count, count == 1 ? " was" : "s were",
+                    example->reason ? example->reason : "");
+}
+
+/* Says what a user should know before relying on the result. */
+static int result_add_note(json_t *result, const Search *search, const char *doubt,
+                           const char *noise) {
+    CLEANUP(text_clear) Text note = {0};
+
+    text_printf(&note, "%s", doubt);
+    note_add_rejected(&note, &search->candidates);
+    if (noise)
+        text_printf(&note, "%sthe result is noisy: %s, so tune again when it is idle",
+                    note.size ? "; " : "", noise);
+    if (note.failed || (noise && json_object_set_new(result, "noisy", json_true()) < 0) ||
+        (note.size && json_object_set_new(result, "note", text_to_json(note.bytes)) < 0))
+        return fail_memory();
+    return 0;
+}
+
 static int tune_measure(DeviceMeter *device_meter, const Request *request, json_t **ret) {
     __attribute__((cleanup(search_clear))) Search search = {0};
+    json_auto_t *result = NULL;
+    Load load = load_now();
     Decision decision;
     Meter meter;
 
     TRY(device_meter_begin(device_meter, request, &meter));
     TRY(search_run(&search, request, &meter));
     TRY(finals_run(&search, &decision));
-    return result_make(request, &search, &decision, ret);
+    TRY(result_make(request, &search, &decision, &result));
+    TRY(result_add_note(result, &search, device_meter_doubt(device_meter),
+                        noise_cause(&search.timing, &load)));
+    *ret = TAKE(result);
+    return 0;
 }
 
 int tune_run(DeviceMeter *device_meter, const Device *device, const json_t *request,

@@ -90,19 +90,6 @@ def test_a_much_faster_image_wins_from_its_break_even_on(faults, daemon):
     assert daemon.query(either, passes=passes + 1)["layout"]["storage"] == "image"
 
 
-def test_timings_that_triple_halfway_put_the_job_off(faults, daemon):
-    everything = {"call": "clEnqueue*"}
-    faults.set(FAST_VECTORS, rule("command", everything))
-    daemon.tune(problem())
-    half = len(faults.fired("command")) // 2
-    before = daemon.call("GetResult", problem=problem())
-
-    faults.set(FAST_VECTORS, rule("drift", everything, {"percent": 300}, after=half))
-    assert refusal(daemon.tune, problem()).name == "DeviceBusy"
-    assert faults.fired("drift")
-    assert daemon.call("GetResult", problem=problem()) == before
-
-
 @pytest.mark.parametrize("fault", ["hang", "crash"])
 def test_a_candidate_that_takes_the_driver_down_is_skipped_from_then_on(faults, make_daemon, fault):
     daemon = make_daemon(config=IMPATIENT)

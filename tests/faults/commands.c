@@ -9,11 +9,20 @@
 /* Only commands that a rule gives a time move this clock, and only their events read it. */
 static json_int_t clock_ns = 1;
 
+/* The times that "batched" commands share, until the next wait. */
+static json_t *batch;
+
 static cl_int command_finish(const json_t *actions, cl_int status, const cl_event *event) {
     json_int_t start = clock_ns, percent = integer_at(actions, "percent");
 
     clock_ns += integer_at(actions, "ns") * (percent ? percent : 100) / 100;
-    if (status == CL_SUCCESS && event)
+    if (json_object_get(actions, "batched")) {
+        batch = batch ? batch : json_pack("{sI}", "start", start);
+        json_object_set_new(batch, "end", json_integer(clock_ns));
+    }
+    if (status == CL_SUCCESS && event && batch)
+        object_remember(*event, json_incref(batch));
+    else if (status == CL_SUCCESS && event)
         object_remember(*event, clock_ns > start
                                     ? json_pack("{sI sI}", "start", start, "end", clock_ns)
                                     : json_object());
@@ -30,6 +39,24 @@ static cl_int hook_clGetEventProfilingInfo(cl_event event, cl_profiling_info key
         return error;
     return ns ? info_reply(&ns, sizeof ns, size, value, ret_size)
               : next->clGetEventProfilingInfo(event, key, size, value, ret_size);
+}
+
+static void batch_end(void) {
+    if (batch)
+        json_decref(batch);
+    batch = NULL;
+}
+
+static cl_int hook_clFinish(cl_command_queue queue) {
+    ASK_RULES(clFinish, NULL);
+    batch_end();
+    return error ? error : next->clFinish(queue);
+}
+
+static cl_int hook_clWaitForEvents(cl_uint n, const cl_event *events) {
+    ASK_RULES(clWaitForEvents, NULL);
+    batch_end();
+    return error ? error : next->clWaitForEvents(n, events);
 }
 
 #define UNPACK(...) __VA_ARGS__
@@ -156,6 +183,8 @@ static cl_int hook_clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kern
 
 void hook_commands(cl_icd_dispatch *hooks) {
     HOOK(clGetEventProfilingInfo);
+    HOOK(clFinish);
+    HOOK(clWaitForEvents);
     HOOK(clEnqueueReadBuffer);
     HOOK(clEnqueueWriteBuffer);
     HOOK(clEnqueueCopyBuffer);

@@ -50,9 +50,7 @@ FAILABLE_INFO(clGetEventInfo, cl_event)
 FAILABLE_DEVICE_INFO(clGetProgramBuildInfo, cl_program)
 FAILABLE_DEVICE_INFO(clGetKernelWorkGroupInfo, cl_kernel)
 FAILABLE(clFlush, (cl_command_queue queue), queue)
-FAILABLE(clFinish, (cl_command_queue queue), queue)
 FAILABLE(clRetainEvent, (cl_event event), event)
-FAILABLE(clWaitForEvents, (cl_uint n, const cl_event *events), n, events)
 FAILABLE(clGetPlatformIDs, (cl_uint size, cl_platform_id *ids, cl_uint *ret_n), size, ids, ret_n)
 FAILABLE(clGetDeviceIDs,
          (cl_platform_id platform, cl_device_type type, cl_uint size, cl_device_id *ids,
@@ -147,9 +145,7 @@ cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
         HOOK(clGetProgramBuildInfo),
         HOOK(clGetKernelWorkGroupInfo),
         HOOK(clFlush),
-        HOOK(clFinish),
         HOOK(clRetainEvent),
-        HOOK(clWaitForEvents),
         HOOK(clGetPlatformIDs),
         HOOK(clGetDeviceIDs),
         HOOK(clGetSupportedImageFormats),

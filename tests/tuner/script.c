@@ -94,7 +94,8 @@ static int meter_check(void *state, const Plan *plan, uint64_t *ret_ns) {
             script->now_ns += script->first_launch_ns;
         }
     }
-    int flaw = script->flaw ? script->flaw(plan) : 0;
+    int (*find_flaw)(const Plan *) = script->on_further_data ? script->hidden_flaw : script->flaw;
+    int flaw = find_flaw ? find_flaw(plan) : 0;
     if (flaw < 0) {
         failure_set("a scripted flaw");
         return flaw;
@@ -138,6 +139,11 @@ static int meter_copy(void *state, uint64_t bytes, size_t n, uint64_t *ret_ns) {
 static int meter_use_whole(void *state, const Plan *plan) {
     (void)state, (void)plan;
     return 0;
+}
+
+static int meter_use_further(void *state, const Plan *plain, unsigned index) {
+    (void)plain;
+    return ((Script *)state)->on_further_data = index == 0;
 }
 
 static void meter_progress(void *state, const char *step, unsigned permille) {
@@ -205,8 +211,9 @@ void script_free(Script *script) {
 }
 
 int script_tune(Script *script) {
-    const Meter meter = {meter_prepare, meter_adopt,    meter_check, meter_sample,    meter_convert,
-                         meter_copy,    meter_progress, meter_clock, meter_use_whole, script};
+    const Meter meter = {meter_prepare,   meter_adopt,       meter_check,    meter_sample,
+                         meter_convert,   meter_copy,        meter_progress, meter_clock,
+                         meter_use_whole, meter_use_further, script};
 
     script_forget(script);
     script->compiled = json_object();

@@ -15,12 +15,14 @@ struct Script {
     double (*cost_ns)(const Plan *plan);
     double (*pace)(const Script *script); /* slows everything by this factor; may be NULL */
     int (*flaw)(const Plan *plan);        /* what checking a plan gives; may be NULL */
+    int (*hidden_flaw)(const Plan *plan); /* the same on further data */
     double noise;                         /* every sample is off by up to this share */
     double outliers;                      /* the share of samples that take five times as long */
     uint64_t program_ns, kernel_ns, first_launch_ns, random;
 
     /* What a tune did with it. */
     uint64_t now_ns;
+    bool on_further_data;
     unsigned programs, kernels, first_launches, conversions;
     json_t *compiled, *launched, *checked; /* sets */
     Search search;

@@ -91,6 +91,36 @@ static void a_lasting_slowdown_is_a_busy_device(void **state) {
     }
 }
 
+static double pace_busy_for_long(const Script *script) {
+    return script->now_ns > 350 * MILLISECOND && script->now_ns < 20 * SECOND ? 3 : 1;
+}
+
+static void a_long_wait_costs_the_search_nothing(void **state) {
+    SCRIPT = script_gpu("map", TYPE_U8, 3, "7680x4320");
+
+    (void)state;
+    script->pace = pace_busy_for_long;
+    assert_true(mean_regret(script, USUAL_BEST_NS) < 1.02);
+    script->request.budget_ns = 5 * SECOND;
+    assert_fails(script_tune(script), EBUSY, "busy");
+    assert_in_range(script->now_ns, 5 * SECOND, 7 * SECOND);
+}
+
+static int wide_is_wrong(const Plan *plan) {
+    return plan->recipe.kernels[0].vector_width > 1 ? -EBADMSG : 0;
+}
+
+static void what_is_wrong_only_on_further_data_is_not_even_an_option(void **state) {
+    SCRIPT = script_gpu("map", TYPE_U8, 3, "7680x4320");
+
+    (void)state;
+    script->hidden_flaw = wide_is_wrong;
+    assert_ok(script_tune(script));
+    assert_true(script->decision.n_options > 0);
+    for (size_t i = 0; i < script->decision.n_options; i++)
+        assert_int_equal(script->decision.options[i].recipe.kernels[0].vector_width, 1);
+}
+
 static double pace_interrupted(const Script *script) {
     return script->now_ns > 350 * MILLISECOND && script->now_ns < 900 * MILLISECOND ? 3 : 1;
 }
@@ -188,6 +218,8 @@ int main(void) {
         cmocka_unit_test(a_clock_ramp_favours_nobody),
         cmocka_unit_test(outliers_hide_nobody),
         cmocka_unit_test(a_lasting_slowdown_is_a_busy_device),
+        cmocka_unit_test(a_long_wait_costs_the_search_nothing),
+        cmocka_unit_test(what_is_wrong_only_on_further_data_is_not_even_an_option),
         cmocka_unit_test(a_passing_slowdown_is_waited_out),
         cmocka_unit_test(a_cpu_that_loses_half_its_cores_at_times_still_tunes),
         cmocka_unit_test(ten_retunes_agree_nine_times),

@@ -78,6 +78,48 @@ static void poke(const Bench *bench, cl_mem buffer, size_t offset, size_t size, 
                      CL_SUCCESS);
 }
 
+static const DataSet usual = {DATA_USUAL, false};
+
+static int compare(const Bench *bench, const Plan *plan) {
+    Tolerance tolerance;
+    Sample sample;
+
+    assert_ok(verifier_sample(bench->verifier, &plan->layouts[SRC].format, bench->right, &sample));
+    assert_ok(tolerance_fit(plan->workload, &sample, false, &tolerance));
+    free(sample.values);
+    return verifier_compare(bench->verifier, plan, SRC, &tolerance, bench->data, bench->right);
+}
+
+static void every_set_is_the_same_in_tiles_and_keeps_to_the_range(void **state) {
+    CLEANUP(workload_free)
+    Workload *workload =
+        workload_with(copy_source, "{\"arrays\": {\"src\": {\"range\": [3, 90]}}}");
+    const IndexPart tiles[] = {{.axis = CHANNEL_AXIS, .block = 2},
+                               {.axis = AXIS_X, .block = 8},
+                               {.axis = AXIS_Y, .block = 4},
+                               {.axis = AXIS_Y},
+                               {.axis = AXIS_X},
+                               {.axis = CHANNEL_AXIS}};
+    const Bench *bench = *state;
+
+    for (unsigned i = 0; i < 2 * DATA_KINDS; i++) {
+        Plan packed = plan_of(workload, i % 2 ? TYPE_U8 : TYPE_F32, "37x11", false), tiled = packed;
+        DataSet set = {i / 2, true};
+        Sample sample;
+
+        assert_ok(layout_from_parts(&packed.layouts[SRC].format, tiles, COUNT_OF(tiles),
+                                    &tiled.layouts[SRC]));
+        assert_ok(verifier_fill(bench->verifier, &packed, SRC, set, bench->right));
+        assert_ok(verifier_fill(bench->verifier, &tiled, SRC, set, bench->data));
+        assert_ok(compare(bench, &tiled));
+        assert_ok(
+            verifier_sample(bench->verifier, &packed.layouts[SRC].format, bench->right, &sample));
+        for (size_t at = 0; at < sample.n_pixels * 3; at++)
+            assert_true(sample.values[at] >= 3 && sample.values[at] <= 90);
+        free(sample.values);
+    }
+}
+
 static void values_are_the_same_in_every_layout_and_poison_never_is(void **state) {
     CLEANUP(workload_free) Workload *workload = workload_with(copy_source, NULL);
     const ElementType types[] = {TYPE_U8, TYPE_F16, TYPE_F32, TYPE_F64};
@@ -88,12 +130,12 @@ static void values_are_the_same_in_every_layout_and_poison_never_is(void **state
         Plan packed = plan_of(workload, types[i / 2], shapes[i % 2], false);
         Plan planar = plan_of(workload, types[i / 2], shapes[i % 2], true);
 
-        assert_ok(verifier_fill(bench->verifier, &packed, SRC, bench->right));
-        assert_ok(verifier_fill(bench->verifier, &planar, SRC, bench->data));
-        assert_ok(verifier_compare(bench->verifier, &planar, SRC, bench->data, bench->right));
+        assert_ok(verifier_fill(bench->verifier, &packed, SRC, usual, bench->right));
+        assert_ok(verifier_fill(bench->verifier, &planar, SRC, usual, bench->data));
+        assert_ok(compare(bench, &planar));
         assert_ok(verifier_poison(bench->verifier, &planar, SRC, bench->data, bench->right));
-        assert_fails(verifier_compare(bench->verifier, &planar, SRC, bench->data, bench->right),
-                     EBADMSG, i % 2 ? "at (0, 0, 0, 0), channel 0" : "at (0), channel 0");
+        assert_fails(compare(bench, &planar), EBADMSG,
+                     i % 2 ? "at (0, 0, 0, 0), channel 0" : "at (0), channel 0");
     }
 }
 
@@ -108,8 +150,8 @@ static void the_first_wrong_element_is_named_with_both_values(void **state) {
 
     planar.layouts[SRC] = plan_of(workload_builtin("map"), TYPE_U8, "3001x4", true).layouts[SRC];
     const Layout *layout = &planar.layouts[SRC];
-    assert_ok(verifier_fill(bench->verifier, &packed, SRC, bench->right));
-    assert_ok(verifier_fill(bench->verifier, &planar, SRC, bench->data));
+    assert_ok(verifier_fill(bench->verifier, &packed, SRC, usual, bench->right));
+    assert_ok(verifier_fill(bench->verifier, &planar, SRC, usual, bench->data));
     peek(bench, bench->data, 3001, 1, &padding);
     assert_int_equal(padding, 255);
     poke(bench, bench->data, 3 * layout->stride_bytes[1], 1, &wrong);
@@ -117,8 +159,8 @@ static void the_first_wrong_element_is_named_with_both_values(void **state) {
     poke(bench, bench->data, 2 * layout->stride_bytes[1] + layout->channel_stride_bytes + 2990, 1,
          &wrong);
     /* Element (2 * 3001 + 2990) * 3 + 1 takes sample 6 of 7. */
-    assert_fails(verifier_compare(bench->verifier, &planar, SRC, bench->data, bench->right),
-                 EBADMSG, "src at (2990, 2), channel 1, is 200 where plain gave 11");
+    assert_fails(compare(bench, &planar), EBADMSG,
+                 "src at (2990, 2), channel 1, is 200 where plain gave 11");
 }
 
 static void floats_keep_to_their_range_and_tolerance(void **state) {
@@ -130,8 +172,8 @@ static void floats_keep_to_their_range_and_tolerance(void **state) {
     const Bench *bench = *state;
     float values[300], least = INFINITY, most = 0;
 
-    assert_ok(verifier_fill(bench->verifier, &plan, SRC, bench->right));
-    assert_ok(verifier_fill(bench->verifier, &plan, SRC, bench->data));
+    assert_ok(verifier_fill(bench->verifier, &plan, SRC, usual, bench->right));
+    assert_ok(verifier_fill(bench->verifier, &plan, SRC, usual, bench->data));
     peek(bench, bench->data, 0, sizeof values, values);
     for (size_t i = 0; i < COUNT_OF(values); i++) {
         least = fminf(least, values[i]);
@@ -143,8 +185,7 @@ static void floats_keep_to_their_range_and_tolerance(void **state) {
     for (size_t i = 0; i < COUNT_OF(changes); i++) {
         poke(bench, bench->data, 7 * sizeof(float), sizeof(float),
              &(float){values[7] * changes[i]});
-        assert_int_equal(verifier_compare(bench->verifier, &plan, SRC, bench->data, bench->right),
-                         i == 0 ? 0 : -EBADMSG);
+        assert_int_equal(compare(bench, &plan), i == 0 ? 0 : -EBADMSG);
     }
 }
 
@@ -173,6 +214,7 @@ static void a_variant_that_does_not_compile_fails_alone(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(values_are_the_same_in_every_layout_and_poison_never_is),
+        cmocka_unit_test(every_set_is_the_same_in_tiles_and_keeps_to_the_range),
         cmocka_unit_test(the_first_wrong_element_is_named_with_both_values),
         cmocka_unit_test(floats_keep_to_their_range_and_tolerance),
         cmocka_unit_test(a_variant_that_does_not_compile_fails_alone),

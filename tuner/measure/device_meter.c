@@ -1,7 +1,7 @@
 #include "tuner/measure/device_meter.h"
 
 #include "client/library/launch/launch.h"
-#include "tuner/measure/test_arrays.h"
+#include "tuner/measure/further_data.h"
 #include "tuner/measure/transfer.h"
 #include "tuner/worker/channel.h"
 
@@ -23,6 +23,9 @@ struct DeviceMeter {
     unsigned passes_a_sample;
     RoundTrip *trip; /* for a workload with no kernel */
     bool whole;
+    FurtherData further;
+    char doubt[DOUBT_SIZE];
+    bool shares_times; /* the driver gives each command its whole batch's start and end */
 };
 
 /* One span a kernel, so that the host's pauses between them do not count. */
@@ -57,27 +60,52 @@ static int compile(DeviceMeter *self, const Plan *plan, cl_kernel ret[MAX_KERNEL
     return 0;
 }
 
-/* Enqueues up to SAMPLES_A_WAIT samples of that many passes each, and then waits once. */
+/* Returns 1 if both began at the same moment. They have ended. */
+static int spans_share_start(const Span *a, const Span *b) {
+    cl_ulong starts[2];
+
+    for (unsigned i = 0; i < 2; i++)
+        TRY(opencl_check(clGetEventProfilingInfo((i ? b : a)->first, CL_PROFILING_COMMAND_START,
+                                                 sizeof *starts, &starts[i], NULL),
+                         "reading a command's start"));
+    return starts[0] == starts[1];
+}
+
+/* Enqueues up to SAMPLES_A_WAIT samples of that many passes each, and then waits once. Where a
+ * batch shares its times, each sample is a batch of its own. */
 static int run(DeviceMeter *self, const Plan *plan, size_t n, unsigned passes, uint64_t *ret_ns) {
     __attribute__((cleanup(spans_clear))) Spans spans = {0};
+    cl_command_queue queue = self->session->queue;
     unsigned n_kernels = plan->recipe.n_kernels;
+    bool one_span = passes > 1 || self->shares_times;
     cl_kernel kernels[MAX_KERNELS];
 
     TRY(compile(self, plan, kernels));
     for (size_t i = 0; i < n; i++) {
         if (i > 0)
             TRY(test_arrays_set(&self->arrays, plan));
+        if (self->shares_times)
+            TRY(opencl_check(clFinish(queue), "waiting for the inputs"));
         for (unsigned j = 0; j < passes * n_kernels; j++)
-            TRY(launch(self->session->queue, kernels[j % n_kernels], plan, j % n_kernels,
-                       self->arrays.arrays, self->scalars,
-                       &spans.at[i][passes > 1 ? 0 : j % n_kernels]));
+            TRY(launch(queue, kernels[j % n_kernels], plan, j % n_kernels, self->arrays.arrays,
+                       self->scalars, &spans.at[i][one_span ? 0 : j % n_kernels]));
+        if (self->shares_times || i == n - 1)
+            TRY(opencl_check(clFinish(queue), "running the kernel"));
     }
-    for (size_t i = n; i-- > 0;) {
+    for (size_t i = 1; !self->shares_times && i < n; i++) {
+        int shared = spans_share_start(&spans.at[i - 1][0], &spans.at[i][0]);
+
+        TRY(shared);
+        self->shares_times = shared;
+        if (shared)
+            return run(self, plan, n, passes, ret_ns);
+    }
+    for (size_t i = 0; i < n; i++) {
         uint64_t total_ns = 0, ns;
 
-        for (unsigned k = n_kernels; k-- > 0; total_ns += ns)
+        for (unsigned k = 0; k < n_kernels; k++, total_ns += ns)
             TRY(span_finish(&spans.at[i][k], &ns));
-        ret_ns[i] = MAX(passes > 1 ? total_ns / passes : total_ns, 1);
+        ret_ns[i] = MAX(total_ns / passes, 1);
     }
     return 0;
 }
@@ -102,11 +130,29 @@ static int run_checked(DeviceMeter *self, const Plan *plan, uint64_t *ret_ns) {
     return self->passes_a_sample > 1 ? run_samples(self, plan, 1, ret_ns) : 0;
 }
 
-static int run_adopted(DeviceMeter *self, const Plan *plan) {
-    uint64_t ns;
+/* What the daemon is told to blame if plain does not survive floats outside 0..1. Kernels have no
+ * transfers, so it is no candidate's recipe. */
+static Recipe widened_marker(const Plan *plain) {
+    Recipe marker = plain->recipe;
 
-    TRY(run_poisoned(self, plan, false, &ns));
-    TRY(test_arrays_adopt(&self->arrays, plan));
+    marker.pinned = true;
+    return marker;
+}
+
+static int adopt_set(void *state, const Plan *plain, DataSet set, uint64_t *ret_ns) {
+    DeviceMeter *self = state;
+    Recipe blamed = set.widened ? widened_marker(plain) : plain->recipe;
+
+    channel_send("trying", recipe_to_json(&blamed));
+    test_arrays_use(&self->arrays, set);
+    TRY(run_poisoned(self, plain, false, ret_ns));
+    return test_arrays_adopt(&self->arrays, plain);
+}
+
+static int run_adopted(DeviceMeter *self, const Plan *plan) {
+    TRY(further_data_start(&self->further, plan));
+
+    uint64_t ns = self->further.usual_ns;
     for (self->passes_a_sample = 1;; self->passes_a_sample *= 2) {
         /* A first run is often slow, but not ten times so. */
         if (self->passes_a_sample == 1 && ns / 10 > LEAST_TICKS * self->session->timer_tick_ns)
@@ -132,8 +178,18 @@ static int meter_adopt(void *state, const Plan *plan) {
     TRY(test_arrays_open(&self->arrays, plan));
     if (self->trip)
         return 0;
-    announce(plan);
     return blame(self, run_adopted(self, plan));
+}
+
+static int meter_use_further(void *state, const Plan *plain, unsigned index) {
+    DeviceMeter *self = state;
+    int used = self->trip ? 0 : blame(self, further_data_use(&self->further, plain, index));
+
+    if (used == 0) {
+        test_arrays_use(&self->arrays, (DataSet){DATA_USUAL, false});
+        further_data_doubt(&self->further, plain->workload, self->doubt);
+    }
+    return used;
 }
 
 static int meter_sample(void *state, const Plan *plan, size_t n, uint64_t *ret_ns) {
@@ -183,9 +239,18 @@ static int meter_copy(void *state, uint64_t bytes, size_t n, uint64_t *ret_ns) {
     TRY(workload_formats(self->request->workload, &self->request->measured, formats));
     for (unsigned i = 0; i < self->request->workload->n_arrays; i++)
         largest = MAX(largest, format_packed_bytes(&formats[i]));
+    /* A driver whose batches share their times copies on the host, which says nothing of the
+     * device. On a CPU the driver's copy may use one core, where kernels use all. */
+    Layout any = layout_packed(&formats[0]);
+    bool by_kernel = self->shares_times || (self->session->runs_on_host && !self->trip);
     for (size_t i = 0; i < n; i++) {
-        TRY(test_arrays_copy(&self->arrays, bytes, largest, &ret_ns[i]));
-        ret_ns[i] = MAX(ret_ns[i], 1);
+        uint64_t driver_ns = UINT64_MAX, kernel_ns = UINT64_MAX;
+
+        if (!self->shares_times)
+            TRY(test_arrays_copy(&self->arrays, NULL, bytes, largest, &driver_ns));
+        if (by_kernel)
+            TRY(test_arrays_copy(&self->arrays, &any, bytes, largest, &kernel_ns));
+        ret_ns[i] = MAX(MIN(driver_ns, kernel_ns), 1);
     }
     return 0;
 }
@@ -238,7 +303,11 @@ int device_meter_begin(DeviceMeter *self, const Request *request, Meter *ret) {
     self->passes_a_sample = 1;
     self->whole = false;
     *ret = (Meter){meter_prepare, meter_adopt,    meter_check, meter_sample,    meter_convert,
-                   meter_copy,    meter_progress, meter_clock, meter_use_whole, self};
+                   meter_copy,    meter_progress, meter_clock, meter_use_whole, meter_use_further,
+                   self};
+    self->further = (FurtherData){.arrays = &self->arrays, .adopt = adopt_set, .state = self};
+    for (size_t i = 0; i < request->n_avoided; i++)
+        self->further.keep_to_range |= request->avoided[i].recipe.pinned;
     TRY(scalars_from_manifest(workload, self->scalars));
     TRY(workload_formats(workload, &request->measured, formats));
     if (workload->n_kernels == 0)
@@ -254,5 +323,10 @@ void device_meter_end(DeviceMeter *self) {
 
     programs_end(self->programs);
     round_trip_free(TAKE(self->trip));
+    further_data_clear(&self->further);
     test_arrays_reset(&self->arrays, usable_bytes / 8);
+}
+
+const char *device_meter_doubt(const DeviceMeter *self) {
+    return self->doubt;
 }

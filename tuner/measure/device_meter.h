@@ -15,3 +15,6 @@ void device_meter_free(DeviceMeter *device_meter);
 /* The meter serves this request until device_meter_end(), which must follow even a failure. */
 int device_meter_begin(DeviceMeter *device_meter, const Request *request, Meter *ret);
 void device_meter_end(DeviceMeter *device_meter);
+
+/* What the latest tune's checks could not prove, or "". */
+const char *device_meter_doubt(const DeviceMeter *device_meter);

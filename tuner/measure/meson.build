@@ -1,5 +1,10 @@
 worker_sources += files(
+  'coverage.c',
+  'data_sets.c',
   'device_meter.c',
+  'element.c',
+  'further_data.c',
+  'noise.c',
   'probe.c',
   'test_arrays.c',
   'transfer.c',

@@ -26,6 +26,7 @@ void test_arrays_reset(TestArrays *self, uint64_t keep_bytes) {
 
     for (unsigned i = 0; i < MAX_ARRAYS; i++) {
         ltune_array_free(TAKE(self->arrays[i]));
+        free(TAKE(self->samples[i].values));
         held_bytes += self->backing[i].size_bytes + self->right[i].size_bytes;
     }
     if (held_bytes <= keep_bytes)
@@ -51,7 +52,7 @@ int test_arrays_open(TestArrays *self, const Plan *plan) {
     if (!self->verifier)
         TRY(verifier_new(self->session, &self->verifier));
     for (unsigned i = 0; plan->recipe.n_kernels > 0 && i < plan->recipe.n_arrays; i++)
-        TRY(verifier_prepare(self->verifier, plan->layouts[i].format.type));
+        TRY(verifier_prepare(self->verifier, &plan->layouts[i]));
     return 0;
 }
 
@@ -79,7 +80,7 @@ static int test_arrays_set_array(TestArrays *self, const Plan *plan, unsigned i)
     }
     if (!declared->input || self->filled[i])
         return 0;
-    TRY(verifier_fill(self->verifier, plan, i, self->backing[i].buffer));
+    TRY(verifier_fill(self->verifier, plan, i, self->set, self->backing[i].buffer));
     TRY(test_arrays_publish(self, plan, i));
     self->filled[i] = !declared->written;
     return 0;
@@ -89,6 +90,11 @@ int test_arrays_set(TestArrays *self, const Plan *plan) {
     for (unsigned i = 0; i < plan->recipe.n_arrays; i++)
         TRY(test_arrays_set_array(self, plan, i));
     return 0;
+}
+
+void test_arrays_use(TestArrays *self, DataSet set) {
+    self->set = set;
+    memset(self->filled, false, sizeof self->filled);
 }
 
 int test_arrays_poison(TestArrays *self, const Plan *plan, bool have_answers) {
@@ -111,6 +117,11 @@ int test_arrays_adopt(TestArrays *self, const Plan *plan) {
         TRY(block_reserve(self, &self->right[i], size_bytes));
         TRY(buffer_copy(self->session->queue, self->right[i].buffer, 0, self->backing[i].buffer, 0,
                         size_bytes, NULL));
+        free(TAKE(self->samples[i].values));
+        TRY(verifier_sample(self->verifier, &plan->layouts[i].format, self->right[i].buffer,
+                            &self->samples[i]));
+        TRY(tolerance_fit(plan->workload, &self->samples[i], self->set.kind != DATA_USUAL,
+                          &self->tolerances[i]));
     }
     return 0;
 }
@@ -123,7 +134,8 @@ int test_arrays_compare(TestArrays *self, const Plan *plan) {
             continue;
         if (has_own_memory(plan, i))
             TRY(array_image_to_buffer(self->arrays[i], backing, NULL));
-        int r = verifier_compare(self->verifier, plan, i, backing, self->right[i].buffer);
+        int r = verifier_compare(self->verifier, plan, i, &self->tolerances[i], backing,
+                                 self->right[i].buffer);
         if (r < 0) {
             /* What went wrong here may have written over an input too. */
             memset(self->filled, false, sizeof self->filled);
@@ -158,7 +170,8 @@ int test_arrays_convert(TestArrays *self, const Plan *plan, uint64_t *ret_ns) {
     return 0;
 }
 
-int test_arrays_copy(TestArrays *self, uint64_t bytes, uint64_t piece_bytes, uint64_t *ret_ns) {
+int test_arrays_copy(TestArrays *self, const Layout *prepared, uint64_t bytes, uint64_t piece_bytes,
+                     uint64_t *ret_ns) {
     __attribute__((cleanup(span_clear))) Span span = {0};
     Block *from = &self->backing[0];
 
@@ -168,9 +181,14 @@ int test_arrays_copy(TestArrays *self, uint64_t bytes, uint64_t piece_bytes, uin
     piece_bytes = MIN(piece_bytes, bytes);
     TRY(block_reserve(self, from, piece_bytes));
     TRY(block_reserve(self, &self->spare, piece_bytes));
-    for (uint64_t done = 0; done < bytes; done += piece_bytes)
-        TRY(buffer_copy(self->session->queue, self->spare.buffer, 0, from->buffer, 0,
-                        MIN(piece_bytes, bytes - done), &span));
+    for (uint64_t done = 0; done < bytes; done += piece_bytes) {
+        uint64_t size = MIN(piece_bytes, bytes - done);
+
+        TRY(prepared ? verifier_copy(self->verifier, prepared, self->spare.buffer, from->buffer,
+                                     size, &span)
+                     : buffer_copy(self->session->queue, self->spare.buffer, 0, from->buffer, 0,
+                                   size, &span));
+    }
     return span_finish(&span, ret_ns);
 }
 

@@ -19,6 +19,9 @@ typedef struct {
     Block backing[MAX_ARRAYS]; /* each array's bytes; for a plain image, a copy */
     Block right[MAX_ARRAYS];   /* the right answers, packed */
     Block spare;
+    DataSet set;                /* of the inputs */
+    Sample samples[MAX_ARRAYS]; /* of the right answers */
+    Tolerance tolerances[MAX_ARRAYS];
 } TestArrays;
 
 /* Makes what the plan's problem needs in any layout, unless it is there already. */
@@ -31,6 +34,9 @@ void test_arrays_clear(TestArrays *self);
 /* Gives the arrays the plan's layouts and the inputs their values. Call it before every pass. */
 int test_arrays_set(TestArrays *self, const Plan *plan);
 
+/* From the next pass on, the inputs are that set's. */
+void test_arrays_use(TestArrays *self, DataSet set);
+
 /* Poisons what a pass must write: against the right answers, or else with garbage. */
 int test_arrays_poison(TestArrays *self, const Plan *plan, bool have_answers);
 
@@ -41,8 +47,10 @@ int test_arrays_compare(TestArrays *self, const Plan *plan);
 /* Times converting the inputs from packed buffers and the outputs back. */
 int test_arrays_convert(TestArrays *self, const Plan *plan, uint64_t *ret_ns);
 
-/* Times copying that many bytes from buffer to buffer, in pieces of at most `piece_bytes`. */
-int test_arrays_copy(TestArrays *self, uint64_t bytes, uint64_t piece_bytes, uint64_t *ret_ns);
+/* Times copying that many bytes from buffer to buffer, in pieces of at most `piece_bytes`: with the
+ * driver's copy, or with a kernel if `prepared` is a layout that the verifier is compiled for. */
+int test_arrays_copy(TestArrays *self, const Layout *prepared, uint64_t bytes, uint64_t piece_bytes,
+                     uint64_t *ret_ns);
 
 /* Whether the device still answers at all. */
 bool test_arrays_responds(const TestArrays *self);

@@ -1,39 +1,44 @@
 #include "tuner/measure/verify.h"
 
+#include "tuner/measure/element.h"
 #include "tuner/measure/embedded.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <string.h>
 
 #define PIECE_ELEMENTS 8192
 #define GPU_LANES 128
-#define VALUE_TEXT_SIZE 32
 
 /* As in verify.cl. */
-enum { FILL, POISON, COMPARE, LOCATE };
+enum { FILL, POISON, COMPARE, LOCATE, COPY };
 
 typedef struct {
-    cl_ulong extent[MAX_RANK], stride[MAX_RANK], channel_stride;
-    cl_ulong low, span;
+    cl_ulong extent[MAX_RANK];
+    AxisMap axes[N_AXES];
+    cl_ulong low, high, span;
     cl_ulong n_samples;
-    cl_uint action, channels, piece_pixels, pieces_a_row, seed;
-    cl_float relative, absolute;
+    cl_uint action, channels, piece_pixels, pieces_a_row;
+    cl_uint seed, random_mask, level_mask, quarters_flipped, edges_only, shuffled;
+    cl_int exponent, exponent_step;
+    cl_float relative;
     cl_uint unused;
 } Task;
 
+typedef struct {
+    cl_float absolute[MAX_CHANNELS];
+    cl_uint piece, element;
+} Findings;
+
+typedef struct {
+    cl_kernel kernel;
+    size_t lanes; /* work-items to a piece */
+} Checker;
+
 struct Verifier {
     const Session *session;
-    cl_mem verdict;
-    cl_kernel kernels[TYPE_COUNT];
-    size_t lanes[TYPE_COUNT]; /* work-items to a piece */
+    cl_mem findings;
+    Checker checkers[TYPE_COUNT][2]; /* the second is for a split x axis */
 };
-
-typedef union {
-    uint64_t bits;
-    float as_float;
-    double as_double;
-} Element;
 
 int verifier_new(const Session *session, Verifier **ret) {
     CLEANUP(verifier_free) Verifier *verifier = calloc(1, sizeof *verifier);
@@ -41,8 +46,7 @@ int verifier_new(const Session *session, Verifier **ret) {
     if (!verifier)
         return fail_memory();
     verifier->session = session;
-    TRY(buffer_new(session->queue, CL_MEM_READ_WRITE, 2 * sizeof(cl_uint), NULL,
-                   &verifier->verdict));
+    TRY(buffer_new(session->queue, CL_MEM_READ_WRITE, sizeof(Findings), NULL, &verifier->findings));
     *ret = TAKE(verifier);
     return 0;
 }
@@ -51,67 +55,69 @@ void verifier_free(Verifier *verifier) {
     if (!verifier)
         return;
     for (ElementType type = 0; type < TYPE_COUNT; type++)
-        if (verifier->kernels[type])
-            clReleaseKernel(verifier->kernels[type]);
-    if (verifier->verdict)
-        clReleaseMemObject(verifier->verdict);
+        for (unsigned split = 0; split < 2; split++)
+            if (verifier->checkers[type][split].kernel)
+                clReleaseKernel(verifier->checkers[type][split].kernel);
+    if (verifier->findings)
+        clReleaseMemObject(verifier->findings);
     free(verifier);
 }
 
-int verifier_prepare(Verifier *verifier, ElementType type) {
-    static const char *const bits[] = {[1] = "uchar", [2] = "ushort", [4] = "uint", [8] = "ulong"};
+static bool splits_x(const Layout *layout) {
+    return layout->map.axes[AXIS_X].block > 0;
+}
+
+static Checker *checker_for(Verifier *verifier, const Layout *layout) {
+    return &verifier->checkers[layout->format.type][splits_x(layout)];
+}
+
+int verifier_prepare(Verifier *verifier, const Layout *layout) {
+    Checker *checker = checker_for(verifier, layout);
+    ElementType type = layout->format.type;
     const Session *session = verifier->session;
     CLEANUP(clReleaseProgram) cl_program program = NULL;
     char options[64];
     cl_int status;
     size_t most;
 
-    if (verifier->kernels[type])
+    if (checker->kernel)
         return 0;
-    snprintf(options, sizeof options, "-DBits=%s -DREAL_BYTES=%u", bits[type_bytes(type)],
-             type_is_float(type) ? type_bytes(type) : 0);
+    snprintf(options, sizeof options, "-DBits=%s -DREAL_BYTES=%u -DSPLIT_X=%d",
+             element_types[type].opencl_bits, type_is_float(type) ? type_bytes(type) : 0,
+             splits_x(layout));
     if (program_compile(session->queue, embedded_tuner_file("verify.cl"), options, &program) < 0)
         return fail(EIO, "building the verifier: %s", failure());
     CLEANUP(clReleaseKernel) cl_kernel kernel = clCreateKernel(program, "verify", &status);
     TRY(opencl_check(status, "creating the verifier"));
     TRY(kernel_group_limit(session->queue, kernel, &most));
     most = MIN(most, session->device.limits.max_work_group[0]);
-    verifier->lanes[type] = session->runs_on_host ? 1 : MIN(most, GPU_LANES);
-    verifier->kernels[type] = TAKE(kernel);
+    checker->lanes = session->runs_on_host ? 1 : MIN(most, GPU_LANES);
+    checker->kernel = TAKE(kernel);
     return 0;
 }
 
-static Task task_new(const Plan *plan, unsigned array, unsigned action) {
-    const Layout *layout = &plan->layouts[array];
+static Task task_new(const Layout *layout, unsigned action) {
     const Format *format = &layout->format;
-    unsigned bytes = type_bytes(format->type);
-    Task task = {.channel_stride = layout->channel_stride_bytes / bytes,
-                 .action = action,
+    Task task = {.action = action,
                  .channels = format->channels,
-                 .piece_pixels = round_up(PIECE_ELEMENTS / format->channels, GPU_LANES),
-                 .seed = (array + 1) * 0x3c6ef372U,
-                 .relative = plan->workload->relative_tolerance,
-                 .absolute = plan->workload->absolute_tolerance};
+                 .piece_pixels = round_up(PIECE_ELEMENTS / format->channels, GPU_LANES)};
 
-    for (unsigned axis = 0; axis < MAX_RANK; axis++) {
-        task.extent[axis] = format->shape.extent[axis];
-        task.stride[axis] = layout->stride_bytes[axis] / bytes;
-    }
-    /* The least that rounding can move a half is far above a float's tolerance. */
-    if (format->type == TYPE_F16 && task.relative > 0)
-        task.relative = fmaxf(task.relative, 0x1p-10F);
+    memcpy(task.extent, format->shape.extent, sizeof task.extent);
+    memcpy(task.axes, layout->map.axes, sizeof task.axes);
     task.pieces_a_row = divide_up(task.extent[0], task.piece_pixels);
     return task;
 }
 
-static int task_enqueue(Verifier *verifier, ElementType type, const Task *task, cl_mem data,
-                        cl_mem other) {
-    const cl_mem buffers[] = {data, other, verifier->verdict};
+static int task_enqueue(Verifier *verifier, const Layout *layout, const Task *task, cl_mem data,
+                        cl_mem other, Span *span) {
+    const Checker *checker = checker_for(verifier, layout);
+    cl_event event;
+    const cl_mem buffers[] = {data, other, verifier->findings};
     uint64_t pieces = task->pieces_a_row * task->extent[1] * task->extent[2] * task->extent[3];
 
-    TRY(verifier_prepare(verifier, type));
-    size_t items = pieces * verifier->lanes[type];
-    cl_kernel kernel = verifier->kernels[type];
+    TRY(verifier_prepare(verifier, layout));
+    size_t items = pieces * checker->lanes;
+    cl_kernel kernel = checker->kernel;
     if (pieces >= UINT32_MAX)
         return fail(E2BIG, "the array has too many rows to verify; lower the memory budget");
     cl_int status = clSetKernelArg(kernel, 0, sizeof *task, task);
@@ -119,7 +125,9 @@ static int task_enqueue(Verifier *verifier, ElementType type, const Task *task, 
         status = clSetKernelArg(kernel, i + 1, sizeof(cl_mem), &buffers[i]);
     if (status == CL_SUCCESS)
         status = clEnqueueNDRangeKernel(verifier->session->queue, kernel, 1, NULL, &items,
-                                        &verifier->lanes[type], 0, NULL, NULL);
+                                        &checker->lanes, 0, NULL, span ? &event : NULL);
+    if (status == CL_SUCCESS && span)
+        span_add(span, event);
     return opencl_check(status, "launching the verifier");
 }
 
@@ -138,30 +146,18 @@ static int spoil_padding(const Verifier *verifier, const Layout *layout, cl_mem 
                                               : 0;
 }
 
-/* A half is passed as a float. */
-static uint64_t element_bits(ElementType type, double value) {
-    Element element = {0};
-
-    if (type == TYPE_F64)
-        element.as_double = value;
-    else if (type_is_float(type))
-        element.as_float = (float)value;
-    else
-        element.bits = (uint64_t)(int64_t)value;
-    return element.bits;
-}
-
-static void task_set_range(Task *task, const WorkloadArray *array, ElementType type) {
-    double most = type_is_float(type) ? 1 : ldexp(1, 8 * (int)type_bytes(type)) - 1;
-    double low = array->has_range ? array->range[0] : 0;
-    double high = array->has_range ? array->range[1] : most;
-
-    if (!type_is_float(type)) {
-        low = fmin(fmax(ceil(low), 0), most);
-        high = fmin(fmax(floor(high), low), most) + 1;
-    }
-    task->low = element_bits(type, low);
-    task->span = element_bits(type, high - low);
+static void task_set_filling(Task *task, const Filling *filling, ElementType type) {
+    task->low = element_from_value(type, filling->low);
+    task->high = element_from_value(type, filling->high);
+    task->span = element_from_value(type, filling->span);
+    task->seed = filling->seed;
+    task->random_mask = filling->coarse ? 0xff000000U : UINT32_MAX;
+    task->level_mask = MAX(filling->spread.levels, 1) - 1;
+    task->quarters_flipped = filling->spread.quarters_flipped;
+    task->edges_only = filling->edges_only;
+    task->shuffled = filling->shuffled;
+    task->exponent = filling->spread.exponent;
+    task->exponent_step = filling->spread.exponent_step;
 }
 
 static int samples_upload(const Verifier *verifier, const WorkloadArray *array, ElementType type,
@@ -171,33 +167,34 @@ static int samples_upload(const Verifier *verifier, const WorkloadArray *array, 
     if (!bits)
         return fail_memory();
     for (size_t i = 0; i < array->n_samples; i++)
-        bits[i] = element_bits(type, array->samples[i]);
+        bits[i] = element_from_value(type, array->samples[i]);
     return buffer_new(verifier->session->queue, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR,
                       array->n_samples * sizeof *bits, bits, ret);
 }
 
-int verifier_fill(Verifier *verifier, const Plan *plan, unsigned array, cl_mem data) {
+int verifier_fill(Verifier *verifier, const Plan *plan, unsigned array, DataSet set, cl_mem data) {
     const WorkloadArray *declared = &plan->workload->arrays[array];
-    ElementType type = plan->layouts[array].format.type;
+    const Layout *layout = &plan->layouts[array];
+    Filling filling = data_set_filling(set, plan->workload, array, layout->format.type);
     CLEANUP(clReleaseMemObject) cl_mem samples = NULL;
-    Task task = task_new(plan, array, FILL);
+    Task task = task_new(layout, FILL);
 
-    task_set_range(&task, declared, type);
+    task_set_filling(&task, &filling, layout->format.type);
     task.n_samples = declared->n_samples;
     if (task.n_samples > 0)
-        TRY(samples_upload(verifier, declared, type, &samples));
-    TRY(spoil_padding(verifier, &plan->layouts[array], data));
-    return task_enqueue(verifier, plan->layouts[array].format.type, &task, data,
-                        samples ? samples : data);
+        TRY(samples_upload(verifier, declared, layout->format.type, &samples));
+    TRY(spoil_padding(verifier, layout, data));
+    return task_enqueue(verifier, layout, &task, data, samples ? samples : data, NULL);
 }
 
 int verifier_poison(Verifier *verifier, const Plan *plan, unsigned array, cl_mem data,
                     cl_mem right) {
-    Task task = task_new(plan, array, POISON);
+    const Layout *layout = &plan->layouts[array];
+    Task task = task_new(layout, POISON);
 
     if (!right)
-        return set_all_bits(verifier, data, plan->layouts[array].size_bytes);
-    return task_enqueue(verifier, plan->layouts[array].format.type, &task, data, right);
+        return set_all_bits(verifier, data, layout->size_bytes);
+    return task_enqueue(verifier, layout, &task, data, right, NULL);
 }
 
 static int buffer_read(const Verifier *verifier, cl_mem buffer, size_t offset, size_t size,
@@ -207,63 +204,97 @@ static int buffer_read(const Verifier *verifier, cl_mem buffer, size_t offset, s
                         "reading the verifier's finding");
 }
 
-static double half_value(unsigned bits) {
-    unsigned exponent = bits >> 10 & 31, fraction = bits & 1023;
-    double size = exponent == 31  ? (fraction ? NAN : INFINITY)
-                  : exponent == 0 ? ldexp(fraction, -24)
-                                  : ldexp(fraction + 1024, (int)exponent - 25);
-
-    return bits >> 15 ? -size : size;
-}
-
 static int element_read(const Verifier *verifier, cl_mem buffer, ElementType type, uint64_t index,
-                        char ret[VALUE_TEXT_SIZE]) {
-    Element element = {0};
+                        char ret[ELEMENT_TEXT_SIZE]) {
+    uint64_t bits;
 
-    TRY(buffer_read(verifier, buffer, index * type_bytes(type), type_bytes(type), &element));
-    double value = type == TYPE_F64   ? element.as_double
-                   : type == TYPE_F32 ? element.as_float
-                   : type == TYPE_F16 ? half_value(element.bits)
-                                      : (double)element.bits;
-    snprintf(ret, VALUE_TEXT_SIZE, "%.*g", type == TYPE_F64 ? 17 : 10, value);
+    TRY(buffer_read(verifier, buffer, index * type_bytes(type), type_bytes(type), &bits));
+    element_format(type, &bits, ret);
     return 0;
 }
 
 static int fail_at(const Verifier *verifier, const Plan *plan, unsigned array, const Task *task,
-                   const cl_uint verdict[2], cl_mem data, cl_mem right) {
-    const Format *format = &plan->layouts[array].format;
-    uint64_t x = (uint64_t)(verdict[0] % task->pieces_a_row) * task->piece_pixels +
-                 verdict[1] / task->channels;
-    uint64_t pixel = verdict[0] / task->pieces_a_row * task->extent[0] + x, rest = pixel;
-    unsigned channel = verdict[1] % task->channels;
-    uint64_t offset = channel * task->channel_stride;
-    char place[MAX_RANK * 24] = "", got[VALUE_TEXT_SIZE], wanted[VALUE_TEXT_SIZE];
+                   const Findings *findings, cl_mem data, cl_mem right) {
+    const Layout *layout = &plan->layouts[array];
+    uint64_t x = (uint64_t)(findings->piece % task->pieces_a_row) * task->piece_pixels +
+                 findings->element / task->channels;
+    uint64_t pixel = findings->piece / task->pieces_a_row * task->extent[0] + x, rest = pixel;
+    unsigned channel = findings->element % task->channels;
+    uint64_t index[N_AXES] = {[CHANNEL_AXIS] = channel};
+    char place[MAX_RANK * 24] = "", got[ELEMENT_TEXT_SIZE], wanted[ELEMENT_TEXT_SIZE];
+    ElementType type = layout->format.type;
 
-    for (unsigned axis = 0; axis < format->shape.rank; rest /= task->extent[axis++]) {
+    for (unsigned axis = 0; axis < layout->format.shape.rank; rest /= task->extent[axis++]) {
         size_t length = strlen(place);
 
+        index[axis] = rest % task->extent[axis];
         snprintf(place + length, sizeof place - length, "%s%" PRIu64, axis ? ", " : "",
-                 rest % task->extent[axis]);
-        offset += rest % task->extent[axis] * task->stride[axis];
+                 index[axis]);
     }
-    TRY(element_read(verifier, data, format->type, offset, got));
-    TRY(element_read(verifier, right, format->type, pixel * task->channels + channel, wanted));
+    TRY(element_read(verifier, data, type, index_map_offset(&layout->map, index), got));
+    TRY(element_read(verifier, right, type, pixel * task->channels + channel, wanted));
     return fail(EBADMSG, "%s at (%s), channel %u, is %s where plain gave %s",
                 plan->workload->arrays[array].name, place, channel, got, wanted);
 }
 
-int verifier_compare(Verifier *verifier, const Plan *plan, unsigned array, cl_mem data,
-                     cl_mem right) {
-    Task task = task_new(plan, array, COMPARE);
-    cl_uint verdict[2] = {0};
+int verifier_compare(Verifier *verifier, const Plan *plan, unsigned array,
+                     const Tolerance *tolerance, cl_mem data, cl_mem right) {
+    const Layout *layout = &plan->layouts[array];
+    Findings findings = {.piece = UINT32_MAX, .element = UINT32_MAX};
+    Task task = task_new(layout, COMPARE);
 
-    TRY(set_all_bits(verifier, verifier->verdict, sizeof verdict));
-    TRY(task_enqueue(verifier, plan->layouts[array].format.type, &task, data, right));
-    TRY(buffer_read(verifier, verifier->verdict, 0, sizeof verdict, verdict));
-    if (verdict[0] == UINT32_MAX)
+    task.relative = tolerance->relative;
+    memcpy(findings.absolute, tolerance->absolute, sizeof findings.absolute);
+    /* A fill takes its own copy of the pattern, so unlike a write it need not be waited for. */
+    TRY(opencl_check(clEnqueueFillBuffer(verifier->session->queue, verifier->findings,
+                                         findings.absolute, sizeof findings.absolute, 0,
+                                         sizeof findings.absolute, 0, NULL, NULL),
+                     "starting a comparison"));
+    TRY(opencl_check(clEnqueueFillBuffer(verifier->session->queue, verifier->findings,
+                                         &findings.piece, sizeof(cl_uint),
+                                         offsetof(Findings, piece), 2 * sizeof(cl_uint), 0, NULL,
+                                         NULL),
+                     "starting a comparison"));
+    TRY(task_enqueue(verifier, layout, &task, data, right, NULL));
+    TRY(buffer_read(verifier, verifier->findings, 0, sizeof findings, &findings));
+    if (findings.piece == UINT32_MAX)
         return 0;
     task.action = LOCATE;
-    TRY(task_enqueue(verifier, plan->layouts[array].format.type, &task, data, right));
-    TRY(buffer_read(verifier, verifier->verdict, 0, sizeof verdict, verdict));
-    return fail_at(verifier, plan, array, &task, verdict, data, right);
+    TRY(task_enqueue(verifier, layout, &task, data, right, NULL));
+    TRY(buffer_read(verifier, verifier->findings, 0, sizeof findings, &findings));
+    return fail_at(verifier, plan, array, &task, &findings, data, right);
+}
+
+int verifier_sample(const Verifier *verifier, const Format *format, cl_mem right, Sample *ret) {
+    uint64_t pixels = shape_pixels(&format->shape);
+    size_t element_bytes = type_bytes(format->type), pixel_bytes = element_bytes * format->channels;
+    size_t runs = pixels > (size_t)SAMPLED_RUNS * RUN_PIXELS ? SAMPLED_RUNS : 1;
+    size_t run_pixels = runs > 1 ? RUN_PIXELS : pixels, n = runs * run_pixels * format->channels;
+    CLEANUP(free) char *bytes = calloc(n, element_bytes);
+    CLEANUP(free) double *values = calloc(n, sizeof *values);
+
+    if (!bytes || !values)
+        return fail_memory();
+    for (size_t i = 0; i < runs; i++) {
+        /* Each run starts somewhere in its own part, so that they do not line up in a column. */
+        uint64_t part = pixels / runs;
+        uint64_t start = i * part + hash_bytes(HASH_START, &i, sizeof i) % (part - run_pixels + 1);
+
+        TRY(buffer_read(verifier, right, start * pixel_bytes, run_pixels * pixel_bytes,
+                        bytes + i * run_pixels * pixel_bytes));
+    }
+    for (size_t i = 0; i < n; i++)
+        values[i] = element_value(format->type, bytes + i * element_bytes);
+    *ret = (Sample){*format, runs * run_pixels, TAKE(values)};
+    return 0;
+}
+
+int verifier_copy(Verifier *verifier, const Layout *prepared, cl_mem to, cl_mem from,
+                  uint64_t bytes, Span *span) {
+    Task task = {.extent = {bytes / sizeof(cl_uint4), 1, 1, 1},
+                 .action = COPY,
+                 .piece_pixels = PIECE_ELEMENTS / sizeof(cl_uint)};
+
+    task.pieces_a_row = MAX(divide_up(task.extent[0], task.piece_pixels), 1);
+    return task_enqueue(verifier, prepared, &task, to, from, span);
 }

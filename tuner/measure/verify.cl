@@ -1,18 +1,27 @@
-/* Fills, poisons and compares arrays of any strides. A work-group takes one piece of one row.
+/* Fills, poisons and compares arrays of any layout. A work-group takes one piece of one row.
  * It is one kernel, because each kernel costs a compile. The build options give Bits, an unsigned
- * type as wide as an element, and REAL_BYTES, which is 0 for integers. */
+ * type as wide as an element; REAL_BYTES, which is 0 for integers; and SPLIT_X. */
 
 /* As in verify.c. */
-enum { FILL, POISON, COMPARE, LOCATE };
-
+enum { FILL, POISON, COMPARE, LOCATE, COPY };
 typedef struct {
-    ulong extent[4], stride[4], channel_stride; /* strides count elements */
-    ulong low, span;                            /* of random values; for floats, a Value's bits */
+    ulong block, stride, block_stride;
+} AxisMap;
+typedef struct {
+    ulong extent[4];
+    AxisMap x, y, z, w, channel;
+    ulong low, high, span; /* of random values; for floats, a Value's bits */
     ulong n_samples;
-    uint action, channels, piece_pixels, pieces_a_row, seed;
-    float relative, absolute;
+    uint action, channels, piece_pixels, pieces_a_row;
+    uint seed, random_mask, level_mask, quarters_flipped, edges_only, shuffled;
+    int exponent, exponent_step;
+    float relative;
     uint unused;
 } Task;
+typedef struct {
+    float absolute[32];
+    uint piece, element;
+} Findings;
 
 #if REAL_BYTES == 8
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
@@ -36,7 +45,6 @@ Value value_of(Bits bits) {
 /* A value too small to be a normal half becomes 0. */
 Bits bits_of(Value value) {
     Bits bits;
-
     vstore_half_rtz(fabs(value) < 0x1p-14f ? 0 : value, 0, (half *)&bits);
     return bits;
 }
@@ -47,16 +55,16 @@ Bits bits_of(Value value) {
 
 uint scramble(ulong index, uint seed) {
     uint bits = ((uint)index + seed + (uint)(index >> 32) * 0x632be5abU) * 0x9e3779b1U;
-
     bits = (bits ^ bits >> 15) * 0x85ebca6bU;
     return bits ^ bits >> 13;
 }
 
 #if REAL_BYTES
-Bits random_element(Task task, ulong index) {
-    Value unit = (int)(scramble(index, task.seed) >> 8) * 0x1p-24f;
+Bits random_element(Task task, uint random, int exponent, bool flipped) {
+    float power = exponent < -100 ? 0 : as_float((exponent + 127 - 24) << 23);
+    Value offset = (int)(random >> 8) * power * value_unpack(task.span);
 
-    return bits_of(value_unpack(task.low) + unit * value_unpack(task.span));
+    return bits_of(flipped ? value_unpack(task.high) - offset : value_unpack(task.low) + offset);
 }
 
 /* All bits set are a NaN. */
@@ -64,96 +72,136 @@ Bits poison_for(Bits right) {
     return isnan(value_of(right)) ? 0 : ~(Bits)0;
 }
 
-bool is_close(Task task, Bits got, Bits right) {
+bool is_close(Task task, float absolute, Bits got, Bits right) {
     Value a = value_of(got), b = value_of(right);
 
     return (isnan(a) && isnan(b)) || a == b ||
-           (isfinite(b) && fabs(a - b) <= task.absolute + task.relative * fabs(b));
+           (isfinite(b) && fabs(a - b) <= absolute + task.relative * fabs(b));
 }
 #else
-Bits random_element(Task task, ulong index) {
-    return task.low + (scramble(index, task.seed) * task.span >> 32);
+Bits random_element(Task task, uint random, int exponent, bool flipped) {
+    Bits offset = sizeof(Bits) == 8 ? mul_hi(upsample(random, random * 0x9e3779b1U), task.span)
+                                    : random * task.span >> 32;
+
+    offset = -exponent < 8 * (int)sizeof(Bits) ? offset >> -exponent : 0;
+    return flipped ? (Bits)task.high - offset : (Bits)task.low + offset;
 }
 
 #define poison_for(right) (~(right))
-#define is_close(task, got, right) false
+#define is_close(task, absolute, got, right) false
 #endif
 
-/* A work-item's share of one channel of a piece. */
-typedef struct {
-    __global Bits *data;
-    ulong index; /* of its first element, in packed order */
-    uint count, step, packed_step;
-} Walk;
+ulong offset_of(AxisMap axis, ulong index) {
+    if (axis.block == 0)
+        return index * axis.stride;
+    return index % axis.block * axis.stride + index / axis.block * axis.block_stride;
+}
 
-void fill_samples(Task task, Walk walk, __global const ulong *samples) {
-    ulong n = task.n_samples, at = walk.index % n, step = walk.packed_step % n;
+/* A work-item's elements: every x_step-th pixel of a piece, in one channel. */
+typedef struct {
+    __global Bits *row;
+    ulong x, index; /* of the first; the index counts in packed order */
+    uint count, x_step, packed_step;
+    uint patch_row;
+    bool at_edge; /* the whole row is */
+} Share;
+
+#if SPLIT_X
+#define ELEMENT(i) share.row[offset_of(task.x, share.x + (i) * share.x_step)]
+#else
+#define ELEMENT(i) (share.row + share.x * task.x.stride)[(i) * share.x_step * (uint)task.x.stride]
+#endif
+
+void fill_samples(Task task, Share share, uint channel, __global const ulong *samples) {
+    ulong n = task.n_samples, at = share.index % n, step = share.packed_step % n;
 
 #pragma unroll 1
-    for (uint i = 0; i < walk.count; i++, at += at + step < n ? step : step - n)
-        walk.data[i * walk.step] = bits_of(value_unpack(samples[at]));
+    for (uint i = 0; i < share.count; i++, at += at + step < n ? step : step - n) {
+        if (task.shuffled)
+            at = (scramble(share.index - channel + i * share.packed_step, task.seed) *
+                      (ulong)task.channels +
+                  channel) % n;
+        ELEMENT(i) = bits_of(value_unpack(samples[at]));
+    }
 }
 
-void fill_random(Task task, Walk walk) {
-    for (uint i = 0; i < walk.count; i++)
-        walk.data[i * walk.step] = random_element(task, walk.index + i * walk.packed_step);
+void fill_random(Task task, Share share) {
+    uint last = task.extent[0] - 1;
+    bool only_ends = task.edges_only && !share.at_edge;
+
+    for (uint i = 0; i < share.count; i++) {
+        uint x = (uint)share.x + i * share.x_step, patch = scramble(x >> 3, share.patch_row);
+        uint random = scramble(share.index + i * share.packed_step, task.seed) & task.random_mask;
+
+        ELEMENT(i) = random_element(
+            task, only_ends && x != 0 && x != last ? 0 : random,
+            task.exponent + (int)(patch >> 8 & task.level_mask) * task.exponent_step,
+            patch >> 30 < task.quarters_flipped);
+    }
 }
 
-void poison(Walk walk, __global const Bits *right) {
-    for (uint i = 0; i < walk.count; i++)
-        walk.data[i * walk.step] = poison_for(right[i * walk.packed_step]);
-}
-
-/* The position of the first wrong element in the walk, or UINT_MAX. */
-uint compare(Task task, Walk walk, __global const Bits *right) {
+/* The position of the first wrong element in the share, or UINT_MAX. */
+uint compare(Task task, Share share, float absolute, __global const Bits *right) {
     Bits differences = 0;
 
     /* With no branch in it, this first pass runs at the memory's speed. */
-    for (uint i = 0; i < walk.count; i++)
-        differences |= walk.data[i * walk.step] ^ right[i * walk.packed_step];
+    for (uint i = 0; i < share.count; i++)
+        differences |= ELEMENT(i) ^ right[i * share.packed_step];
 #pragma unroll 1
-    for (uint i = 0; differences && i < walk.count; i++) {
-        Bits got = walk.data[i * walk.step], wanted = right[i * walk.packed_step];
+    for (uint i = 0; differences && i < share.count; i++) {
+        Bits got = ELEMENT(i), wanted = right[i * share.packed_step];
 
-        if (got != wanted && !is_close(task, got, wanted))
+        if (got != wanted && !is_close(task, absolute, got, wanted))
             return i;
     }
     return UINT_MAX;
 }
 
-/* `other` is the samples, or the right answer. COMPARE leaves the first wrong piece in verdict[0],
- * and LOCATE then leaves the first wrong element of that piece in verdict[1]. */
+bool is_end(ulong index, ulong extent) {
+    return extent > 1 && (index == 0 || index == extent - 1);
+}
+
+/* `other` is the samples, the right answer, or what COPY reads. COMPARE leaves the first wrong piece
+ * in the findings, and LOCATE then adds the first wrong element of that piece. */
 __kernel void verify(Task task, __global Bits *data, __global const Bits *other,
-                     __global uint *verdict) {
+                     __global Findings *findings) {
     uint piece = get_group_id(0), lane = get_local_id(0), lanes = get_local_size(0);
     uint row = piece / task.pieces_a_row, slice = row / (uint)task.extent[1];
+    uint y = row % (uint)task.extent[1], z = slice % (uint)task.extent[2];
+    uint w = slice / (uint)task.extent[2];
     ulong start = (ulong)(piece % task.pieces_a_row) * task.piece_pixels, x = start + lane;
     uint pixels = min((ulong)task.piece_pixels, task.extent[0] - start);
-    Walk walk = {data + x * task.stride[0] + row % (uint)task.extent[1] * task.stride[1] +
-                     slice % (uint)task.extent[2] * task.stride[2] +
-                     slice / (uint)task.extent[2] * task.stride[3],
-                 (row * task.extent[0] + x) * task.channels, (pixels - lane + lanes - 1) / lanes,
-                 lanes * (uint)task.stride[0], lanes * task.channels};
+    Share share = {0, x, (row * task.extent[0] + x) * task.channels,
+                   (pixels - lane + lanes - 1) / lanes, lanes, lanes * task.channels,
+                   scramble(upsample(slice >> 2, y >> 2), task.seed),
+                   is_end(y, task.extent[1]) || is_end(z, task.extent[2]) ||
+                       is_end(w, task.extent[3])};
 
-    if (lane >= pixels || (task.action == LOCATE && piece != verdict[0]))
+    if (lane >= pixels || (task.action == LOCATE && piece != findings->piece))
         return;
+    if (task.action == COPY) {
+        for (ulong i = x; i < start + pixels; i += lanes)
+            ((__global uint4 *)data)[i] = ((__global const uint4 *)other)[i];
+        return;
+    }
+    data += offset_of(task.y, y) + offset_of(task.z, z) + offset_of(task.w, w);
 #pragma unroll 1
-    for (uint channel = 0; channel < task.channels; channel++) {
+    for (uint channel = 0; channel < task.channels; channel++, share.index++) {
         uint wrong = UINT_MAX;
 
+        share.row = data + offset_of(task.channel, channel);
         if (task.action == FILL && task.n_samples > 0)
-            fill_samples(task, walk, (__global const ulong *)other);
+            fill_samples(task, share, channel, (__global const ulong *)other);
         else if (task.action == FILL)
-            fill_random(task, walk);
+            fill_random(task, share);
         else if (task.action == POISON)
-            poison(walk, other + walk.index);
+            for (uint i = 0; i < share.count; i++)
+                ELEMENT(i) = poison_for((other + share.index)[i * share.packed_step]);
         else
-            wrong = compare(task, walk, other + walk.index);
+            wrong = compare(task, share, findings->absolute[channel], other + share.index);
         if (wrong != UINT_MAX && task.action == COMPARE)
-            atomic_min(verdict, piece);
+            atomic_min(&findings->piece, piece);
         else if (wrong != UINT_MAX)
-            atomic_min(verdict + 1, (wrong * lanes + lane) * task.channels + channel);
-        walk.data += task.channel_stride;
-        walk.index++;
+            atomic_min(&findings->element, (wrong * lanes + lane) * task.channels + channel);
     }
 }

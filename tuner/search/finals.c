@@ -1,5 +1,7 @@
 #include "tuner/search/finals.h"
 
+#include "tuner/search/sampler.h"
+
 #include <assert.h>
 #include <math.h>
 
@@ -137,7 +139,7 @@ static int measure_ceiling(const Search *search, ResultTiming *timing) {
     return 0;
 }
 
-static bool layout_is_listed(const Candidate *const *listed, size_t n, const Candidate *candidate) {
+static bool layout_is_listed(Candidate *const *listed, size_t n, const Candidate *candidate) {
     for (size_t i = 0; i < n; i++)
         if (listed[i]->layout == candidate->layout &&
             (listed[i]->converts || !candidate->converts || listed[i]->ns <= candidate->ns))
@@ -146,21 +148,22 @@ static bool layout_is_listed(const Candidate *const *listed, size_t n, const Can
 }
 
 /* After the two that were raced comes the best of every other layout, the fastest first. */
-static size_t options_choose(const Search *search, const Candidate *winner,
-                             const Candidate *unconverted, const Candidate *ret[MAX_OPTIONS]) {
+static size_t options_choose(const Search *search, Candidate *winner, Candidate *unconverted,
+                             bool only_confirmed, Candidate *ret[MAX_OPTIONS]) {
     size_t n = 0;
 
     ret[n++] = winner;
     if (unconverted && unconverted != winner && winner->converts)
         ret[n++] = unconverted;
     while (n < MAX_OPTIONS - MAX_WANTED_LAYOUTS) {
-        const Candidate *next = NULL;
+        Candidate *next = NULL;
 
         for (size_t i = 0; i < search->candidates.count; i++) {
-            const Candidate *candidate = search->candidates.all[i];
+            Candidate *candidate = search->candidates.all[i];
 
             if (candidate->outcome == OUTCOME_TIMED && candidate->eligible &&
-                (!next || candidate->ns < next->ns) && !layout_is_listed(ret, n, candidate))
+                (candidate->confirmed || !only_confirmed) && (!next || candidate->ns < next->ns) &&
+                !layout_is_listed(ret, n, candidate))
                 next = candidate;
         }
         if (!next)
@@ -197,13 +200,14 @@ static void options_add_wanted(const Search *search, const ArrayRecipe *layout,
     recipe_set_layout(space, layout, &added->recipe);
 }
 
-static int options_measure(const Search *search, const Candidate *unconverted, Decision *decision) {
+static int options_measure(const Search *search, Candidate *winner, Candidate *unconverted,
+                           Decision *decision) {
     const Request *request = request_of(search);
     const Meter *meter = search->meter;
     uint64_t deadline_ns = timing_now(&search->timing) + race_new(search, 0.3).allowance_ns;
     size_t conversions = efforts[request->effort].conversions;
-    const Candidate *candidates[MAX_OPTIONS];
-    size_t n = options_choose(search, decision->winner, unconverted, candidates);
+    Candidate *candidates[MAX_OPTIONS];
+    size_t n = options_choose(search, winner, unconverted, true, candidates);
 
     decision->n_options = n;
     for (size_t i = 0; i < n; i++) {
@@ -235,15 +239,43 @@ static bool lead_has_gone(const Search *search, const Candidate *winner, const C
            simpler->ns <= winner->ns * (tie ? NEARLY_SAME_SPEED : 1);
 }
 
+typedef struct {
+    Candidate *plain, *unconverted, *winner;
+} Picks;
+
+static int pick_all(Search *search, Picks *ret) {
+    TRY(search_check_leader(search));
+    TRY(pick(search, candidate_is_plain, NULL, 0.1, &ret->plain));
+    Candidate *leader = candidates_best(&search->candidates, candidate_is_eligible, NULL);
+    TRY(pick(search, candidate_is_unconverted, ret->plain, leader->converts ? 0.1 : 0.3,
+             &ret->unconverted));
+    return pick(search, candidate_is_eligible, ret->unconverted, 0.55, &ret->winner);
+}
+
+/* Whatever a caller may be handed is confirmed. One wrong candidate makes all of them suspect. */
+static int pick_confirmed(Search *search, Picks *ret) {
+    Candidate *handed_out[MAX_OPTIONS];
+
+    TRY(pick_all(search, ret));
+    size_t n = options_choose(search, ret->winner, ret->unconverted, false, handed_out);
+    handed_out[n++] = ret->plain;
+    if (ret->unconverted)
+        handed_out[n++] = ret->unconverted;
+    search->meter->progress(search->meter->state, "checking on further data", 880);
+    int dismissed = search_confirm(search, handed_out, n);
+    if (dismissed <= 0)
+        return dismissed;
+    TRY(search_confirm(search, search->candidates.all, search->candidates.count));
+    return pick_all(search, ret);
+}
+
 int finals_run(Search *search, Decision *ret) {
     const Meter *meter = search->meter;
-    Candidate *plain, *unconverted, *winner;
+    Picks picks;
 
     meter->progress(meter->state, "racing the finalists", 820);
-    TRY(pick(search, candidate_is_plain, NULL, 0.1, &plain));
-    Candidate *leader = candidates_best(&search->candidates, candidate_is_eligible, NULL);
-    TRY(pick(search, candidate_is_unconverted, plain, leader->converts ? 0.1 : 0.3, &unconverted));
-    TRY(pick(search, candidate_is_eligible, unconverted, 0.55, &winner));
+    TRY(pick_confirmed(search, &picks));
+    Candidate *plain = picks.plain, *unconverted = picks.unconverted, *winner = picks.winner;
     /* The search has timed plain and at least one eligible candidate. */
     assert(plain && winner);
     if (winner->plain)
@@ -265,5 +297,5 @@ int finals_run(Search *search, Decision *ret) {
     ret->winner = winner;
     ret->plain = plain;
     TRY(measure_ceiling(search, &ret->timing));
-    return options_measure(search, unconverted, ret);
+    return options_measure(search, winner, unconverted, ret);
 }

@@ -35,5 +35,9 @@ typedef struct {
      * holds the meter to that until it is called with NULL. */
     int (*use_whole)(void *state, const Plan *plan);
 
+    /* Has check() use further data set number `index`, which counts up from 0, with plain's output
+     * on it as the right answer. Returns 0 if there is none; after that only times can be taken. */
+    int (*use_further)(void *state, const Plan *plain, unsigned index);
+
     void *state;
 } Meter;

@@ -67,3 +67,32 @@ int search_set_reference(Search *search, Candidate *first, Candidate *second) {
     TRY(timing_add_checked(&search->timing, first, ns));
     return second == first ? 0 : timing_add_checked(&search->timing, second, ns);
 }
+
+static bool awaits_confirming(const Candidate *candidate) {
+    return candidate->outcome == OUTCOME_TIMED && !candidate->confirmed;
+}
+
+int search_confirm(Search *search, Candidate *const *candidates, size_t n) {
+    Plan plain = candidate_plan(&search->candidates, search->timing.reference);
+    int dismissed = 0, more;
+    uint64_t ns;
+
+    search->timing.reference->confirmed = true;
+    for (unsigned set = 0; (more = search->meter->use_further(search->meter->state, &plain, set));
+         set++) {
+        TRY(more);
+        for (size_t i = 0; i < n; i++) {
+            int r =
+                awaits_confirming(candidates[i]) ? sampler_check(search, candidates[i], &ns) : 0;
+
+            if (r == -DEVICE_LOST)
+                return r;
+            if (r < 0)
+                candidate_dismiss(candidates[i], outcome_of(r));
+            dismissed += r < 0;
+        }
+    }
+    for (size_t i = 0; i < n; i++)
+        candidates[i]->confirmed = true;
+    return dismissed;
+}

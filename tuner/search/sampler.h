@@ -11,3 +11,7 @@ int search_prepare(const Search *search, const CandidateList *list, bool guess);
 
 /* Takes the right answer from `first` and makes it the reference. `second` has to repeat it. */
 int search_set_reference(Search *search, Candidate *first, Candidate *second);
+
+/* Checks those that are timed and not yet confirmed on the further data sets. Returns how many of
+ * them that dismisses. */
+int search_confirm(Search *search, Candidate *const *candidates, size_t n);

@@ -1,4 +1,5 @@
 worker_sources += files(
   'channel.c',
+  'load.c',
   'session.c',
 )
