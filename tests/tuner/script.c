@@ -49,6 +49,12 @@ static bool set_add(json_t *set, json_t *member) {
     return absent;
 }
 
+static json_int_t code_key(const Plan *plan, unsigned kernel) {
+    KernelCode code = plan_kernel_code(plan, kernel);
+
+    return (json_int_t)hash_bytes(HASH_START, &code, sizeof code);
+}
+
 static int meter_prepare(void *state, const Plan *plans, size_t n, bool guess) {
     if (guess)
         return 0;
@@ -57,10 +63,8 @@ static int meter_prepare(void *state, const Plan *plans, size_t n, bool guess) {
     unsigned added = 0;
 
     for (size_t i = 0; i < n; i++)
-        for (unsigned k = 0; k < plans[i].recipe.n_kernels; k++) {
-            CLEANUP(free) char *options = plan_build_options(&plans[i], k);
-            added += set_add(script->compiled, json_pack("[is]", k, options));
-        }
+        for (unsigned k = 0; k < plans[i].recipe.n_kernels; k++)
+            added += set_add(script->compiled, json_integer(code_key(&plans[i], k)));
     script->programs += added > 0;
     script->kernels += added;
     script->now_ns += (added > 0) * script->program_ns + added * script->kernel_ns;
@@ -81,7 +85,7 @@ static int meter_check(void *state, const Plan *plan, uint64_t *ret_ns) {
 
     meter_prepare(script, plan, 1, false);
     for (unsigned k = 0; k < plan->recipe.n_kernels; k++) {
-        CLEANUP(free) char *options = plan_build_options(plan, k);
+
         bool loop = plan->recipe.kernels[k].lanes == LANES_LOOP;
         const unsigned *group =
             loop ? (const unsigned[]){1, 1, 1} : plan->recipe.kernels[k].work_group;
@@ -89,7 +93,7 @@ static int meter_check(void *state, const Plan *plan, uint64_t *ret_ns) {
         assert_false(loop && script->device.kind == DEVICE_GPU);
 
         if (set_add(script->launched,
-                    json_pack("[isiii]", k, options, group[0], group[1], group[2]))) {
+                    json_pack("[Iiii]", code_key(plan, k), group[0], group[1], group[2]))) {
             script->first_launches++;
             script->now_ns += script->first_launch_ns;
         }

@@ -190,13 +190,11 @@ void programs_begin(Programs *programs, const Session *session) {
 /* The entry for a plan's kernel, brought at least as far as `state`. */
 static int entry_require(Programs *programs, const Plan *plan, unsigned index, const char *file,
                          State state, Entry **ret) {
-    CLEANUP(free) char *options = plan_build_options(plan, index);
+    KernelCode code = plan_kernel_code(plan, index);
     Entry *entry;
 
-    if (!options)
-        return fail_memory();
     uint64_t key = hash_bytes(HASH_START, plan->workload->hash, HASH_TEXT_SIZE);
-    key = hash_bytes(hash_bytes(key, &index, sizeof index), options, strlen(options));
+    key = hash_bytes(key, &code, sizeof code);
     STAILQ_FOREACH (entry, &programs->entries, link)
         if (entry->key == key)
             break;

@@ -82,14 +82,12 @@ static bool recipe_is_plain(const Space *space, Recipe recipe) {
     return recipe_equal(&recipe, &space->plain.recipe);
 }
 
-static int candidate_describe_kernels(Candidate *candidate, const Plan *plan) {
+static void candidate_describe_kernels(Candidate *candidate, const Plan *plan) {
     for (unsigned i = 0; i < plan->recipe.n_kernels; i++) {
         const KernelRecipe *kernel = &plan->recipe.kernels[i];
-        CLEANUP(free) char *options = plan_build_options(plan, i);
+        KernelCode code = plan_kernel_code(plan, i);
 
-        if (!options)
-            return fail_memory();
-        candidate->code = hash_bytes(candidate->code, options, strlen(options));
+        candidate->code = hash_bytes(candidate->code, &code, sizeof code);
         candidate->family = HASH_VALUES(candidate->family, kernel->tile.used);
         candidate->key =
             HASH_VALUES(candidate->key, kernel->work_group[0], kernel->work_group[1],
@@ -97,7 +95,6 @@ static int candidate_describe_kernels(Candidate *candidate, const Plan *plan) {
     }
     candidate->key =
         HASH_VALUES(candidate->key, candidate->code, plan->recipe.transfer, plan->recipe.pinned);
-    return 0;
 }
 
 /* Fills in what follows from the recipe. `ret_plan` is at the real size. */
@@ -127,7 +124,8 @@ static int candidate_describe(const Space *space, const Recipe *recipe, Candidat
     candidate->layout = layout_key(&ret_plan->layouts[workload->first_input]);
     candidate->plain = recipe_is_plain(space, candidate->recipe);
     candidate->outcome = OUTCOME_UNTRIED;
-    return candidate_describe_kernels(candidate, ret_plan);
+    candidate_describe_kernels(candidate, ret_plan);
+    return 0;
 }
 
 /* A crash may be one launch's fault. Two with the same code are the code's. */
