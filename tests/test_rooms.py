@@ -12,8 +12,7 @@ ROOMS = """
     tuner/ tuner/rewrite/ tuner/replay/ tuner/measure/ tuner/compile/ tuner/search/ tuner/worker/
     daemon/
     client/tunectl/ client/examples/ client/layer/ client/variant/
-    client/library/launch/ client/library/array/ client/library/query/ client/library/opencl/
-    client/generate/ client/layouttune.h
+    client/library/ client/generate/ client/layouttune.h
     schema/protocol/ schema/recording/ schema/ordinary/ schema/plan/ schema/workload/
     schema/model/ schema/base/
     kernels/
