@@ -8,15 +8,16 @@ import pytest
 REPO = Path(__file__).resolve().parents[1]
 
 # Top first. A file belongs to the longest entry that its path starts with.
-ROOMS = """
-    tuner/ tuner/rewrite/ tuner/replay/ tuner/measure/ tuner/compile/ tuner/search/ tuner/worker/
-    daemon/
-    client/tunectl/ client/examples/ client/layer/ client/variant/
-    client/library/ client/generate/ client/layouttune.h
-    schema/protocol/ schema/recording/ schema/ordinary/ schema/plan/ schema/workload/
-    schema/model/ schema/base/
-    kernels/
-""".split()
+ROOMS = [
+    *("tuner/", "tuner/rewrite/", "tuner/baseline/", "tuner/replay/", "tuner/measure/"),
+    *("tuner/compile/", "tuner/search/", "tuner/worker/"),
+    "daemon/",
+    *("client/tunectl/", "client/examples/", "client/layer/", "client/variant/"),
+    *("client/library/", "client/generate/", "client/layouttune.h"),
+    *("schema/protocol/", "schema/recording/", "schema/ordinary/", "schema/plan/"),
+    *("schema/workload/", "schema/model/", "schema/base/"),
+    "kernels/",
+]
 
 # These may not use everything below them.
 ONLY = {

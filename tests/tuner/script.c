@@ -133,7 +133,9 @@ static int meter_convert(void *state, const Plan *plan, uint64_t *ret_ns) {
     return 0;
 }
 
-static int meter_copy(void *state, uint64_t bytes, size_t n, uint64_t *ret_ns) {
+static int meter_copy(void *state, Traffic traffic, size_t n, uint64_t *ret_ns) {
+    uint64_t bytes = (traffic.read_bytes + traffic.written_bytes) / 2;
+
     (void)state;
     for (size_t i = 0; i < n; i++)
         ret_ns[i] = bytes / 1000 + 1;

@@ -1,6 +1,7 @@
 #include "tuner/measure/device_meter.h"
 
 #include "client/library/launch/launch.h"
+#include "tuner/measure/ceiling.h"
 #include "tuner/measure/further_data.h"
 #include "tuner/measure/transfer.h"
 #include "tuner/worker/channel.h"
@@ -18,6 +19,7 @@ struct DeviceMeter {
     const Session *session;
     Programs *programs;
     TestArrays arrays;
+    Ceiling ceiling;
     const Request *request;
     ScalarValue scalars[MAX_SCALARS];
     unsigned passes_a_sample;
@@ -230,26 +232,26 @@ static int meter_convert(void *state, const Plan *plan, uint64_t *ret_ns) {
     return 0;
 }
 
-static int meter_copy(void *state, uint64_t bytes, size_t n, uint64_t *ret_ns) {
+static int meter_copy(void *state, Traffic traffic, size_t n, uint64_t *ret_ns) {
     DeviceMeter *self = state;
     Format formats[MAX_ARRAYS];
-    uint64_t largest = 0;
+    CeilingBuffers buffers = {0};
 
     announce(NULL);
     TRY(workload_formats(self->request->workload, &self->request->measured, formats));
     for (unsigned i = 0; i < self->request->workload->n_arrays; i++)
-        largest = MAX(largest, format_packed_bytes(&formats[i]));
+        buffers.size_bytes = MAX(buffers.size_bytes, format_packed_bytes(&formats[i]));
+    TRY(test_arrays_lend(&self->arrays, buffers.size_bytes, &buffers.from, &buffers.to));
     /* A driver whose batches share their times copies on the host, which says nothing of the
      * device. On a CPU the driver's copy may use one core, where kernels use all. */
-    Layout any = layout_packed(&formats[0]);
     bool by_kernel = self->shares_times || (self->session->runs_on_host && !self->trip);
     for (size_t i = 0; i < n; i++) {
         uint64_t driver_ns = UINT64_MAX, kernel_ns = UINT64_MAX;
 
         if (!self->shares_times)
-            TRY(test_arrays_copy(&self->arrays, NULL, bytes, largest, &driver_ns));
+            TRY(ceiling_time_copy(&self->ceiling, buffers, traffic, &driver_ns));
         if (by_kernel)
-            TRY(test_arrays_copy(&self->arrays, &any, bytes, largest, &kernel_ns));
+            TRY(ceiling_time_kernel(&self->ceiling, buffers, traffic, &kernel_ns));
         ret_ns[i] = MAX(MIN(driver_ns, kernel_ns), 1);
     }
     return 0;
@@ -281,7 +283,7 @@ int device_meter_new(const Session *session, Programs *programs, DeviceMeter **r
 
     if (!self)
         return fail_memory();
-    self->session = self->arrays.session = session;
+    self->session = self->arrays.session = self->ceiling.session = session;
     self->programs = programs;
     *ret = self;
     return 0;
@@ -291,6 +293,7 @@ void device_meter_free(DeviceMeter *self) {
     if (!self)
         return;
     test_arrays_clear(&self->arrays);
+    ceiling_clear(&self->ceiling);
     free(self);
 }
 

@@ -1,4 +1,5 @@
 worker_sources += files(
+  'ceiling.c',
   'coverage.c',
   'data_sets.c',
   'device_meter.c',
@@ -12,7 +13,7 @@ worker_sources += files(
 )
 
 worker_sources += custom_target(
-  input: 'verify.cl',
+  input: ['ceiling.cl', 'verify.cl'],
   output: 'embedded.c',
   command: [embed, '@OUTPUT@', 'tuner/measure/embedded.h', 'embedded_tuner_file',
             meson.current_source_dir(), '@INPUT@'])

@@ -170,26 +170,17 @@ int test_arrays_convert(TestArrays *self, const Plan *plan, uint64_t *ret_ns) {
     return 0;
 }
 
-int test_arrays_copy(TestArrays *self, const Layout *prepared, uint64_t bytes, uint64_t piece_bytes,
-                     uint64_t *ret_ns) {
-    __attribute__((cleanup(span_clear))) Span span = {0};
+int test_arrays_lend(TestArrays *self, uint64_t size_bytes, cl_mem *ret_from, cl_mem *ret_to) {
     Block *from = &self->backing[0];
 
     for (unsigned i = 0; i < MAX_ARRAYS; i++)
         if (self->backing[i].size_bytes > from->size_bytes)
             from = &self->backing[i];
-    piece_bytes = MIN(piece_bytes, bytes);
-    TRY(block_reserve(self, from, piece_bytes));
-    TRY(block_reserve(self, &self->spare, piece_bytes));
-    for (uint64_t done = 0; done < bytes; done += piece_bytes) {
-        uint64_t size = MIN(piece_bytes, bytes - done);
-
-        TRY(prepared ? verifier_copy(self->verifier, prepared, self->spare.buffer, from->buffer,
-                                     size, &span)
-                     : buffer_copy(self->session->queue, self->spare.buffer, 0, from->buffer, 0,
-                                   size, &span));
-    }
-    return span_finish(&span, ret_ns);
+    TRY(block_reserve(self, from, size_bytes));
+    TRY(block_reserve(self, &self->spare, size_bytes));
+    *ret_from = from->buffer;
+    *ret_to = self->spare.buffer;
+    return 0;
 }
 
 bool test_arrays_responds(const TestArrays *self) {

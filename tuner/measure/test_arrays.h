@@ -47,10 +47,8 @@ int test_arrays_compare(TestArrays *self, const Plan *plan);
 /* Times converting the inputs from packed buffers and the outputs back. */
 int test_arrays_convert(TestArrays *self, const Plan *plan, uint64_t *ret_ns);
 
-/* Times copying that many bytes from buffer to buffer, in pieces of at most `piece_bytes`: with the
- * driver's copy, or with a kernel if `prepared` is a layout that the verifier is compiled for. */
-int test_arrays_copy(TestArrays *self, const Layout *prepared, uint64_t bytes, uint64_t piece_bytes,
-                     uint64_t *ret_ns);
+/* Two buffers of that size. The first holds an array, and the second nothing of value. */
+int test_arrays_lend(TestArrays *self, uint64_t size_bytes, cl_mem *ret_from, cl_mem *ret_to);
 
 /* Whether the device still answers at all. */
 bool test_arrays_responds(const TestArrays *self);

@@ -10,7 +10,7 @@
 #define GPU_LANES 128
 
 /* As in verify.cl. */
-enum { FILL, POISON, COMPARE, LOCATE, COPY };
+enum { FILL, POISON, COMPARE, LOCATE };
 
 typedef struct {
     cl_ulong extent[MAX_RANK];
@@ -109,9 +109,8 @@ static Task task_new(const Layout *layout, unsigned action) {
 }
 
 static int task_enqueue(Verifier *verifier, const Layout *layout, const Task *task, cl_mem data,
-                        cl_mem other, Span *span) {
+                        cl_mem other) {
     const Checker *checker = checker_for(verifier, layout);
-    cl_event event;
     const cl_mem buffers[] = {data, other, verifier->findings};
     uint64_t pieces = task->pieces_a_row * task->extent[1] * task->extent[2] * task->extent[3];
 
@@ -125,9 +124,7 @@ static int task_enqueue(Verifier *verifier, const Layout *layout, const Task *ta
         status = clSetKernelArg(kernel, i + 1, sizeof(cl_mem), &buffers[i]);
     if (status == CL_SUCCESS)
         status = clEnqueueNDRangeKernel(verifier->session->queue, kernel, 1, NULL, &items,
-                                        &checker->lanes, 0, NULL, span ? &event : NULL);
-    if (status == CL_SUCCESS && span)
-        span_add(span, event);
+                                        &checker->lanes, 0, NULL, NULL);
     return opencl_check(status, "launching the verifier");
 }
 
@@ -184,7 +181,7 @@ int verifier_fill(Verifier *verifier, const Plan *plan, unsigned array, DataSet 
     if (task.n_samples > 0)
         TRY(samples_upload(verifier, declared, layout->format.type, &samples));
     TRY(spoil_padding(verifier, layout, data));
-    return task_enqueue(verifier, layout, &task, data, samples ? samples : data, NULL);
+    return task_enqueue(verifier, layout, &task, data, samples ? samples : data);
 }
 
 int verifier_poison(Verifier *verifier, const Plan *plan, unsigned array, cl_mem data,
@@ -194,7 +191,7 @@ int verifier_poison(Verifier *verifier, const Plan *plan, unsigned array, cl_mem
 
     if (!right)
         return set_all_bits(verifier, data, layout->size_bytes);
-    return task_enqueue(verifier, layout, &task, data, right, NULL);
+    return task_enqueue(verifier, layout, &task, data, right);
 }
 
 static int buffer_read(const Verifier *verifier, cl_mem buffer, size_t offset, size_t size,
@@ -255,12 +252,12 @@ int verifier_compare(Verifier *verifier, const Plan *plan, unsigned array,
                                          offsetof(Findings, piece), 2 * sizeof(cl_uint), 0, NULL,
                                          NULL),
                      "starting a comparison"));
-    TRY(task_enqueue(verifier, layout, &task, data, right, NULL));
+    TRY(task_enqueue(verifier, layout, &task, data, right));
     TRY(buffer_read(verifier, verifier->findings, 0, sizeof findings, &findings));
     if (findings.piece == UINT32_MAX)
         return 0;
     task.action = LOCATE;
-    TRY(task_enqueue(verifier, layout, &task, data, right, NULL));
+    TRY(task_enqueue(verifier, layout, &task, data, right));
     TRY(buffer_read(verifier, verifier->findings, 0, sizeof findings, &findings));
     return fail_at(verifier, plan, array, &task, &findings, data, right);
 }
@@ -287,14 +284,4 @@ int verifier_sample(const Verifier *verifier, const Format *format, cl_mem right
         values[i] = element_value(format->type, bytes + i * element_bytes);
     *ret = (Sample){*format, runs * run_pixels, TAKE(values)};
     return 0;
-}
-
-int verifier_copy(Verifier *verifier, const Layout *prepared, cl_mem to, cl_mem from,
-                  uint64_t bytes, Span *span) {
-    Task task = {.extent = {bytes / sizeof(cl_uint4), 1, 1, 1},
-                 .action = COPY,
-                 .piece_pixels = PIECE_ELEMENTS / sizeof(cl_uint)};
-
-    task.pieces_a_row = MAX(divide_up(task.extent[0], task.piece_pixels), 1);
-    return task_enqueue(verifier, prepared, &task, to, from, span);
 }

@@ -3,7 +3,7 @@
  * type as wide as an element; REAL_BYTES, which is 0 for integers; and SPLIT_X. */
 
 /* As in verify.c. */
-enum { FILL, POISON, COMPARE, LOCATE, COPY };
+enum { FILL, POISON, COMPARE, LOCATE };
 typedef struct {
     ulong block, stride, block_stride;
 } AxisMap;
@@ -161,7 +161,7 @@ bool is_end(ulong index, ulong extent) {
     return extent > 1 && (index == 0 || index == extent - 1);
 }
 
-/* `other` is the samples, the right answer, or what COPY reads. COMPARE leaves the first wrong piece
+/* `other` is the samples or the right answer. COMPARE leaves the first wrong piece
  * in the findings, and LOCATE then adds the first wrong element of that piece. */
 __kernel void verify(Task task, __global Bits *data, __global const Bits *other,
                      __global Findings *findings) {
@@ -179,11 +179,6 @@ __kernel void verify(Task task, __global Bits *data, __global const Bits *other,
 
     if (lane >= pixels || (task.action == LOCATE && piece != findings->piece))
         return;
-    if (task.action == COPY) {
-        for (ulong i = x; i < start + pixels; i += lanes)
-            ((__global uint4 *)data)[i] = ((__global const uint4 *)other)[i];
-        return;
-    }
     data += offset_of(task.y, y) + offset_of(task.z, z) + offset_of(task.w, w);
 #pragma unroll 1
     for (uint channel = 0; channel < task.channels; channel++, share.index++) {

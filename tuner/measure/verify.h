@@ -32,7 +32,3 @@ int verifier_compare(Verifier *verifier, const Plan *plan, unsigned array,
 
 /* Waits. The caller frees the sample's values. */
 int verifier_sample(const Verifier *verifier, const Format *format, cl_mem right, Sample *ret);
-
-/* Copies with a kernel, in whole vectors of 16 bytes. Any prepared layout will do. */
-int verifier_copy(Verifier *verifier, const Layout *prepared, cl_mem to, cl_mem from,
-                  uint64_t bytes, Span *span);

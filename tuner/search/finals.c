@@ -126,6 +126,21 @@ static int measure_afresh(Search *search, Candidate *winner, Candidate *plain,
     return 0;
 }
 
+/* Of `total_bytes`, outputs are written once each. */
+static Traffic traffic_split(const Workload *workload, const Format *formats,
+                             uint64_t total_bytes) {
+    Traffic traffic = {0};
+
+    for (unsigned i = 0; i < workload->n_arrays; i++) {
+        if (workload->arrays[i].written)
+            traffic.written_bytes += format_packed_bytes(&formats[i]);
+        traffic.in_place |= workload->arrays[i].written && workload->arrays[i].input;
+    }
+    traffic.written_bytes = MIN(traffic.written_bytes, total_bytes);
+    traffic.read_bytes = total_bytes - traffic.written_bytes;
+    return traffic;
+}
+
 static int measure_ceiling(const Search *search, ResultTiming *timing) {
     const Meter *meter = search->meter;
     const Request *request = request_of(search);
@@ -134,7 +149,8 @@ static int measure_ceiling(const Search *search, ResultTiming *timing) {
 
     TRY(workload_formats(request->workload, &request->measured, formats));
     timing->traffic_bytes = workload_traffic_bytes(request->workload, formats);
-    TRY(meter->copy(meter->state, divide_up(timing->traffic_bytes, 2), COUNT_OF(ns), ns));
+    TRY(meter->copy(meter->state, traffic_split(request->workload, formats, timing->traffic_bytes),
+                    COUNT_OF(ns), ns));
     timing->ceiling_ns = llround(estimate_time(ns + 1, CEILING_SAMPLES).value);
     return 0;
 }

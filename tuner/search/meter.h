@@ -4,6 +4,11 @@
 #include "schema/plan/plan.h"
 #include "tuner/search/timing.h"
 
+typedef struct {
+    uint64_t read_bytes, written_bytes;
+    bool in_place; /* it writes where it has read */
+} Traffic;
+
 /* Times are of one pass and at least 1. `state` is the Meter's own. */
 typedef struct {
     /* These will be checked soon, so their kernels are worth compiling together. A guess is only
@@ -23,8 +28,8 @@ typedef struct {
     /* Takes the inputs from packed buffers and the outputs back. */
     int (*convert)(void *state, const Plan *plan, uint64_t *ret_ns);
 
-    /* Times n device copies of that many bytes. */
-    int (*copy)(void *state, uint64_t bytes, size_t n, uint64_t *ret_ns);
+    /* Times n of the fastest copies that move as much. */
+    int (*copy)(void *state, Traffic traffic, size_t n, uint64_t *ret_ns);
 
     void (*progress)(void *state, const char *step, unsigned permille);
 

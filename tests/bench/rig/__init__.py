@@ -7,8 +7,13 @@ from typing import TypeVar
 T = TypeVar("T")
 U = TypeVar("U")
 
-KERNELS = Path(__file__).resolve().parents[1] / "kernels"
-EXAMPLES = Path(__file__).resolve().parents[3] / "client/examples"
+REPO = Path(__file__).resolve().parents[3]
+KERNELS = REPO / "tests/bench/kernels"
+EXAMPLES = REPO / "client/examples"
+
+
+# If there are any, each() takes only the items whose names hold one of these words.
+ONLY: list[str] = []
 
 
 class BenchError(Exception):
@@ -19,10 +24,15 @@ class OutOfTime(BenchError):
     """The section ran past --limit."""
 
 
+class Partial(Exception):
+    """--only left out some of what a mean is about."""
+
+
 def each(measure: Callable[[T], U], items: Iterable[T]) -> list[U]:
     """Goes on past a failed item, and fails at the end so that no mean leaves one out."""
-    results, failures = [], 0
-    for item in items:
+    results, failures, everything = [], 0, list(items)
+    chosen = [item for item in everything if not ONLY or any(word in str(item) for word in ONLY)]
+    for item in chosen:
         try:
             results.append(measure(item))
         except OutOfTime:
@@ -32,4 +42,6 @@ def each(measure: Callable[[T], U], items: Iterable[T]) -> list[U]:
             failures += 1
     if failures:
         raise BenchError(f"{failures} of {failures + len(results)} problems failed")
+    if len(chosen) < len(everything):
+        raise Partial
     return results

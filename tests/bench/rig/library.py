@@ -10,12 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from . import BenchError, opencl
+from . import REPO, BenchError, opencl
 from .problem import Problem
-from .timing import Contender
+from .timing import Contender, at_groups
 
 TYPES = {"u8": "u1", "u16": "u2", "u32": "u4", "f16": "f2", "f32": "f4", "f64": "f8"}
 POISON = 0x5A
+RUN_VECTORS = 1040
+PIECE_BYTES = 2 * RUN_VECTORS * 64
 
 
 class Library:
@@ -49,6 +51,7 @@ class Array:
         self.channels = library.get("layout_channels", ctypes.c_uint, layout)
         self.dtype = np.dtype([*TYPES.values()][library.get("layout_type", ctypes.c_int, layout)])
         self.host_shape = (*reversed(self.shape), self.channels)
+        self.packed_bytes = math.prod(self.host_shape) * self.dtype.itemsize
 
     def upload(self, host: np.ndarray) -> None:
         self.library.call("array_upload", self.handle, c_void_p(host.ctypes.data))
@@ -136,16 +139,27 @@ class Setup(contextlib.ExitStack):
             commands=len(recipe["kernels"]) + copies + (self.problem.pattern == "reduce"),
         )
 
-    def ceiling(self, traffic_bytes: int) -> Contender:
-        """A device copy that reads plus writes as many bytes."""
-        size = traffic_bytes // 2
+    def ceilings(self, traffic_bytes: int) -> list[Contender]:
+        """A device copy of as many bytes, and on a CPU the tuner's own two ways to move them."""
+        written = sum(a.packed_bytes for n, a in self.arrays().items() if not n.startswith("src"))
+        read, size = traffic_bytes - written, max(traffic_bytes - written, written)
         source, target = self.queue.buffer(size), self.queue.buffer(size)
         for buffer in (source, target):
             self.callback(opencl.call, "clReleaseMemObject", buffer)
         # Pages that were never written would all be one page of zeroes.
         fill = (b"\1", c_size_t(1), c_size_t(0), c_size_t(size))
         opencl.call("clEnqueueFillBuffer", self.queue.handle, source, *fill, 0, None, None)
-        return Contender("ceiling", lambda: self.queue.copy(source, target, size))
+        copies = [Contender("copy", lambda: self.queue.copy(source, target, traffic_bytes // 2))]
+        if self.queue.is_cpu and size >= PIECE_BYTES:
+            program = self.queue.compile((REPO / "tuner/measure/ceiling.cl").read_text())
+            counts = [RUN_VECTORS * part // size for part in (read, written)]
+            for past_cache in (0, 1):
+                arguments = [target, source, *counts, past_cache]
+                kernel = opencl.Kernel(
+                    self.queue, program, "stream", arguments, [size // PIECE_BYTES]
+                )
+                copies += at_groups("stream", kernel, [(1,)], ())
+        return copies
 
 
 def outputs_of(arrays: dict[str, Array]) -> list[Array]:

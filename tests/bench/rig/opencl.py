@@ -8,6 +8,7 @@ from ctypes import byref, c_char_p, c_int, c_size_t, c_uint, c_uint64, c_void_p
 from . import BenchError
 
 DEVICE_TYPE_ALL = 0xFFFFFFFF
+DEVICE_TYPE, DEVICE_TYPE_CPU = 0x1000, 2
 DEVICE_NAME = 0x102B
 QUEUE_PROFILING_ENABLE = 2
 MEM_READ_WRITE = 1
@@ -76,6 +77,7 @@ class Queue:
 
     def __init__(self, name: str) -> None:
         self.platform_index, self.device_index, self.device = find_device(name)
+        self.is_cpu = bool(number("clGetDeviceInfo", self.device, DEVICE_TYPE) & DEVICE_TYPE_CPU)
         self.context = create("clCreateContext", None, 1, byref(self.device), None, None)
         profiling = c_uint64(QUEUE_PROFILING_ENABLE)
         self.handle = create("clCreateCommandQueue", self.context, self.device, profiling)

@@ -29,15 +29,17 @@ def share(session: Session, report: Report, row: tuple, gpu_target: int) -> floa
     result = session.tune(problem)
     traffic = result["timing"]["trafficBytes"]
     with session.setup(problem) as setup:
-        winner_ns, copy_ns = race(
-            setup.contender("winner", result["recipe"]), setup.ceiling(traffic)
+        winner_ns, *copies_ns = race(
+            setup.contender("winner", result["recipe"]), *setup.ceilings(traffic)
         )
+    copy_ns = min(copies_ns)
     rates = f"{traffic / winner_ns:.1f} / {traffic / copy_ns:.1f} GB/s"
     return report.figure(
         f"{problem}: share of the ceiling",
         100 * copy_ns / winner_ns,
         "%",
         at_least=session.by_device(gpu_target, None),
+        at_most=session.by_device(None, 100),
         note=f"{rates}; {describe(result['recipe'])}",
     )
 

@@ -1,0 +1,93 @@
+#include "tuner/measure/ceiling.h"
+
+#include "tuner/measure/embedded.h"
+
+#include <math.h>
+
+/* As in ceiling.cl. A run is no power of two, so that runs do not share a cache's sets. */
+#define RUNS 2
+#define RUN_VECTORS 1040
+#define STEP_BYTES (RUNS * sizeof(cl_uint16))
+#define GPU_LANES 256
+
+void ceiling_clear(Ceiling *ceiling) {
+    if (ceiling->kernel)
+        clReleaseKernel(TAKE(ceiling->kernel));
+}
+
+int ceiling_time_copy(const Ceiling *ceiling, CeilingBuffers buffers, Traffic traffic,
+                      uint64_t *ret_ns) {
+    __attribute__((cleanup(span_clear))) Span span = {0};
+    uint64_t bytes = divide_up(traffic.read_bytes + traffic.written_bytes, 2);
+
+    for (uint64_t done = 0; done < bytes; done += buffers.size_bytes)
+        TRY(buffer_copy(ceiling->session->queue, buffers.to, 0, buffers.from, 0,
+                        MIN(buffers.size_bytes, bytes - done), &span));
+    return span_finish(&span, ret_ns);
+}
+
+static int ceiling_compile(Ceiling *ceiling) {
+    const Session *session = ceiling->session;
+    CLEANUP(clReleaseProgram) cl_program program = NULL;
+    cl_int status;
+    size_t most;
+
+    if (program_compile(session->queue, embedded_tuner_file("ceiling.cl"), "", &program) < 0)
+        return fail(EIO, "building the ceiling's kernel: %s", failure());
+    CLEANUP(clReleaseKernel) cl_kernel kernel = clCreateKernel(program, "stream", &status);
+    TRY(opencl_check(status, "creating the ceiling's kernel"));
+    TRY(kernel_group_limit(session->queue, kernel, &most));
+    most = MIN(most, session->device.limits.max_work_group[0]);
+    ceiling->lanes = session->runs_on_host ? 1 : MIN(most, GPU_LANES);
+    ceiling->kernel = TAKE(kernel);
+    return 0;
+}
+
+static int stream_time(const Ceiling *ceiling, CeilingBuffers buffers, Traffic traffic,
+                       cl_uint past_cache, uint64_t *ret_ns) {
+    __attribute__((cleanup(span_clear))) Span span = {0};
+    uint64_t most_bytes = MAX(traffic.read_bytes, traffic.written_bytes);
+    uint64_t steps = MIN(RUN_VECTORS, MIN(most_bytes, buffers.size_bytes) / STEP_BYTES);
+    uint64_t pieces = most_bytes / (steps * STEP_BYTES);
+    uint64_t pieces_a_launch = buffers.size_bytes / (steps * STEP_BYTES);
+    const cl_uint counts[] = {steps * traffic.read_bytes / most_bytes,
+                              steps * traffic.written_bytes / most_bytes, past_cache};
+    const cl_mem memory[] = {buffers.to, traffic.in_place ? buffers.to : buffers.from};
+    cl_int status = CL_SUCCESS;
+
+    for (unsigned i = 0; status == CL_SUCCESS && i < COUNT_OF(memory); i++)
+        status = clSetKernelArg(ceiling->kernel, i, sizeof(cl_mem), &memory[i]);
+    for (unsigned i = 0; status == CL_SUCCESS && i < COUNT_OF(counts); i++)
+        status = clSetKernelArg(ceiling->kernel, COUNT_OF(memory) + i, sizeof *counts, &counts[i]);
+    for (uint64_t done = 0; status == CL_SUCCESS && done < pieces; done += pieces_a_launch) {
+        size_t items = MIN(pieces_a_launch, pieces - done) * ceiling->lanes;
+        cl_event event;
+
+        status = clEnqueueNDRangeKernel(ceiling->session->queue, ceiling->kernel, 1, NULL, &items,
+                                        &ceiling->lanes, 0, NULL, &event);
+        if (status == CL_SUCCESS)
+            span_add(&span, event);
+    }
+    TRY(opencl_check(status, "launching the ceiling's kernel"));
+    TRY(span_finish(&span, ret_ns));
+    /* Whole pieces fall a little short of the traffic. */
+    uint64_t moved_bytes = pieces * (counts[0] + counts[1]) * STEP_BYTES;
+    *ret_ns = llround((double)*ret_ns * (double)(traffic.read_bytes + traffic.written_bytes) /
+                      (double)moved_bytes);
+    return 0;
+}
+
+int ceiling_time_kernel(Ceiling *ceiling, CeilingBuffers buffers, Traffic traffic,
+                        uint64_t *ret_ns) {
+    uint64_t warm_up_ns, through_ns, past_ns;
+
+    if (MIN(MAX(traffic.read_bytes, traffic.written_bytes), buffers.size_bytes) < STEP_BYTES)
+        return ceiling_time_copy(ceiling, buffers, traffic, ret_ns);
+    if (!ceiling->kernel)
+        TRY(ceiling_compile(ceiling));
+    TRY(stream_time(ceiling, buffers, traffic, true, &past_ns));
+    TRY(stream_time(ceiling, buffers, traffic, false, &warm_up_ns));
+    TRY(stream_time(ceiling, buffers, traffic, false, &through_ns));
+    *ret_ns = MIN(through_ns, past_ns);
+    return 0;
+}
