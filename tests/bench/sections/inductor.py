@@ -1,0 +1,98 @@
+"""Winners against torch.compile, which gets the better of interleaved and planar inputs."""
+
+import multiprocessing
+import statistics
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+
+import numpy as np
+import torch
+from rig import BenchError, each
+from rig.applications import ALL
+from rig.problem import Problem
+from rig.report import Report, against
+from rig.session import Session
+from rig.tensors import FUNCTIONS
+from rig.timing import ROUNDS, race
+
+from .applications import WALKS, walk_problem
+
+PASSES = 8
+# Its running sums add in another order.
+TOLERANCE = 1e-4
+
+
+def arranged(tensor: torch.Tensor, planar: bool) -> torch.Tensor:
+    return tensor.movedim(-1, 0).contiguous().movedim(0, -1) if planar else tensor
+
+
+def compiled(name: str, inputs: list[torch.Tensor], planar: bool) -> Callable[[], torch.Tensor]:
+    torch.compiler.reset()
+    function = torch.compile(FUNCTIONS[name], dynamic=False, fullgraph=True)
+    arguments = [arranged(tensor, planar) for tensor in inputs]
+    return lambda: function(*arguments)
+
+
+def compile_ahead(name: str, formats: list[tuple], planar: bool) -> None:
+    """Fills the compiler's cache on disk, in a process of its own."""
+    inputs = [torch.ones(shape, dtype=dtype, device="cuda") for shape, dtype in formats]
+    compiled(name, inputs, planar)()
+
+
+def graph_ns(function: Callable[[], torch.Tensor]) -> float:
+    """A graph replays the kernels with no host code between them."""
+    graph, times = torch.cuda.CUDAGraph(), []
+    with torch.cuda.graph(graph):
+        for _ in range(PASSES):
+            function()
+    start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
+    for _ in range(ROUNDS):
+        graph.replay()
+        start.record()
+        graph.replay()
+        end.record()
+        end.synchronize()
+        times.append(start.elapsed_time(end) * 1e6 / PASSES)
+    return statistics.median(times)
+
+
+def orders(problem: Problem) -> tuple[bool, ...]:
+    return (False, True) if problem.channels > 1 else (False,)
+
+
+def formats_of(session: Session, problem: Problem) -> list[tuple]:
+    with session.setup(problem) as setup:
+        setup.arrays()
+        return [(host.shape, torch.from_numpy(host).dtype) for host in setup.inputs.values()]
+
+
+def measure(session: Session, report: Report, problem: Problem) -> float:
+    recipe = session.tune(problem)["recipe"]
+    with session.setup(problem) as setup:
+        ours = setup.contender("the winner", recipe)
+        (right,), (ours_ns,) = ours.results(), race(ours)
+        inputs = [torch.from_numpy(host).cuda() for host in setup.inputs.values()]
+    times = []
+    for planar in orders(problem):
+        theirs = compiled(problem.pattern, inputs, planar)
+        wanted = torch.from_numpy(right.view(np.int32) if right.dtype == np.uint32 else right)
+        if not torch.allclose(theirs(), wanted.cuda(), TOLERANCE * (right.dtype.kind == "f"), 0):
+            raise BenchError("torch.compile gives another result")
+        times.append(graph_ns(theirs))
+    name, note = f"{problem}: torch.compile / winner", against(min(times), ours_ns)
+    return report.figure(name, min(times) / ours_ns, "x", at_least=1, note=note)
+
+
+def run(session: Session, report: Report) -> None:
+    if not torch.cuda.is_available() or torch.cuda.get_device_name() != session.device["name"]:
+        raise BenchError(f"PyTorch does not run on {session.device['name']}")
+    problems = [session.sized(a.problem(gpu=True)) for a in ALL if a.name in FUNCTIONS]
+    problems += [walk_problem(session, pattern) for pattern in WALKS]
+    with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
+        for problem in problems:
+            formats = formats_of(session, problem)
+            for planar in orders(problem):
+                pool.submit(compile_ahead, problem.pattern, formats, planar)
+    ratios = each(lambda problem: measure(session, report, problem), problems)
+    name = f"torch.compile {torch.__version__} / winner, geometric mean"
+    report.figure(name, statistics.geometric_mean(ratios), "x")
