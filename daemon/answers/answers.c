@@ -143,17 +143,28 @@ static void note_append(json_t **note, const Question *question, const Choice *c
                                   question->pipeline ? ": " : "", json_string_value(added));
 }
 
-/* Why the answer is not measured, then what the tuner said of each result that it rests on. */
+static json_t *warnings_to_json(const Subject *subject) {
+    char warnings[NOTE_SIZE];
+
+    warnings[0] = '\0';
+    workload_add_warnings(subject->workload, &subject->problem.format, warnings, sizeof warnings);
+    return warnings[0] ? text_to_json(warnings) : NULL;
+}
+
+/* Why the answer is not measured, then for each stage what the tuner said of its result and the
+ * warnings about its source. */
 static json_t *note_to_json(const Question *question, const Choice *choices, const Choice *worst) {
     json_t *note = NULL;
 
     note_append(&note, question, worst,
                 worst->note ? json_incref(worst->note)
                             : evidence_note(&worst->subject, &worst->evidence));
-    for (const Choice *choice = choices; choice < choices + question->n_stages; choice++)
+    for (const Choice *choice = choices; choice < choices + question->n_stages; choice++) {
         if (choice->found)
             note_append(&note, question, choice,
                         evidence_tuner_note(&choice->subject, &choice->evidence));
+        note_append(&note, question, choice, warnings_to_json(&choice->subject));
+    }
     return note;
 }
 

@@ -31,6 +31,7 @@ static int stage_bind(Problem *problem, const Workload *workload) {
     Format formats[MAX_ARRAYS];
 
     TRY(workload_check_scalars(workload));
+    TRY(workload_check_kernels(workload, &problem->format));
     memcpy(problem->source_hash, workload->hash, HASH_TEXT_SIZE);
     return workload_formats(workload, &problem->format, formats);
 }

@@ -79,13 +79,22 @@ static void seed_image(Candidates *candidates, unsigned storage, CandidateList *
         seed_add(candidates, recipe, list);
 }
 
+static bool may_read_across_rows(const Workload *workload) {
+    for (unsigned k = 0; k < workload->n_kernels; k++) {
+        const Parameter *tiled = kernel_tiled(&workload->kernels[k]);
+
+        if (workload->kernels[k].reads_at || (tiled && tiled->kind == PARAMETER_TRANSPOSED))
+            return true;
+    }
+    return false;
+}
+
 /* Where a CPU reads across rows, unrolled lanes in a tall group often beat a loop by far, and no
- * single step leads there from it. The look at the source only decides whether to try. */
+ * single step leads there from it.  */
 static void seed_across_rows(Candidates *candidates, Recipe recipe, CandidateList *list) {
     const Space *space = &candidates->space;
-    const char *source = space->request->workload->source;
 
-    if ((strstr(source, "lt_read_at") || strstr(source, "LT_IN_TRANSPOSED")) &&
+    if (may_read_across_rows(space->request->workload) &&
         space->request->device->kind == DEVICE_CPU &&
         setting_apply(space, SETTING_LANES, LANES_UNROLLED, ALL_PARTS, &recipe)) {
         setting_apply(space, SETTING_PITCH, PITCH_ODD, ALL_PARTS, &recipe);
