@@ -46,9 +46,10 @@ def with_package(installed):
     }
 
 
-def test_cases(faults, daemon, with_package):
+@pytest.mark.parametrize("topic", ["cases", "sources"])
+def test_cases(topic, faults, daemon, with_package):
     env = merged(daemon.env, {**with_package, "OPENCL_LAYERS": None})
-    cases = REPO / "tests/e2e/python_cases.py"
+    cases = REPO / f"tests/e2e/python_{topic}.py"
     assert " passed" in output(
         python("-m", "pytest", "-q", "--noconftest", "-p", "no:cacheprovider", cases, env=env)
     )

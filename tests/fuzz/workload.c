@@ -1,4 +1,5 @@
 /* Kernel source, and after a line of "---" its manifest. */
+#include "schema/workload/include.h"
 #include "tests/fuzz/plan.h"
 
 #define SEPARATOR "\n---\n"
@@ -9,6 +10,22 @@ static const Format formats[] = {
     {TYPE_F64, 19, {3, {1, 2, 3, 1}}},
     {TYPE_U8, 1, {4, {2048, 2048, 2048, 2048}}},
 };
+
+/* The source may include itself, as "self.h". */
+static void includes_exercise(const char *source) {
+    const char *const options[] = {"-DN=2", "-DF(x)=x", NULL};
+    Gathering gathering = {
+        source, "/nonexistent/fuzzed.cl", options, &(NamedText){"self.h", source},
+        1,      MAX_SOURCE_BYTES,         false};
+
+    for (unsigned ordinary = 0; ordinary < 2; ordinary++) {
+        CLEANUP(free) char *gathered = NULL;
+
+        gathering.ordinary = ordinary;
+        if (ACCEPTS(source_gather(&gathering, &gathered)))
+            REQUIRE(gathered);
+    }
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     CLEANUP(free) char *source = strndup((const char *)data, size);
@@ -21,6 +38,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         *separator = 0;
         text.manifest = separator + strlen(SEPARATOR);
     }
+    includes_exercise(source);
     if (!ACCEPTS(workload_parse(&text, &workload)))
         return 0;
 
@@ -34,8 +52,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                 workload->kernels[i].end <= strlen(workload->source));
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
         Problem problem = {.pattern = "fuzzed", .format = formats[i], .accept = CONSTRAINTS_ANY};
+        char note[NOTE_SIZE] = "";
         Plan plan;
 
+        if (ACCEPTS(workload_check_kernels(workload, &formats[i])))
+            workload_add_warnings(workload, &formats[i], note, sizeof note);
         if (ACCEPTS(plan_default(workload, &problem, NULL, &plan)))
             plan_exercise(&plan);
     }
