@@ -44,8 +44,8 @@ static void a_noisy_device_comes_near_with_few_first_launches(void **state) {
     SCRIPT = script_cpu("map", TYPE_U8, 3, "1920x1080");
 
     (void)state;
-    assert_true(mean_regret(script, 10 * USUAL_BEST_NS) < 1.10);
-    assert_true(script->now_ns < 10 * SECOND);
+    assert_true(mean_regret(script, 10 * USUAL_BEST_NS) < 1.15);
+    assert_true(script->now_ns < 6 * SECOND);
     script->request.effort = EFFORT_QUICK;
     assert_true(mean_regret(script, 10 * USUAL_BEST_NS) < 1.7);
     assert_true(script->now_ns < 4 * SECOND);

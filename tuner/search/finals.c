@@ -17,7 +17,7 @@ static const struct {
     size_t finalists, most_rounds, conversions;
 } efforts[EFFORT_COUNT] = {
     [EFFORT_QUICK] = {400 * MILLISECOND, 2, 16, 3},
-    [EFFORT_NORMAL] = {1700 * MILLISECOND, 5, MAX_SERIES, 12},
+    [EFFORT_NORMAL] = {1000 * MILLISECOND, 4, MAX_SERIES, 12},
     [EFFORT_EXHAUSTIVE] = {8000 * MILLISECOND, 6, MAX_SERIES, MAX_OPTIONS},
 };
 
@@ -163,6 +163,15 @@ static bool layout_is_listed(Candidate *const *listed, size_t n, const Candidate
     return false;
 }
 
+/* A hopeless layout is not worth confirming, unless somebody has asked for it. */
+static bool is_worth_listing(const Search *search, const Candidate *candidate) {
+    const Request *request = request_of(search);
+
+    return candidate->outcome == OUTCOME_TIMED && candidate->eligible &&
+           (!timing_is_wasted_on(&search->timing, candidate) || request->every_layout ||
+            request->n_layouts > 0 || request->effort == EFFORT_EXHAUSTIVE);
+}
+
 /* After the two that were raced comes the best of every other layout, the fastest first. */
 static size_t options_choose(const Search *search, Candidate *winner, Candidate *unconverted,
                              bool only_confirmed, Candidate *ret[MAX_OPTIONS]) {
@@ -177,9 +186,8 @@ static size_t options_choose(const Search *search, Candidate *winner, Candidate 
         for (size_t i = 0; i < search->candidates.count; i++) {
             Candidate *candidate = search->candidates.all[i];
 
-            if (candidate->outcome == OUTCOME_TIMED && candidate->eligible &&
-                (candidate->confirmed || !only_confirmed) && (!next || candidate->ns < next->ns) &&
-                !layout_is_listed(ret, n, candidate))
+            if (is_worth_listing(search, candidate) && (candidate->confirmed || !only_confirmed) &&
+                (!next || candidate->ns < next->ns) && !layout_is_listed(ret, n, candidate))
                 next = candidate;
         }
         if (!next)

@@ -7,6 +7,9 @@
 /* An array alone is given a storage or order that came within this of the leader. */
 #define WORTH_ALONE 2.0
 
+/* How many winners of other problems are tried before all else. */
+#define SEEDED_OTHERS 2
+
 int propose_plain(Candidates *candidates, Candidate **ret_first, Candidate **ret_second) {
     Recipe recipe = candidates->space.plain.recipe;
     Candidate *first = candidates_add(candidates, &recipe), *second = NULL;
@@ -138,6 +141,8 @@ void propose_seeds(Candidates *candidates, CandidateList *list) {
     if (request->hint.n_arrays && plan_adapt(request->workload, &request->problem, request->device,
                                              &request->hint, &plan) == 0)
         list_add(list, candidates_add(candidates, &plan.recipe));
+    for (size_t i = 0; i < MIN(request->n_others, SEEDED_OTHERS); i++)
+        list_add(list, candidates_add(candidates, &request->others[i]));
     if (seeds.n == 0 &&
         plan_default(request->workload, &request->problem, request->device, &plan) == 0)
         list_add(list, candidates_add(candidates, &plan.recipe));

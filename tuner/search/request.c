@@ -48,6 +48,16 @@ static int read_avoided(const json_t *json, Request *request) {
     return 0;
 }
 
+static int read_others(const json_t *json, Request *request) {
+    json_t *list = NULL;
+
+    TRY(field_array(json, "others", OPTIONAL, &list));
+    request->n_others = MIN(json_array_size(list), MAX_OTHERS);
+    for (size_t i = 0; i < request->n_others; i++)
+        TRY(read_recipe(json_array_get(list, i), "recipe", REQUIRED, &request->others[i]));
+    return 0;
+}
+
 static int read_layouts(const json_t *json, Request *request) {
     json_t *list = NULL, *layout;
     size_t i;
@@ -82,6 +92,7 @@ int request_read(const json_t *json, const Device *device, Request *request) {
     TRY(read_recipe(json, "standing", OPTIONAL, &request->standing));
     TRY(read_recipe(json, "hint", OPTIONAL, &request->hint));
     TRY(read_avoided(json, request));
+    TRY(read_others(json, request));
     return read_layouts(json, request);
 }
 

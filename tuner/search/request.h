@@ -4,6 +4,8 @@
 #include "schema/model/result.h"
 #include "schema/plan/plan.h"
 
+#define MAX_OTHERS 8
+
 /* A candidate that took an earlier worker down. */
 typedef struct {
     Recipe recipe;
@@ -19,6 +21,8 @@ typedef struct {
     uint64_t started_ns, budget_ns; /* a budget of 0 is none */
     uint64_t memory_budget_bytes;   /* likewise */
     Recipe standing, hint;          /* absent if they have no arrays */
+    Recipe others[MAX_OTHERS];      /* won other problems on this device; the most alike first */
+    size_t n_others;
     Avoided *avoided;
     size_t n_avoided;
     ArrayRecipe layouts[MAX_WANTED_LAYOUTS]; /* of the first input, to be among the options */

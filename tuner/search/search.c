@@ -17,7 +17,7 @@
 #define CODE_SETTINGS (ALL_SETTINGS & ~FREE_SETTINGS)
 #define FINE_SETTINGS (BIT(SETTING_STEPS) | BIT(SETTING_TILE_PADDING))
 
-/* How far behind the leader a candidate may be, and still get a glimpse or its next widths. */
+/* How far behind the leader a candidate may be, and still get a brief sweep or its next widths. */
 #define WORTH_A_BRIEF_SWEEP 2.5
 #define WORTH_WIDTHS 1.3
 #define WORTH_POLISH 1.1
@@ -30,8 +30,8 @@ static const struct {
     double stretch; /* where the start was slow, the allowance is this many times as long as it */
     unsigned refinements, polish_passes;
 } efforts[EFFORT_COUNT] = {
-    [EFFORT_QUICK] = {2200 * MILLISECOND, 1, 1, 1},
-    [EFFORT_NORMAL] = {7400 * MILLISECOND, 2.2, 4, 3},
+    [EFFORT_QUICK] = {1800 * MILLISECOND, 1, 1, 1},
+    [EFFORT_NORMAL] = {3800 * MILLISECOND, 1.4, 4, 3},
     [EFFORT_EXHAUSTIVE] = {UINT64_MAX / 2, 1, 4, 3},
 };
 
@@ -135,8 +135,8 @@ static bool sweep_next(const Space *space, Setting setting, unsigned parts, cons
     return least != UINT32_MAX;
 }
 
-/* How long after the start a sweep has to end. Glimpses leave time for the refinements, but the one
- * at pitches costs little and can change everything. */
+/* How long after the start a sweep has to end. Brief sweeps leave time for new kernels, but
+ * pitches and transfers need no compiling and are always tried. */
 static uint64_t sweep_limit_ns(const Search *search, Setting setting, Depth depth) {
     uint64_t allowance_ns = search_allowance_ns(search);
     uint64_t limit_ns = depth == BRIEF ? allowance_ns / 3 * 2 : allowance_ns;
@@ -237,6 +237,29 @@ static int try_each(Search *search, CandidateList *list, uint64_t limit_ns) {
     for (size_t i = 0; i < list->n; i++)
         if (search_elapsed_ns(search) < limit_ns || !search_leader(search))
             TRY(try_within_limit(search, &list->at[i]));
+    return 0;
+}
+
+static bool candidate_has_images(const Candidate *candidate) {
+    for (unsigned i = 0; i < candidate->recipe.n_arrays; i++)
+        if (candidate->recipe.arrays[i].storage != STORAGE_BUFFER)
+            return true;
+    return false;
+}
+
+/* A device that is hopeless with one kind of image is spared the others. */
+static int try_seeds(Search *search, CandidateList *seeds) {
+    bool images_wasted = false;
+
+    for (size_t i = 0; i < seeds->n; i++) {
+        bool images = candidate_has_images(seeds->at[i]);
+
+        if (search_leader(search) &&
+            (search_elapsed_ns(search) >= search_budget_ns(search) || (images && images_wasted)))
+            continue;
+        TRY(try_within_limit(search, &seeds->at[i]));
+        images_wasted |= images && timing_is_wasted_on(&search->timing, seeds->at[i]);
+    }
     return 0;
 }
 
@@ -431,7 +454,7 @@ static int search_start(Search *search) {
     search_report(search, "comparing layouts", 200);
     if (search->standing)
         TRY(timing_try(&search->timing, search->standing, NULL));
-    TRY(try_each(search, &seeds, search_budget_ns(search)));
+    TRY(try_seeds(search, &seeds));
     for (size_t i = 0; i < request->n_layouts; i++) {
         Candidate *candidate = propose_for_layout(&search->candidates, &request->layouts[i]);
 

@@ -31,13 +31,17 @@ bool timing_is_noisy(const Timing *timing) {
     return timing->noise > NOISY;
 }
 
+bool timing_is_wasted_on(const Timing *timing, const Candidate *candidate) {
+    return candidate->outcome == OUTCOME_TIMED &&
+           candidate->ns > fmax(LONG_LAUNCH_NS, HOPELESS * timing->reference->ns);
+}
+
 size_t launches_within(double ns, uint64_t allowance_ns, size_t least, size_t most) {
     return (size_t)fmin(fmax((double)allowance_ns / ns, (double)least), (double)most);
 }
 
 /* Caches hold another candidate's data at first, hence the warm-up. */
 int timing_sample(const Timing *timing, const Candidate *candidate, size_t n, uint64_t *ret_ns) {
-
     size_t warm_up = candidate->ns < LONG_LAUNCH_NS;
     uint64_t ns[MAX_SAMPLES + 1];
 
@@ -86,13 +90,13 @@ static int timing_level(const Timing *timing, Candidate *candidate, const Candid
 
 static int timing_measure(Timing *timing, Candidate *candidate, const Candidate *rival) {
     const Sampler *sampler = &timing->sampler;
-
     double bar = (rival ? rival->ns : INFINITY) * (timing_is_noisy(timing) ? HOPELESS : DOUBTFUL);
     uint64_t ns;
 
     TRY(sampler->check(sampler->state, candidate, &ns));
     candidate_add_sample(candidate, ns);
-    if (candidate->ns > bar && candidate->ns < LONG_LAUNCH_NS) {
+    if (rival && candidate->ns > bar &&
+        candidate->ns < fmin(LONG_LAUNCH_NS, 2 * HOPELESS * rival->ns)) {
         TRY(sampler->sample(sampler->state, candidate, 1, &ns));
         candidate_add_sample(candidate, ns);
     }
@@ -155,7 +159,6 @@ int timing_add_checked(Timing *timing, Candidate *candidate, uint64_t first_ns) 
 
 /* The longest that the reference may take on a device that is not busy. */
 static double drift_limit_ns(const Timing *timing) {
-
     double calm_ns = (double)timing->calm_ns;
 
     if (timing->shares_host)

@@ -47,6 +47,9 @@ uint64_t timing_now(const Timing *timing);
 /* Whether a difference of a few percent needs more than a few samples. */
 bool timing_is_noisy(const Timing *timing);
 
+/* Whether it is far slower than plain, and so slow that each further run would be felt. */
+bool timing_is_wasted_on(const Timing *timing, const Candidate *candidate);
+
 /* Samples a candidate that the caller has checked, in `first_ns`. The first is the reference. */
 int timing_add_checked(Timing *timing, Candidate *candidate, uint64_t first_ns);
 
