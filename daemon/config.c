@@ -4,7 +4,6 @@
 
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 #define MAX_CONFIG_BYTES 1048576
 #define LEAST_MEMORY_BUDGET_BYTES 4096
@@ -26,11 +25,6 @@ void config_clear(Config *config) {
     *config = (Config){0};
 }
 
-/* A file that is there but cannot be read is an error: it may keep the daemon off a device. */
-static bool is_out_of_reach(const char *path, int error) {
-    return error == ENOENT || error == ENOTDIR || (error == EACCES && access(path, F_OK) < 0);
-}
-
 static int read_text(const char *path, char **ret) {
     CLEANUP(free) char *text = malloc(MAX_CONFIG_BYTES + 1);
 
@@ -42,8 +36,7 @@ static int read_text(const char *path, char **ret) {
     if (file)
         fclose(file);
     if (error)
-        return fail(is_out_of_reach(path, error) ? error : EIO, "cannot read the config %s: %s",
-                    path, strerror(error));
+        return fail(error, "cannot read the config %s: %s", path, strerror(error));
     if (size > MAX_CONFIG_BYTES)
         return fail(E2BIG, "%s: a config is limited to 1 MiB", path);
     if (memchr(text, 0, size))

@@ -29,7 +29,6 @@ typedef struct {
 Config config_defaults(bool system);
 
 /* Reads the file over `config`. A failure reads "path:line: cause"; a missing file is -ENOENT,
- * and one whose folder cannot be entered -EACCES or -ENOTDIR. Clear the config afterwards in any
- * case. */
+ * and one that is out of reach -EACCES or -ENOTDIR. Clear the config afterwards in any case. */
 int config_read(const char *path, Config *config);
 void config_clear(Config *config);

@@ -10,8 +10,7 @@ static int config_load(const Settings *settings, Config *ret) {
     Config config = config_defaults(settings->system);
     int r = settings->config ? config_read(settings->config, &config) : 0;
 
-    /* As when it runs as another user with HOME unchanged. The system's config is never in doubt.
-     */
+    /* As when it runs as another user with HOME unchanged. */
     if ((r == -EACCES || r == -ENOTDIR) && !settings->config_required && !settings->system)
         log_line("%s; going on without it", failure());
     else if (r < 0 && (r != -ENOENT || settings->config_required)) {

@@ -39,9 +39,10 @@ bool problem_is_tuned(Store *store, const Problem *problem, const Device *device
 json_t *problem_result(Store *store, const Problem *problem, const Device *device);
 
 /* Adds to a worker's tune request what the store knows: "problem" with its sourceHash, "workload",
- * "standing" and "hint". -ENOENT if the workload is unknown. */
-int problem_fill_request(Store *store, const Problem *problem, const Device *device,
-                         json_t *request);
+ * "standing", "hint" and "others". `submitted` is a WorkloadText that need not be stored yet, or
+ * NULL. -ENOENT if the workload is unknown. */
+int problem_fill_request(Store *store, const Problem *problem, json_t *submitted,
+                         const Device *device, json_t *request);
 
 /* The layouts that any tune of this problem has to time, so that its pipelines stay measured:
  * `wanted`, which may be NULL, then the stored result's sharedLayouts. NULL if there are none. */

@@ -55,3 +55,7 @@ json_t *evidence_note(const Subject *subject, const Evidence *evidence);
 
 /* What the tuner had to say about the result, or NULL. */
 json_t *evidence_tuner_note(const Subject *subject, const Evidence *evidence);
+
+/* A worker's "others": what won for other workloads and formats on this model, fitted to this
+ * problem. The most alike come first, and among those the greatest gains. */
+int subject_other_winners(const Subject *subject, json_t **ret);

@@ -83,8 +83,8 @@ int list_probes(Store *store, const Scope *scope, const json_t *parameters, Text
     return 0;
 }
 
-int list_next_problem(Store *store, const Device *device, bool stale_only, int64_t *cursor,
-                      Problem *ret) {
+int list_next_problem(Store *store, const Device *device, const char *pattern, bool stale_only,
+                      int64_t *cursor, Problem *ret) {
     Scope scope = {.devices = device, .n_devices = 1};
     int found;
     Row row;
@@ -95,6 +95,8 @@ int list_next_problem(Store *store, const Device *device, bool stale_only, int64
         if (rows == PAGE_ROWS)
             return -EAGAIN;
         *cursor = row.id;
+        if (pattern && strcmp(pattern, row.key.problem.pattern) != 0)
+            continue;
         int known = judge_row(store, &scope, &row, &standing);
         TRY(known);
         if (standing.stands && known && !(stale_only && standing.current)) {

@@ -63,24 +63,32 @@ bool problem_is_tuned(Store *store, const Problem *problem, const Device *device
            memcmp(&evidence.row.key.problem.accept, &problem->accept, sizeof problem->accept) == 0;
 }
 
-int problem_fill_request(Store *store, const Problem *problem, const Device *device,
-                         json_t *request) {
-    Format formats[MAX_ARRAYS];
-    Subject subject;
-    Evidence evidence;
+/* A submitted text goes as it came, since compilers' messages should name the caller's file. */
+static json_t *workload_for_worker(const Workload *workload, json_t *submitted) {
+    return submitted ? json_incref(submitted)
+                     : json_pack("{ss ss ss*}", "name", workload->name, "source", workload->source,
+                                 "manifest", workload->manifest);
+}
 
-    TRY(subject_make(store, problem, device, &subject));
+int problem_fill_request(Store *store, const Problem *problem, json_t *submitted,
+                         const Device *device, json_t *request) {
+    Subject subject = {.store = store, .device = device, .problem = *problem};
+    Format formats[MAX_ARRAYS];
+    Evidence evidence;
+    json_t *others;
+
+    TRY(submitted ? store_parse_workload(store, submitted, problem->source_hash, &subject.workload)
+                  : subject_make(store, problem, device, &subject));
     const Workload *workload = subject.workload;
     TRY(workload_formats(workload, &problem->format, formats));
     if (json_object_set_new(request, "problem", problem_to_json(&subject.problem)))
         return fail_memory();
     if (!workload_builtin(workload->name) &&
-        json_object_set_new(request, "workload",
-                            json_pack("{ss ss ss*}", "name", workload->name, "source",
-                                      workload->source, "manifest", workload->manifest)))
+        json_object_set_new(request, "workload", workload_for_worker(workload, submitted)))
         return fail_memory();
     if (evidence_find(&subject, 0, &evidence) > 0)
         json_object_set_new(request, evidence.same_shape ? "standing" : "hint",
                             recipe_to_json(&evidence.plan.recipe));
-    return 0;
+    TRY(subject_other_winners(&subject, &others));
+    return json_object_set_new(request, "others", others) < 0 ? fail_memory() : 0;
 }

@@ -39,15 +39,17 @@ const Driver *survey_driver(const Survey *survey, const Device *device, unsigned
 
 /* From model and location, which outlast reboots and upgrades. Twins that give no location are told
  * apart by their order. */
-static void survey_assign_id(const Survey *survey, Device *device) {
-    uint64_t hash = hash_bytes(HASH_START, device->model, strlen(device->model));
+static void survey_make_id(const Survey *survey, const char *model, const char *location,
+                           char ret[HASH_TEXT_SIZE]) {
+    uint64_t hash = hash_bytes(HASH_START, model, strlen(model));
 
-    hash = hash_bytes(hash, device->location, strlen(device->location));
-    hash_format(hash, device->id);
+    hash = hash_bytes(hash, location, strlen(location));
+    hash_format(hash, ret);
     for (size_t i = 0; i < survey->n_devices; i++)
-        if (strcmp(survey->devices[i].id, device->id) == 0) {
+        if (strcmp(survey->devices[i].id, ret) == 0 ||
+            strcmp(survey->devices[i].former_id, ret) == 0) {
             hash = hash_bytes(hash, "+", 1);
-            hash_format(hash, device->id);
+            hash_format(hash, ret);
         }
 }
 
@@ -55,7 +57,9 @@ static int survey_add(Survey *survey, Driver *driver, const json_t *json) {
     Device device;
 
     TRY(device_from_json(json, &device));
-    survey_assign_id(survey, &device);
+    survey_make_id(survey, device.model, device.location, device.id);
+    if (device.former_model[0])
+        survey_make_id(survey, device.former_model, device.location, device.former_id);
     Device *devices = reallocarray(survey->devices, survey->n_devices + 1, sizeof device);
     if (!devices)
         return fail_memory();

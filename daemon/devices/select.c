@@ -23,7 +23,7 @@ static bool has_keys(const DeviceRef *ref, const char *model, const char *driver
 
 bool device_ref_matches(const DeviceRef *ref, const Device *device) {
     return (!ref->id || strcasecmp(ref->id, device->id) == 0 ||
-            strcasestr(device->name, ref->id)) &&
+            strcasecmp(ref->id, device->former_id) == 0 || strcasestr(device->name, ref->id)) &&
            (has_keys(ref, device->model, device->driver) ||
             (device->former_model[0] &&
              has_keys(ref, device->former_model, device->former_driver)));

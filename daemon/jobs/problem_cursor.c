@@ -4,18 +4,22 @@
 #include "daemon/answers/listings.h"
 #include "daemon/jobs/catalogue.h"
 
+#include <string.h>
+
 static int next_of_device(ProblemCursor *cursor, Store *store, const Config *config,
                           const Device *device, Problem *ret) {
     if (cursor->row <= cursor->end) {
-        int r = list_next_problem(store, device, cursor->stale_only, &cursor->row, ret);
+        int r = list_next_problem(store, device, cursor->pattern, cursor->stale_only, &cursor->row,
+                                  ret);
 
         if (r < 0 || (r > 0 && cursor->row <= cursor->end))
             return r;
         cursor->row = INT64_MAX;
     }
     while (cursor->catalogue && catalogue_problem(config, device, cursor->entry++, ret)) {
+        if (cursor->pattern && strcmp(cursor->pattern, ret->pattern) != 0)
+            continue;
         json_auto_t *stored = problem_result(store, ret, device);
-
         if (!stored)
             return 1;
     }

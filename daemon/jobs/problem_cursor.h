@@ -6,7 +6,8 @@
 #include "daemon/store/store.h"
 
 typedef struct {
-    DeviceRef ref; /* borrowed */
+    DeviceRef ref;       /* borrowed */
+    const char *pattern; /* the only one wanted, or NULL; borrowed */
     bool stale_only, catalogue;
     bool unasked; /* only the devices that the policy may tune */
     int64_t end;  /* store_last_id() at the start */

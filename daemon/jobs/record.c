@@ -31,16 +31,7 @@ static int request_add_tuning(json_t *request, const Job *job, Store *store) {
     json_t *avoid, *crash;
     size_t i;
 
-    int r = problem_fill_request(store, &work->problem, &job->device, request);
-    if (r == -ENOENT && work->workload) {
-        json_object_set_new(request, "problem", problem_to_json(&work->problem));
-        r = 0;
-    }
-    TRY(r);
-    /* As it was submitted, since compilers' messages should name the caller's file. */
-    if (work->workload)
-        json_object_set(request, "workload", work->workload);
-
+    TRY(problem_fill_request(store, &work->problem, work->workload, &job->device, request));
     TRY(store_list_crashes(store, &job->device, &work->problem, &avoid));
     if (json_object_set_new(request, "avoid", avoid) < 0)
         return fail_memory();

@@ -11,7 +11,7 @@ typedef struct {
     Waiter waiter; /* first, so that it leads back here */
     Daemon *daemon;
     Call *call;
-    json_t *parameters; /* owns the strings of the cursors' DeviceRef */
+    json_t *parameters; /* owns the cursors' strings */
     ProblemCursor counting, measuring;
     bool counted, dry_run;
     Work work;
@@ -140,6 +140,7 @@ static int retuning_read(Retuning *retuning, json_t *parameters, uint64_t *ret_b
 
     retuning->parameters = json_incref(parameters);
     TRY_PARAMETER(device_ref_from_parameters(parameters, &cursor->ref));
+    TRY_PARAMETER(field_string(parameters, "pattern", OPTIONAL, &cursor->pattern));
     TRY_PARAMETER(field_bool(parameters, "staleOnly", OPTIONAL, &cursor->stale_only));
     TRY_PARAMETER(field_bool(parameters, "catalogue", OPTIONAL, &cursor->catalogue));
     TRY_PARAMETER(field_bool(parameters, "dryRun", OPTIONAL, &retuning->dry_run));

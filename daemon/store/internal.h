@@ -47,6 +47,10 @@ int store_write_or_detach(Store *store, int (*work)(Database *, void *), void *c
  * it would replace every new measurement each time that it is read. */
 int64_t date_rank(uint64_t unix_seconds, bool imported);
 
+/* Whether a record takes the place of a stored one. A new measurement always does, and then ranks
+ * at least as high, so that importing the old one again changes nothing. */
+bool date_rank_replaces(int64_t stored, int64_t *rank, bool imported);
+
 /* A result as JSON texts: two bulky arrays, which may be NULL, and the rest. */
 typedef struct {
     char *summary, *list, *candidates;

@@ -29,12 +29,12 @@ static int find_tuned_at(Database *database, const Columns *row, int64_t *ret) {
 
 /* Returns a Merge. A replaced result keeps its id, so that a listing meets it once. */
 static int write_columns(Database *database, const Columns *row, const char *recording,
-                         bool only_newer) {
-    int64_t tuned_at = 0;
-    int found = find_tuned_at(database, row, &tuned_at);
+                         bool imported) {
+    int64_t stored_at = 0, tuned_at = row->tuned_at;
+    int found = find_tuned_at(database, row, &stored_at);
 
     TRY(found);
-    if (found && only_newer && tuned_at >= row->tuned_at)
+    if (found && !date_rank_replaces(stored_at, &tuned_at, imported))
         return MERGE_UNCHANGED;
     TRY(database_change(
         database,
@@ -45,7 +45,7 @@ static int write_columns(Database *database, const Columns *row, const char *rec
         " ON CONFLICT DO UPDATE SET (name, rewriter, tuned_at, summary, steps, candidates,"
         " recording) = (?5, ?6, ?7, ?8, ?9, ?10, excluded.recording)",
         NULL, "tttttiitttt", row->model, row->driver, row->program, row->case_key, row->name,
-        row->rewriter, row->tuned_at, row->summary, row->steps, row->candidates, recording));
+        row->rewriter, tuned_at, row->summary, row->steps, row->candidates, recording));
     return found ? MERGE_REPLACED : MERGE_ADDED;
 }
 

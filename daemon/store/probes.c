@@ -6,21 +6,31 @@
 /* ListProbes has no pages, so those of all devices must fit in a message. */
 #define MAX_PROBE_BYTES 65536
 
+static int find_probed_at(Database *database, const char *model, const char *driver, int64_t *ret) {
+    QUERY *query = NULL;
+    int found =
+        query_first(database, &query, "SELECT probed_at FROM probes WHERE model = ? AND driver = ?",
+                    NULL, "tt", model, driver);
+
+    if (found > 0)
+        *ret = sqlite3_column_int64(query, 0);
+    return found;
+}
+
 /* Returns a Merge. */
 static int write_columns(Database *database, const char *model, const char *driver,
-                         int64_t probed_at, const char *text, bool only_newer) {
-    int changed = database_change(database, "INSERT OR IGNORE INTO probes VALUES (?, ?, ?, ?)",
-                                  NULL, "ttit", model, driver, probed_at, text);
+                         int64_t probed_at, const char *text, bool imported) {
+    int64_t stored_at = 0;
+    int found = find_probed_at(database, model, driver, &stored_at);
 
-    if (changed != 0)
-        return changed < 0 ? changed : MERGE_ADDED;
-    changed = database_change(database,
-                              "UPDATE probes SET probed_at = ?, probe = ?"
-                              " WHERE model = ? AND driver = ? AND probed_at < ?",
-                              NULL, "ittti", probed_at, text, model, driver,
-                              only_newer ? probed_at : INT64_MAX);
-    TRY(changed);
-    return changed ? MERGE_REPLACED : MERGE_UNCHANGED;
+    TRY(found);
+    if (found && !date_rank_replaces(stored_at, &probed_at, imported))
+        return MERGE_UNCHANGED;
+    TRY(database_change(database,
+                        "INSERT INTO probes VALUES (?1, ?2, ?3, ?4)"
+                        " ON CONFLICT DO UPDATE SET probed_at = ?3, probe = ?4",
+                        NULL, "ttit", model, driver, probed_at, text));
+    return found ? MERGE_REPLACED : MERGE_ADDED;
 }
 
 int probe_write(Database *database, json_t *probe, bool imported) {

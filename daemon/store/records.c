@@ -14,6 +14,14 @@ int64_t date_rank(uint64_t unix_seconds, bool imported) {
                : (int64_t)unix_seconds;
 }
 
+bool date_rank_replaces(int64_t stored, int64_t *rank, bool imported) {
+    stored = date_rank((uint64_t)stored, true);
+    if (imported)
+        return *rank > stored;
+    *rank = MAX(*rank, stored);
+    return true;
+}
+
 /* Takes an array out of the result as text, adding its length to *size. */
 static int split_off(json_t *result, const char *key, char **ret, size_t *size) {
     const json_t *array = json_object_get(result, key);

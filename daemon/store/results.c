@@ -95,6 +95,22 @@ int store_standing_id(Store *store, const Key *key, int64_t *ret) {
     return found;
 }
 
+int store_other_families(Store *store, const Key *key, Row ret[MAX_OTHER_ROWS]) {
+    QUERY *query = NULL;
+    int count = 0, status = 0;
+
+    TRY(query_start(
+        store->reader, &query,
+        SELECT_ROW " FROM results WHERE id IN (SELECT max(id) FROM results"
+                   " WHERE model = :model GROUP BY pattern, type, channels, rank)"
+                   " AND rank = :rank AND (pattern, type, channels) != (:pattern, :type, :channels)"
+                   " ORDER BY channels = :channels DESC, type = :type DESC, tuned_at DESC, id DESC",
+        key, ""));
+    while (count < MAX_OTHER_ROWS && (status = query_step(store->reader, query)) > 0)
+        TRY(read_row(query, &ret[count++]));
+    return status < 0 ? status : count;
+}
+
 int store_row_after(Store *store, int64_t id, Row *ret) {
     QUERY *query = NULL;
     int found =
@@ -173,16 +189,16 @@ static int find_stored(Database *database, const Key *key, int64_t *ret_id, int6
 }
 
 /* Returns a Merge. A replaced result keeps its id, so that a listing meets it once. */
-static int write_columns(Database *database, const Columns *row, bool only_newer) {
-    int64_t id = 0, tuned_at = 0;
-    int found = find_stored(database, &row->key, &id, &tuned_at);
+static int write_columns(Database *database, const Columns *row, bool imported) {
+    int64_t id = 0, stored_at = 0, tuned_at = row->tuned_at;
+    int found = find_stored(database, &row->key, &id, &stored_at);
 
     TRY(found);
-    if (found && only_newer && tuned_at >= row->tuned_at)
+    if (found && !date_rank_replaces(stored_at, &tuned_at, imported))
         return MERGE_UNCHANGED;
     if (found) {
         TRY(database_change(database, "UPDATE results SET tuned_at = ?, summary = ? WHERE id = ?",
-                            NULL, "iti", row->tuned_at, row->summary, id));
+                            NULL, "iti", tuned_at, row->summary, id));
     } else {
         TRY(database_change(database,
                             "INSERT INTO results (" KEY_COLUMNS ", tuned_at, summary) VALUES"

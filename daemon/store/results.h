@@ -1,4 +1,4 @@
-/* The store's rows, for daemon/answers. Every search is a bounded number of index probes. */
+/* The store's rows, for daemon/answers. A query's searches are a few index probes each. */
 #pragma once
 
 #include "daemon/store/database.h"
@@ -30,6 +30,12 @@ int store_next_shape(Store *store, const Key *key, Age age, Side side, Shape *re
 /* The id of the result that stands for exactly this problem: the current one, else the newest.
  * Returns 0 if there is none. */
 int store_standing_id(Store *store, const Key *key, int64_t *ret);
+
+/* One result for each other workload, type and number of channels of the key's model and rank:
+ * those most like the key's, then the newest. Returns how many. It reads the model's whole index.
+ */
+#define MAX_OTHER_ROWS 24
+int store_other_families(Store *store, const Key *key, Row ret[MAX_OTHER_ROWS]);
 
 /* The first result with a greater id. Returns 0 if there is none. */
 int store_row_after(Store *store, int64_t id, Row *ret);

@@ -30,6 +30,11 @@ with its line and the cause, and a running daemon keeps its settings.
 	Ids or parts of names. These devices are listed and answered for, but never
 	tuned.
 
+*tuneDisplays*
+	Whether policy *auto* also tunes a GPU that drives a display or has a
+	watchdog. The default is *false*, since tuning can freeze the screen. Such a
+	GPU is always tuned on request.
+
 *memoryBudgetBytes*
 	The device memory that tuning may use. The default is a quarter of it. A
 	larger problem is measured on fewer rows.

@@ -7,7 +7,7 @@ layouttuned - measure memory layouts on OpenCL devices and answer queries
 # SYNOPSIS
 
 *layouttuned* [*--socket* _path_] [*--database* _path_] [*--policy* auto|manual]
-\[*--config* _file_] [*--system*]
+\[*--config* _file_] [*--system*] [*--lazy-scan*]
 
 # DESCRIPTION
 
@@ -41,10 +41,14 @@ for each user.
 	unless told to. This overrides the config file.
 
 *--config* _file_
-	See *layouttune-config*(5).
+	See *layouttune-config*(5). A file that is named here must be readable. A
+	user's default file that is closed to the daemon is logged and passed over.
 
 *--system*
 	Default to the system's files and to policy *auto*.
+
+*--lazy-scan*
+	Load no driver until a call needs the list of devices.
 
 *--help*, *--version*
 	Print and exit.
@@ -76,6 +80,9 @@ Without it:
 
 *OCL_ICD_VENDORS*, *OCL_ICD_FILENAMES* and *OPENCL_VENDOR_PATH* choose the
 drivers. Workers inherit the daemon's whole environment.
+
+*LAYOUTTUNE_SYSFS* names the folder in which to look for displays, in place of
+_/sys_.
 
 # EXIT STATUS
 

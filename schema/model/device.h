@@ -27,8 +27,8 @@ typedef struct {
     char id[HASH_TEXT_SIZE];     /* this one device; set by the daemon */
     char model[HASH_TEXT_SIZE];  /* with `driver`, what results belong to */
     char driver[HASH_TEXT_SIZE]; /* covers the driver, device and platform versions */
-    /* The keys that earlier libraries send and earlier results have; empty if they are the same. */
-    char former_model[HASH_TEXT_SIZE], former_driver[HASH_TEXT_SIZE];
+    /* What earlier libraries send, and earlier results and configs have; empty if the same. */
+    char former_id[HASH_TEXT_SIZE], former_model[HASH_TEXT_SIZE], former_driver[HASH_TEXT_SIZE];
     char name[DEVICE_TEXT_SIZE], vendor[DEVICE_TEXT_SIZE], platform[DEVICE_TEXT_SIZE];
     char driver_version[DEVICE_TEXT_SIZE];
     char location[DEVICE_TEXT_SIZE]; /* UUID or PCI address; empty if the driver gives neither */

@@ -19,10 +19,14 @@ DEVICE_INFO = {
     "local_memory": (0x1023, "Q"),
     "name": (0x102B, None),
     "driver_version": (0x102D, None),
+    "version": (0x102F, None),
     "extensions": (0x1030, None),
     "image_buffer_size": (0x1040, "N"),
     "pitch_alignment": (0x104A, "I"),
     "uuid": (0x106A, "16s"),
+    "watchdog": (0x4005, "I"),
+    "board": (0x4038, None),
+    "pci_address": (0x410F, "16s"),
 }
 
 

@@ -1,9 +1,14 @@
 """Made-up export records, the quick way to give a daemon answers."""
 
 import json
+import re
+
+from harness import REPO
 
 HEADER = {"header": {"format": "layouttune", "version": 1}}
 END = {"end": {}}
+VARIANT_HEADER = (REPO / "schema/ordinary/variant.h").read_text()
+REWRITER = int(re.findall(r"#define REWRITER_VERSION (\d+)", VARIANT_HEADER)[0])
 PICTURE = {"pattern": "map", "elementType": "u8", "channels": 3, "shape": [256, 64]}
 
 
@@ -56,3 +61,31 @@ def pages(daemon, method, key, **parameters):
 
 def lines(*records):
     return "".join(json.dumps(record) + "\n" for record in records)
+
+
+def kernel_maker(daemon):
+    """Returns a function that makes an ordinary kernel's record for the daemon's first device."""
+    result = maker(daemon)()["result"]
+    shared = "model", "driver", "deviceName", "driverVersion", "effort", "tuningMs", "timing"
+    buffer = {"kind": "buffer", "sizeBytes": 4096, "sameAs": 0, "overlaps": False}
+    winner = {"local": [64, 1, 1], "restricted": True}
+
+    def make(name="blur", case=1, program=1, **fields):
+        kernel = {
+            **{key: result[key] for key in shared},
+            "tunedAtUnixSeconds": 100,
+            "program": f"{program:016x}",
+            "name": name,
+            "case": f"{case:016x}",
+            "launch": {"offset": [0], "global": [1024], "arguments": [buffer]},
+            "launches": 10,
+            "sharePermille": 500,
+            "rewriter": REWRITER,
+            "recipe": winner,
+            "options": [{"recipe": winner, "timeNs": 1000, "conversionNs": 0}],
+            "steps": [{"step": "facts", "changed": True, "text": "pointers became restrict"}],
+            "candidates": [{"recipe": {}, "outcome": "timed", "timeNs": 4000}],
+        }
+        return {"kernel": {**kernel, **fields}}
+
+    return make

@@ -134,6 +134,9 @@ def test_retune_plans_defers_and_reports_each_change(faults, daemon):
     for shape in shapes:
         daemon.tune(problem(shape=shape))
     assert retune(daemon, staleOnly=True) == []
+    assert len(retune(daemon, pattern="map", dryRun=True)) == 2
+    planned = retune(daemon, pattern="row", catalogue=True, dryRun=True)
+    assert {change["problem"]["pattern"] for change in planned} == {"row"}
 
     faults.set(info("driver_version", "next"))
     planned = retune(daemon, staleOnly=True, dryRun=True)

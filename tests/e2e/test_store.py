@@ -1,7 +1,9 @@
 """Files from version 1 still work. Never regenerate tests/fixtures: add to it."""
 
+import contextlib
 import json
 import shutil
+import sqlite3
 import subprocess
 
 from harness import REPO, problem
@@ -45,3 +47,24 @@ def test_the_client_runs(build, daemon):
     done = subprocess.run([program], env=daemon.env, capture_output=True, text=True, check=True)
     # A daemon that a busy machine delays past the library's deadline gives the default.
     assert done.stdout in ("source 0, order 4, 0 wrong\n", "source 3, order 4, 0 wrong\n")
+
+
+def test_a_locked_database_of_version_1_is_served_and_left_as_it_is(make_daemon):
+    daemon = make_daemon(start=False)
+    shutil.copyfile(FIXTURES / "version1.db", daemon.database)
+    with contextlib.closing(sqlite3.connect(daemon.database)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        assert pages(daemon.start(), "Export", "records") == RECORDS
+        assert daemon.call("ListKernels") == {"kernels": []}
+        daemon.stop()
+    assert daemon.database.read_bytes() == (FIXTURES / "version1.db").read_bytes()
+
+
+def test_the_migration_ranks_a_date_in_the_future_last(make_daemon):
+    daemon = make_daemon(start=False)
+    shutil.copyfile(FIXTURES / "version1.db", daemon.database)
+    with contextlib.closing(sqlite3.connect(daemon.database)) as database, database:
+        database.execute("UPDATE results SET tuned_at = 1 << 40")
+    daemon.start().stop()
+    with contextlib.closing(sqlite3.connect(daemon.database)) as database:
+        assert database.execute("SELECT DISTINCT tuned_at FROM results").fetchall() == [(0,)]

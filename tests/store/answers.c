@@ -268,7 +268,7 @@ static json_t *request_for(const char *fields) {
     json_t *request = parse("{}");
     Problem problem = problem_of(fields);
 
-    assert_ok(problem_fill_request(store, &problem, &device, request));
+    assert_ok(problem_fill_request(store, &problem, NULL, &device, request));
     return request;
 }
 
@@ -305,6 +305,38 @@ TEST(a_request_carries_what_is_known) {
     assert_int_equal(count_crashes(&problem), 0);
 }
 
+TEST(a_request_carries_other_winners_the_most_alike_and_best_first) {
+    json_t *best = result_with("'pattern': 'channel'", PADDED, 2);
+    json_t *loser = result_with("'pattern': 'column'", PADDED, 16);
+
+    json_object_set_new(at(best, "timing"), "timeNs", json_integer(500));
+    json_object_set_new(at(loser, "timing"), "timeNs", json_integer(5000));
+    submit("blur", 1);
+    submit("same", 2);
+    put(result_with("'elementType': 'f32', 'channels': 2", PLANAR, 4));
+    put(result_with("'pattern': 'blur'", PLANAR, 8));
+    put(result_with("'pattern': 'same'", PLANAR, 8));
+    put(result_with("", PLANAR, 16));
+    json_object_set(at(best, "problem"), "pattern", keep(json_string("elsewhere")));
+    json_object_set(at(loser, "problem"), "pattern", keep(json_string("slow")));
+    put(best);
+    put(loser);
+
+    json_t *request = request_for("");
+    assert_int_equal(json_array_size(at(request, "others")), 3);
+    assert_number(request, "others.0.gainPermille", 8000);
+    assert_text(request, "others.0.recipe.arrays.1.order", "padded");
+    assert_number(request, "others.1.recipe.kernels.0.vectorWidth", 8);
+    assert_number(request, "others.2.recipe.kernels.0.vectorWidth", 4);
+
+    request = request_for("'orders': ['interleaved'], 'vectorWidths': [1, 8]");
+    assert_int_equal(json_array_size(at(request, "others")), 1);
+    assert_text(request, "others.0.recipe.arrays.0.order", "interleaved");
+    assert_number(request, "others.0.recipe.kernels.0.vectorWidth", 8);
+    device.model[0] ^= 1;
+    assert_null(at(request_for(""), "others.0"));
+}
+
 TEST(a_result_is_explained_in_full) {
     Problem problem = problem_of(""), other = problem_of("'shape': [8, 8]");
     json_t *reply;
@@ -338,6 +370,7 @@ int main(void) {
         CRAFTED_TEST(a_pipeline_is_an_estimate_until_every_stage_is_timed),
         CRAFTED_TEST(a_bad_pipeline_is_refused),
         CRAFTED_TEST(a_request_carries_what_is_known),
+        CRAFTED_TEST(a_request_carries_other_winners_the_most_alike_and_best_first),
         CRAFTED_TEST(a_result_is_explained_in_full),
     };
 

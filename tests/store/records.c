@@ -156,7 +156,7 @@ static int count_problems(bool stale_only) {
     Problem problem;
     int count = 0;
 
-    while (list_next_problem(store, &device, stale_only, &cursor, &problem) > 0)
+    while (list_next_problem(store, &device, NULL, stale_only, &cursor, &problem) > 0)
         count++;
     return count;
 }
