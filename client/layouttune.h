@@ -24,7 +24,19 @@ typedef struct ltune_layout ltune_layout;
 typedef struct ltune_array ltune_array;
 typedef struct ltune_kernel ltune_kernel;
 
-typedef enum { LTUNE_U8, LTUNE_U16, LTUNE_U32, LTUNE_F16, LTUNE_F32, LTUNE_F64 } ltune_type;
+typedef enum {
+    LTUNE_U8,
+    LTUNE_U16,
+    LTUNE_U32,
+    LTUNE_F16,
+    LTUNE_F32,
+    LTUNE_F64,
+    LTUNE_I8,
+    LTUNE_I16,
+    LTUNE_I32,
+    LTUNE_I64,
+    LTUNE_U64
+} ltune_type;
 
 /* Storages and orders are bits, so that a set of them is their bitwise or. */
 typedef enum {
@@ -35,6 +47,15 @@ typedef enum {
 } ltune_storage;
 
 typedef enum { LTUNE_INTERLEAVED = 1, LTUNE_PADDED = 2, LTUNE_PLANAR = 4 } ltune_order;
+
+/* What an application can take beyond the macro header and plain strides. */
+typedef enum {
+    LTUNE_GENERATED_KERNELS = 1, /* launches that only ltune_kernel_build can make */
+    LTUNE_CHANNEL_BLOCKS = 2,
+    LTUNE_TILES = 4,
+    LTUNE_SWAPPED_AXES = 8,
+    LTUNE_ALL_FEATURES = 0x7fffffff /* also those of later releases */
+} ltune_feature;
 
 typedef enum { LTUNE_MEASURED, LTUNE_ESTIMATED, LTUNE_STALE, LTUNE_DEFAULT } ltune_source;
 
@@ -68,6 +89,11 @@ int ltune_problem_set_storages(ltune_problem *problem, unsigned storages);
 int ltune_problem_set_orders(ltune_problem *problem, unsigned orders);
 int ltune_problem_set_vector_widths(ltune_problem *problem, unsigned widths);
 int ltune_problem_set_max_padding(ltune_problem *problem, unsigned percent);
+
+/* A bitwise or of ltune_feature; the default is LTUNE_GENERATED_KERNELS. An application that
+ * reaches its arrays only through this library should take LTUNE_ALL_FEATURES. One that compiles
+ * the macro header itself gets the launch that was timed with the header by taking 0. */
+int ltune_problem_set_features(ltune_problem *problem, unsigned features);
 
 /* The passes between an upload and a download. The answer then minimises the total time,
  * conversion included. 0, the default, is very many. */
@@ -151,6 +177,12 @@ ltune_order ltune_layout_order(const ltune_layout *layout);
 uint64_t ltune_layout_stride_bytes(const ltune_layout *layout, unsigned axis);
 uint64_t ltune_layout_channel_stride_bytes(const ltune_layout *layout);
 uint64_t ltune_layout_size_bytes(const ltune_layout *layout);
+
+/* Tiles and channel blocks split an axis into blocks of n: its index i then adds i % n times the
+ * stride and i / n times the block's stride. Both are 0 for an axis that is not split. */
+#define LTUNE_CHANNEL_AXIS 4
+uint64_t ltune_layout_block_size(const ltune_layout *layout, unsigned axis);
+uint64_t ltune_layout_block_stride_bytes(const ltune_layout *layout, unsigned axis);
 
 /* Arrays. Each keeps its queue and does its work there. */
 

@@ -93,15 +93,17 @@ static int result_make(const Request *request, Search *search, const Decision *d
                        json_t **ret) {
     const Shape *shape = &request->measured.shape;
     bool fewer_rows = !format_equal(&request->measured, &request->problem.format);
+    Problem stored = request->problem;
     Plan plan;
 
+    stored.features = 0;
     TRY(plan_take(request->workload, &request->problem, request->device, &decision->winner->recipe,
                   &plan));
     json_auto_t *answer = plan_to_json(&plan);
     json_auto_t *result = origin_to_json(request->device, "tunedAtUnixSeconds");
     json_t *fields = json_pack(
-        "{so so* so sO so so ss sI so so}", "problem", problem_to_json(&request->problem),
-        "measuredShape", fewer_rows ? u64_list_to_json(shape->extent, shape->rank) : NULL, "recipe",
+        "{so so* so sO so so ss sI so so}", "problem", problem_to_json(&stored), "measuredShape",
+        fewer_rows ? u64_list_to_json(shape->extent, shape->rank) : NULL, "recipe",
         recipe_to_json(&decision->winner->recipe), "layout", json_object_get(answer, "layout"),
         "plainRecipe", recipe_to_json(&decision->plain->recipe), "timing",
         result_timing_to_json(&decision->timing), "effort", effort_names.names[request->effort],

@@ -14,7 +14,7 @@ _tunectl() {
 
     case $option in
     --pattern) choices='map channel stencil transpose column row gather reduce tile chain transfer' ;;
-    --type) choices='u8 u16 u32 f16 f32 f64' ;;
+    --type) choices='u8 u16 u32 f16 f32 f64 i8 i16 i32 i64 u64' ;;
     --storage) choices='buffer image image_buffer image_from_buffer' ;;
     --order) choices='interleaved padded planar' ;;
     --vector-width) choices='1 2 4 8 16' ;;

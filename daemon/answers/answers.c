@@ -37,6 +37,8 @@ int question_from_json(const json_t *parameters, Question *ret) {
                     count);
     if (json_is_string(json_object_get(problem, "pattern")))
         return fail(EINVAL, "with a pipeline the problem names no pattern: make it a stage");
+    if (stage.problem.accept.pins)
+        return fail(EINVAL, "a pipeline chooses its stages' layout, so it takes no pins");
     ret->n_stages = (unsigned)count;
     for (size_t i = 0; i < count; i++) {
         ret->stages[i] = stage;

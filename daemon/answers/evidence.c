@@ -28,7 +28,8 @@ static bool covers(const Subject *subject, const Constraints *tried) {
     return !(accept->storages & ~tried->storages) &&
            !(accept->vector_widths & ~tried->vector_widths) &&
            (!(accept->orders & ~tried->orders) || !orders_differ(subject)) &&
-           accept->max_padding_percent <= tried->max_padding_percent;
+           accept->max_padding_percent <= tried->max_padding_percent &&
+           (!tried->pins || accept->pins == tried->pins);
 }
 
 static bool same_constraints(const Subject *subject, const Row *row) {
@@ -127,6 +128,18 @@ static int choose_cheapest(const Subject *subject, uint64_t passes, Evidence *ev
     return best >= 0 && evidence_choose(subject, &options[best], evidence) == 0;
 }
 
+/* Whether only its features keep the caller from the winner. Every tune also finds the best recipe
+ * without them, so that one counts as measured. */
+static bool winner_is_withheld(const Subject *subject, const Evidence *evidence) {
+    Problem able = subject->problem;
+    Plan plan;
+
+    able.features = FEATURES_ALL;
+    return recipe_features(&evidence->result.recipe) & ~subject->problem.features &&
+           plan_take(subject->workload, &able, subject->device, &evidence->result.recipe, &plan) ==
+               0;
+}
+
 /* Returns 0 if the result is of no use. */
 static int weigh_row(const Subject *subject, const Row *row, uint64_t passes, Evidence *ret) {
     const ResultTiming *timing = &ret->result.timing;
@@ -144,7 +157,7 @@ static int weigh_row(const Subject *subject, const Row *row, uint64_t passes, Ev
     ret->complete = covered && ret->same_shape && is_current(subject, row);
     bool usable =
         evidence_choose(subject, &winner, ret) == 0 && (!ret->same_shape || ret->as_timed);
-    ret->complete &= usable;
+    ret->complete = ret->complete && (usable || winner_is_withheld(subject, ret));
     return usable && passes == 0 ? 1 : choose_cheapest(subject, passes, ret);
 }
 

@@ -79,6 +79,7 @@ int problem_fill_request(Store *store, const Problem *problem, json_t *submitted
 
     TRY(submitted ? store_parse_workload(store, submitted, problem->source_hash, &subject.workload)
                   : subject_make(store, problem, device, &subject));
+    subject.problem.features = FEATURES_ALL;
     const Workload *workload = subject.workload;
     TRY(workload_formats(workload, &problem->format, formats));
     if (json_object_set_new(request, "problem", problem_to_json(&subject.problem)))

@@ -96,8 +96,8 @@ int database_migrate(Database *database) {
 
 /* In the order of bind_key()'s values. */
 static const char *const key_parameters[] = {
-    ":model", ":driver", ":pattern", ":hash",     ":type",   ":channels", ":rank",   ":x",
-    ":y",     ":z",      ":w",       ":storages", ":orders", ":widths",   ":padding"};
+    ":model", ":driver", ":pattern", ":hash",     ":type",   ":channels", ":rank",    ":x",
+    ":y",     ":z",      ":w",       ":storages", ":orders", ":widths",   ":padding", ":pins"};
 static_assert(COUNT_OF(key_parameters) == KEY_PARAMETERS, "a key has this many columns");
 
 static int bind_key(const Statement *statement, const Key *key) {
@@ -106,10 +106,17 @@ static int bind_key(const Statement *statement, const Key *key) {
     const Shape *shape = &problem->format.shape;
     const char *const texts[] = {key->model, key->driver, problem->pattern, problem->source_hash,
                                  type_names.names[problem->format.type]};
-    const uint64_t numbers[] = {problem->format.channels,   shape->rank,      shape->extent[0],
-                                shape->extent[1],           shape->extent[2], shape->extent[3],
-                                accept->storages,           accept->orders,   accept->vector_widths,
-                                accept->max_padding_percent};
+    const uint64_t numbers[] = {problem->format.channels,
+                                shape->rank,
+                                shape->extent[0],
+                                shape->extent[1],
+                                shape->extent[2],
+                                shape->extent[3],
+                                accept->storages,
+                                accept->orders,
+                                accept->vector_widths,
+                                accept->max_padding_percent,
+                                accept->pins};
     int code = SQLITE_OK;
 
     for (size_t i = 0; i < KEY_PARAMETERS && code == SQLITE_OK; i++) {

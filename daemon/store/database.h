@@ -11,7 +11,7 @@ typedef struct {
     Problem problem;
 } Key;
 
-#define KEY_PARAMETERS 15
+#define KEY_PARAMETERS 16
 #define MAX_STATEMENTS 64
 
 typedef struct {

@@ -70,7 +70,7 @@ int record_split(json_t *result, const char *list, SplitRecord *ret);
 int record_print(Database *database, Query *query, Text *text);
 
 #define PROBLEM_COLUMNS \
-    "pattern, hash, type, channels, rank, x, y, z, w, storages, orders, widths, padding"
+    "pattern, hash, type, channels, rank, x, y, z, w, storages, orders, widths, padding, pins"
 
 typedef enum { MERGE_ADDED, MERGE_REPLACED, MERGE_UNCHANGED, MERGE_COUNT } Merge;
 

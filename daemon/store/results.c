@@ -11,14 +11,15 @@
     " AND rank = :rank "
 #define SAME_SHAPE " AND x = :x AND y = :y AND z = :z AND w = :w "
 #define SAME_CONSTRAINTS \
-    " AND storages = :storages AND orders = :orders AND widths = :widths AND padding = :padding "
+    " AND storages = :storages AND orders = :orders AND widths = :widths AND padding = :padding" \
+    " AND pins = :pins "
 #define CURRENT " AND driver = :driver AND hash = :hash "
 #define BEST_FIRST " ORDER BY hash = :hash DESC, driver = :driver DESC, tuned_at DESC, id DESC "
 #define ABOVE " AND (x, y, z, w) >= (:x, :y, :z, :w) ORDER BY x, y, z, w LIMIT 1"
 #define BELOW " AND (x, y, z, w) < (:x, :y, :z, :w) ORDER BY x DESC, y DESC, z DESC, w DESC LIMIT 1"
 #define SELECT_ROW "SELECT id, " KEY_COLUMNS
 #define SELECT_SHAPE "SELECT rank, x, y, z, w FROM results WHERE" SAME_FAMILY
-#define ROW_COLUMNS 16
+#define ROW_COLUMNS 17
 
 Key key_make(const Device *device, const Problem *problem) {
     Key key = {.problem = *problem};
@@ -49,7 +50,8 @@ static int read_row(Query *query, Row *ret) {
     snprintf(problem->source_hash, sizeof problem->source_hash, "%s", query_text(query, 4));
     problem->format = (Format){type, sqlite3_column_int(query, 6), read_shape(query, 7)};
     problem->accept = (Constraints){sqlite3_column_int(query, 12), sqlite3_column_int(query, 13),
-                                    sqlite3_column_int(query, 14), sqlite3_column_int64(query, 15)};
+                                    sqlite3_column_int(query, 14), sqlite3_column_int64(query, 15),
+                                    sqlite3_column_int64(query, 16)};
     TRY(problem_check(problem));
     return 1;
 }
@@ -203,7 +205,7 @@ static int write_columns(Database *database, const Columns *row, bool imported) 
         TRY(database_change(database,
                             "INSERT INTO results (" KEY_COLUMNS ", tuned_at, summary) VALUES"
                             " (:model, :driver, :pattern, :hash, :type, :channels, :rank, :x, :y,"
-                            " :z, :w, :storages, :orders, :widths, :padding, ?, ?)",
+                            " :z, :w, :storages, :orders, :widths, :padding, :pins, ?, ?)",
                             &row->key, "it", row->tuned_at, row->summary));
         id = sqlite3_last_insert_rowid(database->handle);
     }

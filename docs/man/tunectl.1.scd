@@ -100,7 +100,8 @@ is the device's rate when it copies as many bytes.
 	answer is the one layout with the least weighted time.
 
 *--type* _type_
-	*u8*, *u16*, *u32*, *f16*, *f32* (default) or *f64*. OpenCL's and NumPy's
+	*u8*, *u16*, *u32*, *u64*, *i8*, *i16*, *i32*, *i64*, *f16*, *f32* (default)
+	or *f64*. OpenCL's and NumPy's
 	names work too. *u8x3* is *u8* with three channels.
 
 *--channels* _n_

@@ -44,8 +44,8 @@ static int pitch_check(const Format *format, const ArrayRecipe *recipe) {
 static int storage_check(const Format *format, const ArrayRecipe *recipe) {
     bool image = recipe->storage != STORAGE_BUFFER, own_memory = recipe->storage == STORAGE_IMAGE;
 
-    if (image && format->type == TYPE_F64)
-        return fail(EINVAL, "no image holds f64; use a buffer");
+    if (image && type_bytes(format->type) == 8)
+        return fail(EINVAL, "no image holds %s; use a buffer", type_names.names[format->type]);
     if (recipe->packed_texels && (!image || format->shape.rank > 1 ||
                                   (format->channels > 1 && recipe->order != ORDER_PLANAR)))
         return fail(EINVAL,
@@ -56,6 +56,21 @@ static int storage_check(const Format *format, const ArrayRecipe *recipe) {
                     handoff_names.names[recipe->handoff], storage_names.names[recipe->storage]);
     if (recipe->packed_texels && recipe->handoff == HANDOFF_READ_WRITE)
         return fail(EINVAL, "packed texels cannot be read_write");
+    return 0;
+}
+
+static int blocks_check(const Format *format, const ArrayRecipe *recipe) {
+    if (recipe->storage != STORAGE_BUFFER && array_recipe_features(recipe))
+        return fail(EINVAL, "channel blocks, tiles and swapped axes are only for storage buffer");
+    if (recipe->channel_block && format->channels > 1 &&
+        (recipe->order != ORDER_PLANAR || recipe->channel_block >= format->channels))
+        return fail(EINVAL, "channelBlock needs order planar, and more than %u channels",
+                    recipe->channel_block);
+    if ((recipe->tile_width || recipe->tile_height) &&
+        (recipe->tile_width < 2 || recipe->tile_height < 2))
+        return fail(EINVAL, "tiles need a tileWidth and a tileHeight, each at least 2");
+    if (format->shape.rank == 1 && (recipe->tile_width || recipe->swap_axes))
+        return fail(EINVAL, "tiles and swapped axes have no meaning in 1D");
     return 0;
 }
 
@@ -94,23 +109,32 @@ static int layout_fill(Layout *layout) {
     const ArrayRecipe *recipe = &layout->recipe;
     bool planar = recipe->order == ORDER_PLANAR, folded = array_is_folded(format, recipe->storage);
     bool flat = recipe->storage == STORAGE_BUFFER || recipe->storage == STORAGE_IMAGE_BUFFER;
-    unsigned stored = planar ? 1 : recipe->order == ORDER_PADDED ? 4 : format->channels;
+    unsigned stored = planar                          ? MAX(recipe->channel_block, 1)
+                      : recipe->order == ORDER_PADDED ? 4
+                                                      : format->channels;
     unsigned texel_pixels = recipe->packed_texels ? 4 : 1, components = stored * texel_pixels;
+    unsigned along = recipe->swap_axes ? AXIS_Y : AXIS_X, across = AXIS_X + AXIS_Y - along;
+    const unsigned tile[] = {MAX(recipe->tile_width, 1), MAX(recipe->tile_height, 1)};
     uint64_t element = type_bytes(format->type), texel = element * components;
-    uint64_t width =
-        folded ? recipe->fold_texels : divide_up(format->shape.extent[0], texel_pixels);
+    uint64_t row = round_up(format->shape.extent[along], tile[along]) * tile[across];
+    uint64_t width = folded ? recipe->fold_texels : divide_up(row, texel_pixels);
     uint64_t align = folded ? 0 : row_alignment(recipe, width * texel, texel & -texel);
-    IndexPart pitch = {.align = (unsigned)(align / element), .odd = align && recipe->odd_pitch};
-    IndexPart parts[N_AXES];
+    IndexPart pitch = {along, .align = (unsigned)(align / element),
+                       .odd = align && recipe->odd_pitch};
+    IndexPart parts[2 * N_AXES];
     unsigned n_parts = 0;
 
-    if (!planar)
-        parts[n_parts++] = (IndexPart){CHANNEL_AXIS, .align = stored};
+    if (!planar || recipe->channel_block)
+        parts[n_parts++] = (IndexPart){CHANNEL_AXIS, recipe->channel_block, .align = stored};
+    if (recipe->tile_width) {
+        parts[n_parts++] = (IndexPart){along, .block = tile[along]};
+        parts[n_parts++] = (IndexPart){across, .block = tile[across]};
+    }
     /* A row ends with a whole texel, and a folded array with a whole row of the image. */
     parts[n_parts++] =
-        align ? pitch : (IndexPart){AXIS_X, .align = components * (folded ? width : 1)};
+        align ? pitch : (IndexPart){along, .align = components * (folded ? width : 1)};
     for (unsigned axis = AXIS_Y; axis < format->shape.rank; axis++)
-        parts[n_parts++] = (IndexPart){.axis = axis};
+        parts[n_parts++] = (IndexPart){.axis = axis == AXIS_Y ? across : axis};
     /* Planes are padded like rows, but in a 2D image each has to start a row. */
     if (planar && flat && align) {
         pitch.axis = parts[n_parts - 1].axis;
@@ -136,8 +160,11 @@ int layout_compute(const Format *format, const ArrayRecipe *recipe, Layout *ret)
     TRY(order_check(format, recipe));
     TRY(storage_check(format, recipe));
     TRY(pitch_check(format, recipe));
+    TRY(blocks_check(format, recipe));
     if (format->channels == 1)
         layout.recipe.order = ORDER_INTERLEAVED;
+    if (format->channels == 1 || recipe->channel_block == 1)
+        layout.recipe.channel_block = 0;
     TRY(layout_fill(&layout));
     *ret = layout;
     return 0;
@@ -163,7 +190,8 @@ bool layout_same_strides(const Layout *a, const Layout *b) {
     uint64_t extents[N_AXES];
 
     format_extents(&a->format, extents);
-    return format_equal(&a->format, &b->format) && index_map_same(&a->map, &b->map, extents);
+    return format_equal(&a->format, &b->format) && a->offset_bytes == b->offset_bytes &&
+           index_map_same(&a->map, &b->map, extents);
 }
 
 unsigned layout_padding_percent(const Layout *layout) {
@@ -172,12 +200,31 @@ unsigned layout_padding_percent(const Layout *layout) {
     return (unsigned)MIN(divide_up((layout->size_bytes - packed) * 100, packed), ANY_PADDING);
 }
 
+static void blocks_print(Text *text, const Layout *layout) {
+    unsigned rank = layout->format.shape.rank;
+    uint64_t sizes[N_AXES], strides[N_AXES];
+
+    for (unsigned i = 0; i <= rank; i++) {
+        const AxisMap *axis = &layout->map.axes[i < rank ? i : CHANNEL_AXIS];
+
+        sizes[i] = axis->block;
+        strides[i] = axis->block_stride * type_bytes(layout->format.type);
+    }
+    text_add(text, "'blockSizes':");
+    text_add_list(text, sizes, rank + 1);
+    text_add(text, ",'blockStrideBytes':");
+    text_add_list(text, strides, rank + 1);
+    text_add(text, ",");
+}
+
 void layout_print(Text *text, const Layout *layout, const KernelRecipe *kernel) {
     text_add(text, "{'storage':'%s','order':'%s','strideBytes':",
              storage_names.names[layout->recipe.storage], order_names.names[layout->order_asked]);
     text_add_list(text, layout->stride_bytes, layout->format.shape.rank);
     text_add(text, ",'channelStrideBytes':%llu,'sizeBytes':%llu,",
              LLU(layout->channel_stride_bytes), LLU(layout->size_bytes));
+    if (!index_map_is_strided(&layout->map))
+        blocks_print(text, layout);
     if (kernel)
         launch_print_fields(text, kernel);
     else

@@ -3,6 +3,8 @@ schema_sources += files(
   'drivers.c',
   'index_map.c',
   'layout.c',
+  'layout_foreign.c',
+  'pins.c',
   'problem.c',
   'problem_text.c',
   'recipe.c',

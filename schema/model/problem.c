@@ -1,5 +1,7 @@
 #include "schema/model/problem.h"
 
+#include "schema/model/pins.h"
+
 #include <string.h>
 
 const Names storage_names = {
@@ -7,6 +9,9 @@ const Names storage_names = {
     (const char *const[]){"buffer", "image", "image_buffer", "image_from_buffer"}};
 const Names order_names = {"order", ORDER_COUNT,
                            (const char *const[]){"interleaved", "padded", "planar"}};
+const Names feature_names = {
+    "feature", 4,
+    (const char *const[]){"generated_kernels", "channel_blocks", "tiles", "swapped_axes"}};
 const Names effort_names = {"effort", EFFORT_COUNT,
                             (const char *const[]){"quick", "normal", "exhaustive"}};
 const Names source_names = {"source", SOURCE_COUNT,
@@ -150,8 +155,24 @@ static int constraints_from_json(const json_t *json, Constraints *ret) {
                                fail(EINVAL, "\"vectorWidths\" may hold only 1, 2, 4, 8 and 16"));
         ret->vector_widths |= (unsigned)widths[i];
     }
+    TRY(pins_from_json(json, ret));
     return field_unsigned(json, "maxPaddingPercent", OPTIONAL, 0, ANY_PADDING,
                           &ret->max_padding_percent);
+}
+
+/* A later release's caller may name features that this one does not know. */
+static int features_from_json(const json_t *json, unsigned *ret) {
+    json_t *list = NULL, *entry;
+    size_t i;
+
+    TRY(field_array(json, "features", OPTIONAL, &list));
+    json_array_foreach (list, i, entry) {
+        if (!json_is_string(entry))
+            return field_blame("features", fail(EINVAL, "\"features\" must hold strings"));
+        int bit = names_find(&feature_names, json_string_value(entry));
+        *ret |= bit < 0 ? 0 : 1U << bit;
+    }
+    return 0;
 }
 
 int format_from_json(const json_t *json, Format *ret) {
@@ -177,6 +198,7 @@ int problem_from_json(const json_t *json, Problem *ret) {
     memcpy(problem.source_hash, hash, strlen(hash) + 1);
     TRY(format_from_json(json, &problem.format));
     TRY(constraints_from_json(json, &problem.accept));
+    TRY(features_from_json(json, &problem.features));
     TRY(problem_check(&problem));
     *ret = problem;
     return 0;
@@ -222,6 +244,9 @@ void problem_print(Text *text, const Problem *problem) {
         set_print(text, "vectorWidths", accept->vector_widths, NULL);
     if (accept->max_padding_percent != ANY_PADDING)
         text_add(text, ",'maxPaddingPercent':%u", accept->max_padding_percent);
+    if (problem->features)
+        set_print(text, "features", problem->features, &feature_names);
+    pins_print_field(text, accept);
     text_add(text, "}");
 }
 

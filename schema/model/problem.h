@@ -29,6 +29,17 @@ typedef enum {
     SOURCE_COUNT
 } Source;
 
+/* What a caller can run beyond the frozen macro header and plain strides. Every problem is tuned
+ * with all of them, and each caller gets the best that was measured with its own. */
+typedef enum {
+    FEATURE_GENERATED_KERNELS = 1 << 0,
+    FEATURE_CHANNEL_BLOCKS = 1 << 1,
+    FEATURE_TILES = 1 << 2,
+    FEATURE_SWAPPED_AXES = 1 << 3,
+    FEATURES_ALL = (1 << 4) - 1
+} Feature;
+
+extern const Names feature_names; /* by the number of the bit */
 extern const Names storage_names, order_names, effort_names, source_names;
 
 /* Fastest axis first. Extents past the rank are 1. */
@@ -51,16 +62,18 @@ typedef struct {
     unsigned orders;              /* bit per Order */
     unsigned vector_widths;       /* the widths themselves, or-ed: 1 | 4 */
     unsigned max_padding_percent; /* of the packed size, a padded channel included */
+    uint64_t pins;                /* see pins.h */
 } Constraints;
 
 /* What a caller that names nothing accepts. Later storages and orders never join it. */
-#define CONSTRAINTS_ANY ((Constraints){0xf, 0x7, 0x1f, ANY_PADDING})
+#define CONSTRAINTS_ANY ((Constraints){0xf, 0x7, 0x1f, ANY_PADDING, 0})
 
 typedef struct {
     char pattern[NAME_SIZE];
     char source_hash[HASH_TEXT_SIZE]; /* empty: the name's latest source */
     Format format;
     Constraints accept;
+    unsigned features; /* a set of Feature; no part of a result's key */
 } Problem;
 
 uint64_t shape_pixels(const Shape *shape);

@@ -45,6 +45,27 @@ bool recipe_equal(const Recipe *a, const Recipe *b) {
     return record_equal(recipe_fields, a, b);
 }
 
+static unsigned record_features(const RecipeField *fields, const void *record) {
+    unsigned features = 0;
+
+    for (const RecipeField *field = fields; field->key; field++) {
+        unsigned number = field_number(field, record);
+
+        features |= number != field->least ? field->feature : 0;
+        for (unsigned i = 0; field->fields && i < number; i++)
+            features |= record_features(field->fields, list_entry(field, record, i));
+    }
+    return features;
+}
+
+unsigned array_recipe_features(const ArrayRecipe *recipe) {
+    return record_features(array_recipe_fields, recipe);
+}
+
+unsigned recipe_features(const Recipe *recipe) {
+    return record_features(recipe_fields, recipe);
+}
+
 static int record_read(const RecipeField *fields, const json_t *json, char *record);
 
 static int list_read(const RecipeField *field, const json_t *json, char *record) {
@@ -154,6 +175,10 @@ static json_t *record_to_json(const RecipeField *fields, const void *record) {
 
     record_print(&text, fields, record);
     return text_take_json(&text);
+}
+
+void array_recipe_print(Text *text, const ArrayRecipe *recipe) {
+    record_print(text, array_recipe_fields, recipe);
 }
 
 void recipe_print(Text *text, const Recipe *recipe) {

@@ -11,6 +11,11 @@
 #define MAX_WORK_GROUP 65536
 #define MAX_STEPS 4096
 #define MAX_TILE_PADDING 256
+#define MAX_TILE_SIDE 256
+#define MAX_BLOCK_PIXELS 16
+#define MAX_PREFETCH 128
+#define MAX_SPLIT 1024
+#define MAX_COPIES 64
 
 /* How a kernel's writes reach an image. */
 typedef enum {
@@ -47,6 +52,12 @@ typedef struct {
     unsigned fold_texels; /* 1D in image or image_from_buffer: the 2D width, a power of two */
     bool packed_texels;   /* 1D in any image, one channel or planar: four pixels to a texel */
     Handoff handoff;
+
+    /* Only for buffers: */
+    unsigned channel_block; /* planar: each plane holds this many channels, interleaved */
+    unsigned tile_width,
+        tile_height; /* such rectangles lie together, and a "row" is one of tiles */
+    bool swap_axes;  /* y runs fastest, and a "row" is a column */
 } ArrayRecipe;
 
 /* The tile covers work_group[0] * vector_width by work_group[1] * steps pixels, plus its halo. */
@@ -62,6 +73,13 @@ typedef struct {
     unsigned work_group[3]; /* each at least 1 */
     unsigned steps;         /* vectors per work-item; above 1 only with a tile or a sum */
     TileRecipe tile;
+
+    /* Only for generated kernels. 0 is off, and so is a block or split of 1. The fields above
+     * must make a valid launch by themselves, since the macro header gets only those. */
+    unsigned block_y, block_z; /* pixels per work-item along those axes */
+    unsigned prefetch;         /* vectors that a row or column kernel loads ahead */
+    unsigned split;            /* work-items that share a row or column, times the work-group */
+    unsigned copies;           /* of each accumulator in a work-group's local memory */
 } KernelRecipe;
 
 /* Arrays and kernels stand in their workload's order. */
@@ -76,9 +94,14 @@ typedef struct {
 bool array_recipe_equal(const ArrayRecipe *a, const ArrayRecipe *b);
 bool recipe_equal(const Recipe *a, const Recipe *b);
 
+/* The set of Feature that a caller needs to run it. */
+unsigned recipe_features(const Recipe *recipe);
+unsigned array_recipe_features(const ArrayRecipe *recipe);
+
 /* Varlink types ArrayRecipe and Recipe. Readers check ranges; writers leave out defaults. */
 int array_recipe_from_json(const json_t *json, ArrayRecipe *ret);
 json_t *array_recipe_to_json(const ArrayRecipe *recipe);
+void array_recipe_print(Text *text, const ArrayRecipe *recipe);
 int recipe_from_json(const json_t *json, Recipe *ret);
 json_t *recipe_to_json(const Recipe *recipe);
 void recipe_print(Text *text, const Recipe *recipe);

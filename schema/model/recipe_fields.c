@@ -16,7 +16,8 @@ const AspectInfo aspects[ASPECT_COUNT] = {
     [ASPECT_TRANSFER] = {"transfer", "transfer", "auto"},
 };
 
-/* Rows are printed in this order. A new one must be optional, since stored recipes lack it. */
+/* Rows are printed in this order. A new one must be optional, since stored recipes lack it, and
+ * needs a feature, since older callers would ignore it. */
 
 const RecipeField array_recipe_fields[] = {
     {"storage", offsetof(ArrayRecipe, storage), RECIPE_CHOICE, REQUIRED, .names = &storage_names,
@@ -33,6 +34,15 @@ const RecipeField array_recipe_fields[] = {
      .label = " packed"},
     {"handoff", offsetof(ArrayRecipe, handoff), RECIPE_CHOICE, .names = &handoff_names,
      .aspect = ASPECT_STORAGE, .label = " via "},
+    {"channelBlock", offsetof(ArrayRecipe, channel_block), RECIPE_POWER_OF_TWO,
+     .most = MAX_CHANNELS / 2, .feature = FEATURE_CHANNEL_BLOCKS, .aspect = ASPECT_ORDER,
+     .label = " blocks of "},
+    {"tileWidth", offsetof(ArrayRecipe, tile_width), RECIPE_POWER_OF_TWO, .most = MAX_TILE_SIDE,
+     .feature = FEATURE_TILES, .aspect = ASPECT_ORDER, .label = " tiles "},
+    {"tileHeight", offsetof(ArrayRecipe, tile_height), RECIPE_POWER_OF_TWO, .most = MAX_TILE_SIDE,
+     .feature = FEATURE_TILES, .aspect = ASPECT_ORDER, .label = "x"},
+    {"swapAxes", offsetof(ArrayRecipe, swap_axes), RECIPE_FLAG, .feature = FEATURE_SWAPPED_AXES,
+     .aspect = ASPECT_ORDER, .label = " swapped"},
     {0},
 };
 
@@ -55,6 +65,16 @@ const RecipeField kernel_recipe_fields[] = {
      .aspect = ASPECT_GROUP, .label = " by "},
     {"tile", offsetof(KernelRecipe, tile), RECIPE_RECORD, .fields = tile_recipe_fields,
      .aspect = ASPECT_TILE},
+    {"blockY", offsetof(KernelRecipe, block_y), RECIPE_NUMBER, .most = MAX_BLOCK_PIXELS,
+     .feature = FEATURE_GENERATED_KERNELS, .aspect = ASPECT_WIDTH, .label = " rows "},
+    {"blockZ", offsetof(KernelRecipe, block_z), RECIPE_NUMBER, .most = MAX_BLOCK_PIXELS,
+     .feature = FEATURE_GENERATED_KERNELS, .aspect = ASPECT_WIDTH, .label = " slices "},
+    {"prefetch", offsetof(KernelRecipe, prefetch), RECIPE_NUMBER, .most = MAX_PREFETCH,
+     .feature = FEATURE_GENERATED_KERNELS, .aspect = ASPECT_WIDTH, .label = " ahead "},
+    {"split", offsetof(KernelRecipe, split), RECIPE_POWER_OF_TWO, .most = MAX_SPLIT,
+     .feature = FEATURE_GENERATED_KERNELS, .aspect = ASPECT_GROUP, .label = " split "},
+    {"copies", offsetof(KernelRecipe, copies), RECIPE_NUMBER, .most = MAX_COPIES,
+     .feature = FEATURE_GENERATED_KERNELS, .aspect = ASPECT_GROUP, .label = " copies "},
     {0},
 };
 

@@ -44,6 +44,7 @@ struct RecipeField {
     const Names *names;
     const RecipeField *fields;
     size_t entry_size, count_offset; /* of a list */
+    Feature feature;                 /* that a caller needs if the field is used */
     Aspect aspect;
     const char *label; /* goes before the value; NULL for the field that leads its aspect */
     bool relabels;     /* a flag whose label replaces that of the field before it */

@@ -16,10 +16,23 @@
     ROW(TYPE_F32, "f32", 4, NUMBER_FLOAT, true, "float", "float", "uint", TYPE_F32, \
         {"float32", "fp32"}) \
     ROW(TYPE_F64, "f64", 8, NUMBER_FLOAT, true, "double", "double", "ulong", TYPE_F64, \
-        {"float64", "fp64"})
+        {"float64", "fp64"}) \
+    ROW(TYPE_I8, "i8", 1, NUMBER_INTEGER, true, "char", "char", "uchar", TYPE_I64, \
+        {"int8", "int8_t"}) \
+    ROW(TYPE_I16, "i16", 2, NUMBER_INTEGER, true, "short", "short", "ushort", TYPE_I64, \
+        {"int16", "int16_t"}) \
+    ROW(TYPE_I32, "i32", 4, NUMBER_INTEGER, true, "int", "int", "uint", TYPE_I64, \
+        {"int32", "int32_t"}) \
+    ROW(TYPE_I64, "i64", 8, NUMBER_INTEGER, true, "long", "long", "ulong", TYPE_I64, \
+        {"int64", "int64_t"}) \
+    ROW(TYPE_U64, "u64", 8, NUMBER_INTEGER, false, "ulong", "ulong", "ulong", TYPE_U64, \
+        {"uint64", "uint64_t"})
 
 #define TYPE_CONSTANT(constant, ...) constant,
 typedef enum { ELEMENT_TYPES(TYPE_CONSTANT) TYPE_COUNT } ElementType;
+
+/* The frozen macro header knows only the first types. */
+#define HEADER_TYPE_COUNT (TYPE_F64 + 1)
 
 typedef enum { NUMBER_INTEGER, NUMBER_FLOAT } NumberKind;
 
@@ -44,6 +57,11 @@ static inline unsigned type_bytes(ElementType type) {
 
 static inline bool type_is_float(ElementType type) {
     return element_types[type].kind == NUMBER_FLOAT;
+}
+
+/* A total is kept with atomics, which take 32 or 64 bits. */
+static inline bool type_holds_totals(ElementType type) {
+    return type_bytes(type) >= 4;
 }
 
 /* The type with exactly that name, OpenCL spelling or alias, or -EINVAL with the choices. */

@@ -1,39 +1,7 @@
-/* Whether a recipe has a meaning, and whether the caller accepts it. */
+/* Whether a recipe has a meaning. */
 #include "schema/plan/plan.h"
 
-#include "schema/plan/options.h"
-
 #include <string.h>
-
-/* Whether either array's channel count rules out the other's order. */
-static bool orders_may_differ(const Layout *a, const Layout *b) {
-    return a->format.channels == 1 || b->format.channels == 1 ||
-           !order_has_meaning(a->recipe.order, a->recipe.storage, b->format.channels) ||
-           !order_has_meaning(b->recipe.order, b->recipe.storage, a->format.channels);
-}
-
-static bool layouts_tied(const Layout *a, const Layout *b) {
-    ArrayRecipe recipe = a->recipe;
-
-    recipe.handoff = b->recipe.handoff;
-    if (orders_may_differ(a, b))
-        recipe.order = b->recipe.order;
-    if ((a->format.shape.rank == 1) != (b->format.shape.rank == 1))
-        recipe.fold_texels = b->recipe.fold_texels;
-    return array_recipe_equal(&recipe, &b->recipe);
-}
-
-static int array_make(Plan *plan, unsigned index, const Format *format) {
-    const WorkloadArray *array = &plan->workload->arrays[index];
-    ArrayRecipe *recipe = &plan->recipe.arrays[index];
-
-    TRY(layout_compute(format, recipe, &plan->layouts[index]));
-    *recipe = plan->layouts[index].recipe;
-    if (!layouts_tied(&plan->layouts[index], &plan->layouts[array->layout_of]))
-        return fail(EINVAL, "it must have the layout of %s",
-                    plan->workload->arrays[array->layout_of].name);
-    return 0;
-}
 
 static int work_group_check(const Kernel *kernel, const KernelRecipe *recipe, unsigned rank) {
     const unsigned *group = recipe->work_group, *fixed = kernel->fixed_work_group;
@@ -83,8 +51,24 @@ static int write_check(const Kernel *kernel, unsigned width, const Parameter *pa
     return 0;
 }
 
+/* The fields that only generated kernels have. */
+static int generated_check(const Kernel *kernel, const KernelRecipe *recipe, unsigned rank) {
+    bool walks = kernel->form == FORM_ROW || kernel->form == FORM_COLUMN;
+
+    if ((recipe->block_y || recipe->block_z) &&
+        (walks || kernel->form == FORM_GROUP || kernel->fixed_work_group[0] || recipe->tile.used))
+        return fail(EINVAL, "blockY and blockZ need a pixel or sum kernel with no tile and no "
+                            "fixed work-group");
+    if (rank < (recipe->block_z ? 3 : recipe->block_y ? 2 : 1))
+        return fail(EINVAL, "a %uD array has no axis for that block", rank);
+    if ((recipe->prefetch || recipe->split) && !walks)
+        return fail(EINVAL, "prefetch and split need a row or column kernel");
+    return 0;
+}
+
 static int launch_check(const Plan *plan, const Kernel *kernel, const KernelRecipe *recipe) {
     unsigned width = recipe->vector_width;
+    unsigned rank = plan->layouts[kernel_domain(kernel)->index].format.shape.rank;
 
     if (!is_power_of_two(width) || width > MAX_VECTOR_WIDTH)
         return fail(EINVAL, "a vector width is 1, 2, 4, 8 or 16, not %u", width);
@@ -94,8 +78,8 @@ static int launch_check(const Plan *plan, const Kernel *kernel, const KernelReci
         return fail(EINVAL, "steps must be from 1 to %d", MAX_STEPS);
     if (recipe->steps > 1 && !recipe->tile.used && kernel->form != FORM_SUM)
         return fail(EINVAL, "several steps need a tile or a sum");
-    TRY(work_group_check(kernel, recipe,
-                         plan->layouts[kernel_domain(kernel)->index].format.shape.rank));
+    TRY(work_group_check(kernel, recipe, rank));
+    TRY(generated_check(kernel, recipe, rank));
     for (unsigned i = 0; i < kernel->n_parameters; i++) {
         const Parameter *parameter = &kernel->parameters[i];
 
@@ -118,6 +102,14 @@ int plan_check_kernel(const Plan *plan, unsigned kernel) {
                        launch_check(plan, declared, &plan->recipe.kernels[kernel]));
 }
 
+static void clear_counts_of_one(KernelRecipe *recipe) {
+    unsigned *counts[] = {&recipe->block_y, &recipe->block_z, &recipe->split};
+
+    for (size_t i = 0; i < COUNT_OF(counts); i++)
+        if (*counts[i] == 1)
+            *counts[i] = 0;
+}
+
 int plan_make(const Workload *workload, const Format *format, const Recipe *recipe, Plan *ret) {
     Plan plan = {.workload = workload, .recipe = *recipe};
     Format formats[MAX_ARRAYS];
@@ -127,109 +119,19 @@ int plan_make(const Workload *workload, const Format *format, const Recipe *reci
         return fail(EINVAL, "the recipe is for %u arrays and %u kernels, but %s has %u and %u",
                     recipe->n_arrays, recipe->n_kernels, workload->name, workload->n_arrays,
                     workload->n_kernels);
-    for (unsigned i = 0; i < workload->n_arrays; i++)
-        TRY(fail_within("array", workload->arrays[i].name, array_make(&plan, i, &formats[i])));
+    for (unsigned i = 0; i < workload->n_arrays; i++) {
+        TRY(fail_within("array", workload->arrays[i].name,
+                        layout_compute(&formats[i], &recipe->arrays[i], &plan.layouts[i])));
+        plan.recipe.arrays[i] = plan.layouts[i].recipe;
+    }
     for (unsigned i = 0; i < workload->n_kernels; i++) {
         const Parameter *tiled = kernel_tiled(&workload->kernels[i]);
 
+        clear_counts_of_one(&plan.recipe.kernels[i]);
         TRY(plan_check_kernel(&plan, i));
         if (tiled && formats[tiled->index].channels == 1)
             plan.recipe.kernels[i].tile.order = ORDER_INTERLEAVED;
     }
     *ret = plan;
     return 0;
-}
-
-static int layout_accepted(const Layout *layout, const Constraints *accept, bool first_input) {
-    const ArrayRecipe *recipe = &layout->recipe;
-    unsigned channels = layout->format.channels, padding = layout_padding_percent(layout);
-    bool could_comply = first_input || channels == 3 || accept->orders != 1U << ORDER_PADDED;
-
-    if (!(accept->storages >> recipe->storage & 1))
-        return fail(EINVAL, "storage %s is not accepted", storage_names.names[recipe->storage]);
-    if (channels > 1 && could_comply && !(accept->orders >> recipe->order & 1))
-        return fail(EINVAL, "order %s is not accepted", order_names.names[recipe->order]);
-    if (padding > accept->max_padding_percent)
-        return fail(EINVAL, "its padding of %u%% is more than the accepted %u%%", padding,
-                    accept->max_padding_percent);
-    return 0;
-}
-
-int plan_accepted(const Plan *plan, const Constraints *accept) {
-    const Workload *workload = plan->workload;
-
-    for (unsigned i = 0; i < workload->n_arrays; i++)
-        if (!workload->arrays[i].total)
-            TRY(fail_within(
-                "array", workload->arrays[i].name,
-                layout_accepted(&plan->layouts[i], accept, i == workload->first_input)));
-    for (unsigned i = 0; i < workload->n_kernels; i++)
-        if (!(accept->vector_widths & plan->recipe.kernels[i].vector_width))
-            return fail(EINVAL, "kernel %s: vector width %u is not accepted",
-                        workload->kernels[i].name, plan->recipe.kernels[i].vector_width);
-    return 0;
-}
-
-/* The first kernel that touches an array, whose launch is shown with its layout. */
-static const KernelRecipe *first_user(const Plan *plan, unsigned array) {
-    for (unsigned k = 0; k < plan->workload->n_kernels; k++) {
-        const Kernel *kernel = &plan->workload->kernels[k];
-
-        for (unsigned i = 0; i < kernel->n_parameters; i++)
-            if (parameter_is_array(&kernel->parameters[i]) && kernel->parameters[i].index == array)
-                return &plan->recipe.kernels[k];
-    }
-    return NULL;
-}
-
-static void arrays_print(Text *text, const Plan *plan) {
-    for (unsigned i = 0; i < plan->workload->n_arrays; i++) {
-        text_add_separator(text, i);
-        text_add(text, "{'name':'%s',", plan->workload->arrays[i].name);
-        format_print_fields(text, &plan->layouts[i].format);
-        text_add(text, ",'layout':");
-        layout_print(text, &plan->layouts[i], first_user(plan, i));
-        text_add(text, "}");
-    }
-}
-
-static void kernel_print(Text *text, const Plan *plan, unsigned index, char **ret_options) {
-    *ret_options = plan_build_options(plan, index);
-    text->failed |= !*ret_options;
-    text_add(text, "{'name':'%s',", plan->workload->kernels[index].name);
-    launch_print_fields(text, &plan->recipe.kernels[index]);
-    text_add(text, ",'buildOptions':'%s'}", *ret_options ? *ret_options : "");
-}
-
-void plan_print_fields(Text *text, const Plan *plan, unsigned omit) {
-    const Workload *workload = plan->workload;
-    CLEANUP(free) char *first_options = NULL;
-
-    text_add(text, "'recipe':");
-    recipe_print(text, &plan->recipe);
-    text_add(text, ",'arrays':[");
-    if (!(omit & OMIT_DERIVED))
-        arrays_print(text, plan);
-    text_add(text, "],'kernels':[");
-    for (unsigned i = 0; !(omit & OMIT_DERIVED) && i < workload->n_kernels; i++) {
-        CLEANUP(free) char *options = NULL;
-
-        text_add_separator(text, i);
-        kernel_print(text, plan, i, i ? &options : &first_options);
-    }
-    text_add(text, "]");
-    if (omit & OMIT_FIRST)
-        return;
-    text_add(text, ",'buildOptions':'%s','layout':", first_options ? first_options : "");
-    layout_print(text, &plan->layouts[workload->first_input],
-                 workload->n_kernels ? &plan->recipe.kernels[0] : NULL);
-}
-
-json_t *plan_to_json(const Plan *plan) {
-    Text text = {0};
-
-    text_add(&text, "{");
-    plan_print_fields(&text, plan, 0);
-    text_add(&text, "}");
-    return text_take_json(&text);
 }

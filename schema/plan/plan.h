@@ -18,10 +18,14 @@ int plan_make(const Workload *workload, const Format *format, const Recipe *reci
 int plan_check_kernel(const Plan *plan, unsigned kernel);
 
 /* Fail, naming the limit or constraint, unless the device can run it or the caller accepts it.
- * Constraints bind every array but totals; an order binds only where it has a meaning. */
+ * Constraints bind every array but totals and pinned ones; an order binds only where it has a
+ * meaning. Arrays that the workload ties together must have one layout, unless they are pinned. */
 int layout_fits(const Layout *layout, const Limits *limits);
 int plan_fits(const Plan *plan, const Limits *limits);
 int plan_accepted(const Plan *plan, const Constraints *accept);
+
+/* Fails unless a caller with that set of Feature can run it. */
+int plan_runs_with(const Plan *plan, unsigned features);
 
 /* Why the device cannot run lanes in a loop, or NULL. */
 const char *device_refuses_loops(const Device *device);

@@ -68,12 +68,16 @@ int layout_fits(const Layout *layout, const Limits *limits) {
 
 /* Copies move f64 as bits; only kernels that compute with it need the device's support. */
 static int array_fits(const Plan *plan, unsigned index, const Limits *limits) {
-    bool f64 = plan->layouts[index].format.type == TYPE_F64 && plan->workload->n_kernels > 0;
+    ElementType type = plan->layouts[index].format.type;
+    bool f64 = type == TYPE_F64 && plan->workload->n_kernels > 0;
 
     if (f64 && !limits->f64)
         return fail(EOPNOTSUPP, "the device has no f64");
-    if (f64 && plan->workload->arrays[index].total && !limits->atomics_64)
-        return fail(EOPNOTSUPP, "the device lacks the 64-bit atomics that an f64 total needs");
+    if (type_bytes(type) == 8 && plan->workload->arrays[index].total && !limits->atomics_64)
+        return fail(EOPNOTSUPP,
+                    "the device lacks the 64-bit atomics that a total of %s needs; give it a "
+                    "32-bit \"type\" in the manifest",
+                    type_names.names[type]);
     return layout_fits(&plan->layouts[index], limits);
 }
 

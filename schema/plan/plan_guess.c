@@ -104,6 +104,7 @@ int plan_take(const Workload *workload, const Problem *problem, const Device *de
     Plan plan;
 
     TRY(plan_make(workload, &problem->format, recipe, &plan));
+    TRY(plan_runs_with(&plan, problem->features));
     TRY(plan_accepted(&plan, &problem->accept));
     if (device)
         TRY(plan_fits(&plan, &device->limits));
@@ -125,7 +126,8 @@ int plan_adapt(const Workload *workload, const Problem *problem, const Device *d
     do {
         Recipe repaired = lessened;
 
-        recipe_repair(workload, formats, device ? &device->limits : NULL, 0, 0, &repaired);
+        recipe_repair(workload, formats, device ? &device->limits : NULL, &problem->accept, 0,
+                      &repaired);
         result = plan_take(workload, problem, device, &repaired, ret);
     } while (result < 0 && lessen_padding(&lessened));
     return result;
@@ -167,12 +169,15 @@ int plan_graft(const Workload *workload, const Problem *problem, const Device *d
             reorder |= 1U << i;
     }
 
-    /* Only the orders: with another fold or pitch the stages would no longer share a layout. */
+    /* With another fold or pitch the stages would no longer share a layout. */
     Recipe repaired = grafted;
-    recipe_repair(workload, formats, NULL, problem->accept.orders, reorder, &repaired);
-    for (unsigned i = 0; i < workload->n_arrays; i++)
-        grafted.arrays[i].order = repaired.arrays[i].order;
-    return plan_take(workload, problem, device, &grafted, ret);
+    recipe_repair(workload, formats, NULL, &problem->accept, reorder, &repaired);
+    for (unsigned i = 0; i < workload->n_arrays; i++) {
+        repaired.arrays[i].fold_texels = grafted.arrays[i].fold_texels;
+        repaired.arrays[i].align_bytes = grafted.arrays[i].align_bytes;
+        repaired.arrays[i].odd_pitch = grafted.arrays[i].odd_pitch;
+    }
+    return plan_take(workload, problem, device, &repaired, ret);
 }
 
 static Recipe default_recipe(const Workload *workload, const Problem *problem,
@@ -189,7 +194,7 @@ static Recipe default_recipe(const Workload *workload, const Problem *problem,
             array->align_bytes = BYTES_PER_ITEM;
         array->handoff = handoff_simplest(wanted.storage, workload->arrays[i].in_place);
     }
-    recipe_repair(workload, formats, NULL, problem->accept.orders, ~(1U << workload->first_input),
+    recipe_repair(workload, formats, NULL, &problem->accept, ~(1U << workload->first_input),
                   &recipe);
     for (unsigned i = 0; i < workload->n_kernels; i++) {
         const Kernel *kernel = &workload->kernels[i];

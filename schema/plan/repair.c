@@ -1,6 +1,7 @@
 #include "schema/plan/repair.h"
 
 #include "schema/model/layout.h"
+#include "schema/model/pins.h"
 
 static Order repair_order(const Format *format, const ArrayRecipe *recipe, unsigned accepted) {
     unsigned possible = 0;
@@ -44,17 +45,38 @@ static unsigned repair_alignment(const Format *format, const ArrayRecipe *recipe
     return MAX(recipe->align_bytes, (unsigned)power_of_two_above(needed));
 }
 
+static void repair_blocks(const Format *format, ArrayRecipe *recipe) {
+    bool buffer = recipe->storage == STORAGE_BUFFER;
+
+    /* One block of all the channels is the interleaved order. */
+    if (buffer && recipe->order == ORDER_PLANAR && recipe->channel_block >= format->channels)
+        recipe->order = ORDER_INTERLEAVED;
+    if (!buffer || recipe->order != ORDER_PLANAR)
+        recipe->channel_block = 0;
+    if (!buffer || format->shape.rank == 1) {
+        recipe->tile_width = recipe->tile_height = 0;
+        recipe->swap_axes = false;
+    }
+}
+
 void recipe_repair(const Workload *workload, const Format *formats, const Limits *limits,
-                   unsigned accepted_orders, unsigned reorder, Recipe *recipe) {
+                   const Constraints *accept, unsigned reorder, Recipe *recipe) {
     unsigned folds[MAX_ARRAYS] = {0}, alignments[MAX_ARRAYS] = {0};
 
     for (unsigned i = 0; i < workload->n_arrays; i++) {
         ArrayRecipe *array = &recipe->arrays[i];
         unsigned group = workload->arrays[i].layout_of;
-        bool folded = array_is_folded(&formats[i], array->storage);
 
+        if (constraints_find_pin(accept, i, array)) {
+            array->handoff = handoff_simplest(array->storage, workload->arrays[i].in_place);
+            if (array_is_folded(&formats[i], array->storage))
+                array->fold_texels = repair_fold(&formats[i], array, limits);
+            continue;
+        }
+        bool folded = array_is_folded(&formats[i], array->storage);
         if (reorder >> i & 1 && !workload->arrays[i].total)
-            array->order = repair_order(&formats[i], array, accepted_orders);
+            array->order = repair_order(&formats[i], array, accept->orders);
+        repair_blocks(&formats[i], array);
         array->fold_texels = folded ? repair_fold(&formats[i], array, limits) : 0;
         if (folded || array->storage == STORAGE_IMAGE) {
             array->align_bytes = 0;
@@ -69,6 +91,8 @@ void recipe_repair(const Workload *workload, const Format *formats, const Limits
         ArrayRecipe *array = &recipe->arrays[i];
         unsigned group = workload->arrays[i].layout_of;
 
+        if (constraints_find_pin(accept, i, NULL))
+            continue;
         array->fold_texels = array->fold_texels ? folds[group] : 0;
         array->align_bytes = alignments[group];
     }

@@ -19,6 +19,13 @@ CREATE TABLE kernels (
 CREATE INDEX kernels_by_program ON kernels (model, program);
 CREATE INDEX kernels_by_name ON kernels (name);
 
+-- The arrays that a problem pins, a byte for each.
+ALTER TABLE results ADD COLUMN pins INTEGER NOT NULL DEFAULT 0;
+DROP INDEX results_by_problem;
+CREATE UNIQUE INDEX results_by_problem ON results
+  (model, pattern, type, channels, rank, x, y, z, w, storages, orders, widths, padding, pins, driver,
+   hash);
+
 -- These columns only rank records. One that is dated ahead of the clock ranks last.
 UPDATE results SET tuned_at = 0 WHERE tuned_at > strftime('%s', 'now') + 300;
 UPDATE probes SET probed_at = 0 WHERE probed_at > strftime('%s', 'now') + 300;

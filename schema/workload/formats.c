@@ -25,9 +25,7 @@ static int format_derive(const Workload *workload, const WorkloadArray *array,
 
     *ret = *problem;
     if (array->total) {
-        ret->type = !type_is_float(problem->type) ? TYPE_U32
-                    : problem->type == TYPE_F64   ? TYPE_F64
-                                                  : TYPE_F32;
+        ret->type = element_types[problem->type].total;
         ret->channels = input_channels ? input_channels : problem->channels;
         ret->shape = (Shape){1, {1, 1, 1, 1}};
     } else {

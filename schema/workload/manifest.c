@@ -115,8 +115,8 @@ static int read_type(const json_t *json, WorkloadArray *array) {
     if (!text)
         return 0;
     TRY(type_parse(text, &type));
-    if (array->total && type != TYPE_U32 && type != TYPE_F32 && type != TYPE_F64)
-        return fail(EINVAL, "a total's type is u32, f32 or f64");
+    if (array->total && !type_holds_totals(type))
+        return fail(EINVAL, "a total's type has 32 or 64 bits, such as u32, i64 or f32");
     array->type = (int)type;
     return 0;
 }

@@ -193,7 +193,7 @@ static void a_wrong_call_names_its_fault_and_changes_nothing(void **state) {
     (void)state;
     assert_fails(ltune_problem_new("a b", LTUNE_U8, 1, 1, shape, &problem), EINVAL, "\"a b\"");
     assert_fails(ltune_problem_new(NULL, LTUNE_U8, 1, 1, shape, &problem), EINVAL, "pattern");
-    assert_fails(ltune_problem_new("map", 6, 1, 1, shape, &problem), EINVAL, "element type");
+    assert_fails(ltune_problem_new("map", 99, 1, 1, shape, &problem), EINVAL, "element type");
     assert_fails(ltune_problem_new("map", LTUNE_U8, 33, 1, shape, &problem), E2BIG, "32");
     assert_fails(ltune_problem_new("map", LTUNE_U8, 1, 2, shape, &problem), EINVAL, "at least 1");
     assert_fails(ltune_problem_set_source(problem, OWN_SOURCE, NULL), EINVAL, "built-in");

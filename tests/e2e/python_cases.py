@@ -143,7 +143,7 @@ def test_signed_integers_are_moved_but_not_averaged(queue):
 def test_mistakes_are_named(queue):
     array = lt.Array.custom(queue, (4, 5), "f4")
     for error, words, mistake in [
-        (TypeError, "int64 is not supported", lambda: lt.Problem("map", 4, "i8")),
+        (TypeError, "S3 is not supported", lambda: lt.Problem("map", 4, "S3")),
         (ValueError, "unknown order 'soa'", lambda: lt.Problem("map", 4, "u1", orders="soa")),
         (ValueError, "-4 must be from 0", lambda: lt.Problem("map", -4, "u1")),
         (lt.Error, "1 to 4 extents", lambda: lt.Problem("map", (2,) * 5, "u1")),

@@ -20,7 +20,7 @@ static Format format_draw(Order order, unsigned *seed) {
                                    {4, {0, 2, 2, 3}}};
     static const unsigned channels[] = {1, 1, 2, 3, 3, 4, 5};
 
-    return (Format){(ElementType)(rand_r(seed) % TYPE_COUNT),
+    return (Format){(ElementType)(rand_r(seed) % HEADER_TYPE_COUNT),
                     order == ORDER_PADDED ? 3 : channels[rand_r(seed) % COUNT_OF(channels)],
                     shapes[rand_r(seed) % COUNT_OF(shapes)]};
 }

@@ -216,7 +216,7 @@ static void every_guess_is_accepted_and_fits(void **state) {
 
         device.kind = draw(DEVICE_KIND_COUNT);
         device.limits.max_work_group_items = 1U << draw(11);
-        problem.accept = (Constraints){1 + draw(15), 1 + draw(7), 1 + draw(31), draw(3) * 30};
+        problem.accept = (Constraints){1 + draw(15), 1 + draw(7), 1 + draw(31), draw(3) * 30, 0};
         if (plan_default(workload, &problem, &device, &plan) < 0) {
             bool plain_accepted = problem.accept.storages & problem.accept.orders & 1;
 

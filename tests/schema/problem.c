@@ -36,7 +36,8 @@ static void types_and_lists_are_read_as_people_type_them(void **state) {
         const char *text;
         ElementType type;
     } types[] = {{"float32", TYPE_F32}, {"float", TYPE_F32}, {"uint8", TYPE_U8},
-                 {"uchar", TYPE_U8},    {" F16 ", TYPE_F16}, {"Double", TYPE_F64}};
+                 {"uchar", TYPE_U8},    {" F16 ", TYPE_F16}, {"Double", TYPE_F64},
+                 {"int16", TYPE_I16},   {"long", TYPE_I64},  {"uint64_t", TYPE_U64}};
     ElementType type;
     unsigned bits;
 
@@ -45,8 +46,7 @@ static void types_and_lists_are_read_as_people_type_them(void **state) {
         assert_ok(type_parse(types[i].text, &type));
         assert_int_equal(type, types[i].type);
     }
-    assert_fails(type_parse("int64", &type), EINVAL,
-                 "\"int64\"; use u8, u16, u32, f16, f32 or f64");
+    assert_fails(type_parse("int128", &type), EINVAL, "\"int128\"; use u8, u16, u32, f16");
     assert_ok(name_list_parse(&storage_names, "Buffer , image-buffer", &bits));
     assert_int_equal(bits, 1U << STORAGE_BUFFER | 1U << STORAGE_IMAGE_BUFFER);
     assert_fails(name_list_parse(&order_names, "planar,soa", &bits), EINVAL, "\"soa\"");
@@ -77,7 +77,7 @@ static void a_bad_problem_names_its_field(void **state) {
         int code;
     } cases[] = {
         {"pattern", "\"a b\"", EINVAL},
-        {"elementType", "\"i8\"", EINVAL},
+        {"elementType", "\"i128\"", EINVAL},
         {"elementType", "null", EINVAL},
         {"channels", "0", EINVAL},
         {"channels", "3.0", EINVAL},

@@ -179,7 +179,7 @@ static void a_bad_manifest_gives_line_and_cause(void **state) {
         {"{\n\"version\": 2, \"new\": 1}", "k.json:2: version 2 needs a newer"},
         {"{\"arrays\": {\"a\": {},\n\"c\": {}}}",
          "k.json:2: mine has no array named \"c\"; it has a, b"},
-        {"{\"arrays\": {\"a\": {\"type\": \"u8\"},\n\"b\": {\n\"type\": \"i8\"}}}",
+        {"{\"arrays\": {\"a\": {\"type\": \"u8\"},\n\"b\": {\n\"type\": \"i128\"}}}",
          "k.json:3: unknown element"},
         {"{\"arrays\": {\n\"a\": 1,\n\"b\": {\"type\": \"u8\"}}}", "k.json:2: array a must be"},
         {"{\"arrays\": {\"b\": {\n\"layoutOf\": \"c\"}}}", "k.json:2: mine has no array"},

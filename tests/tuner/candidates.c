@@ -159,7 +159,8 @@ static void constraints_bind_all_but_plain(void **state) {
     SCRIPT = script_gpu("map", TYPE_U8, 3, "1999x1000");
 
     (void)state;
-    script->request.problem.accept = (Constraints){1U << STORAGE_BUFFER, 1U << ORDER_PLANAR, 2, 0};
+    script->request.problem.accept =
+        (Constraints){1U << STORAGE_BUFFER, 1U << ORDER_PLANAR, 2, 0, 0};
     assert_ok(script_tune(script));
     assert_false(script->decision.winner->plain);
     assert_false(

@@ -78,6 +78,7 @@ int request_read(const json_t *json, const Device *device, Request *request) {
     request->device = device;
     TRY(field_object(json, "problem", REQUIRED, &problem));
     TRY(problem_from_json(problem, &request->problem));
+    request->problem.features = FEATURES_ALL; /* a result serves every caller, whoever asked */
     TRY(read_workload(json, request));
     memcpy(request->problem.source_hash, request->workload->hash, HASH_TEXT_SIZE);
 

@@ -61,8 +61,8 @@ static void repair(const Space *space, unsigned reorder, Recipe *recipe) {
 
     for (unsigned i = 0; i < recipe->n_arrays; i++)
         formats[i] = *format_of(space, i);
-    recipe_repair(request->workload, formats, &request->device->limits,
-                  request->problem.accept.orders, reorder, recipe);
+    recipe_repair(request->workload, formats, &request->device->limits, &request->problem.accept,
+                  reorder, recipe);
 }
 
 /* With few rows, the unused end of the last would be much of the image. */

@@ -40,7 +40,12 @@ static KernelRecipe kernel_recipe_reuse(const Plan *answered, const Kernel *kern
         recipe.tile = (TileRecipe){0};
         recipe.steps = 1;
     }
-    return recipe;
+    /* The generator's fields were chosen for another body, and may not suit this one. */
+    return (KernelRecipe){recipe.vector_width,
+                          recipe.lanes,
+                          {recipe.work_group[0], recipe.work_group[1], recipe.work_group[2]},
+                          .steps = recipe.steps,
+                          .tile = recipe.tile};
 }
 
 int plan_reuse(const Plan *answered, Workload *workload, const Device *device, Plan *ret) {

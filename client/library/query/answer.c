@@ -84,6 +84,7 @@ static int follow_first_stage(const ltune_problem *problem, const Device *device
         Problem asked = stage_problem(problem, i);
         Plan usual;
 
+        asked.features |= array_recipe_features(shared);
         if (plain) {
             TRY(plan_plain(workload, &asked.format, device, &stage->plan));
             continue;
@@ -123,6 +124,7 @@ int answer_from_recipe(const ltune_problem *problem, const Device *device, const
     TRY(answer_start(problem, &answer));
     if (recipe) {
         TRY(recipe_parse(recipe, &parsed));
+        asked.features = FEATURES_ALL; /* whoever writes a recipe knows what it holds */
         TRY(plan_take(answer->plan.workload, &asked, device, &parsed, &answer->plan));
     } else {
         TRY(plan_plain(answer->plan.workload, &asked.format, device, &answer->plan));

@@ -35,3 +35,15 @@ uint64_t ltune_layout_channel_stride_bytes(const ltune_layout *layout) {
 uint64_t ltune_layout_size_bytes(const ltune_layout *layout) {
     return layout->layout.size_bytes;
 }
+
+static AxisMap axis_of(const ltune_layout *layout, unsigned axis) {
+    return axis < N_AXES ? layout->layout.map.axes[axis] : (AxisMap){0};
+}
+
+uint64_t ltune_layout_block_size(const ltune_layout *layout, unsigned axis) {
+    return axis_of(layout, axis).block;
+}
+
+uint64_t ltune_layout_block_stride_bytes(const ltune_layout *layout, unsigned axis) {
+    return axis_of(layout, axis).block_stride * type_bytes(layout->layout.format.type);
+}

@@ -65,6 +65,7 @@ int ltune_problem_new(const char *pattern, ltune_type type, unsigned channels, u
     if (!problem)
         return fail_memory();
     problem->accept = CONSTRAINTS_ANY;
+    problem->features = FEATURE_GENERATED_KERNELS;
     TRY(format_make((ElementType)type, channels, rank, shape, &problem->format));
     TRY(ltune_problem_add_stage(problem, pattern, NULL, NULL));
     *ret_problem = TAKE(problem);
@@ -123,6 +124,12 @@ int ltune_problem_set_max_padding(ltune_problem *problem, unsigned percent) {
     return 0;
 }
 
+int ltune_problem_set_features(ltune_problem *problem, unsigned features) {
+    TRY(need_problem(problem));
+    problem->features = features & FEATURES_ALL;
+    return 0;
+}
+
 int ltune_problem_set_passes(ltune_problem *problem, uint64_t passes) {
     TRY(need_problem(problem));
     problem->passes = MIN(passes, INT64_MAX);
@@ -168,7 +175,8 @@ bool all_stages_known(const ltune_problem *problem) {
 Problem stage_problem(const ltune_problem *problem, unsigned stage) {
     const ProblemStage *from = &problem->stages[stage];
     const Workload *workload = stage_workload(from);
-    Problem result = {.format = problem->format, .accept = problem->accept};
+    Problem result = {
+        .format = problem->format, .accept = problem->accept, .features = problem->features};
 
     memcpy(result.pattern, from->pattern, NAME_SIZE);
     /* A built-in's too, because the daemon may be of another release. */

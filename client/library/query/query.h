@@ -15,6 +15,7 @@ typedef struct {
 struct ltune_problem {
     Format format;
     Constraints accept;
+    unsigned features;
     uint64_t passes;
     const char *effort; /* NULL for the daemon's */
     unsigned budget_ms;

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 # In the order of ltune_type.
-_ELEMENTS = ("u1", "u2", "u4", "f2", "f4", "f8")
+_ELEMENTS = ("u1", "u2", "u4", "f2", "f4", "f8", "i1", "i2", "i4", "i8", "u8")
 _KINDS = {"b": "u", "i": "u", "c": "f"}
 
 Shape = int | Sequence[int]
@@ -41,7 +41,7 @@ class Pixel:
         element = f"{kind}{self.dtype.itemsize // self.parts}"
         if element not in _ELEMENTS:
             raise TypeError(
-                f"dtype {self.dtype} is not supported; use an integer of up to 32 bits, bool, "
+                f"dtype {self.dtype} is not supported; use an integer, bool, "
                 "float16, float32, float64, complex64 or complex128"
             )
         return _ELEMENTS.index(element)

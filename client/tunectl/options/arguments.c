@@ -11,7 +11,7 @@ const OptionRow option_rows[OPTION_COUNT] = {
     [OPTION_SHAPE] = {"--shape", "WxH", "1 to 4 extents, fastest axis first"},
     [OPTION_PATTERN] = {"--pattern", "NAME", "a built-in access pattern or your own workload"},
     [OPTION_TYPE] = {"--type", "TYPE",
-                     "u8, u16, u32, f16, f32 (default) or f64; u8x3 also sets --channels"},
+                     "u8 to u64, i8 to i64, f16, f32 (default) or f64; u8x3 also sets --channels"},
     [OPTION_CHANNELS] = {"--channels", "N", "values per pixel, 1 (default) to 32"},
     [OPTION_STORAGE] = {"--storage", "LIST",
                         "accept only these of buffer, image, image_buffer, image_from_buffer"},
