@@ -3,12 +3,10 @@
 import errno
 import os
 import signal
-
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import layouttune as lt
-import numpy as np
 import pyopencl as cl
 import pytest
 from harness import Client, VarlinkError, problem, wait_until
