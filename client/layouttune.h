@@ -3,7 +3,7 @@
  * A call that returns int gives 0 or a negative errno value; ltune_error() then has the cause.
  * `ret_` parameters are set only on success. Every ltune_*_free accepts NULL, and objects may be
  * freed in any order. Any thread may use any object, so long as no other is changing or freeing it.
- * Queues must be in-order. The library never prints, exits or touches signals. */
+ * The library never prints, exits or touches signals. */
 #ifndef LAYOUTTUNE_H
 #define LAYOUTTUNE_H
 
@@ -184,7 +184,8 @@ uint64_t ltune_layout_size_bytes(const ltune_layout *layout);
 uint64_t ltune_layout_block_size(const ltune_layout *layout, unsigned axis);
 uint64_t ltune_layout_block_stride_bytes(const ltune_layout *layout, unsigned axis);
 
-/* Arrays. Each keeps its queue and does its work there. */
+/* Arrays. Each keeps its queue. Calls that name no other do their work there, after what the queue
+ * was given before, even if it runs commands out of order. */
 
 /* Allocates the workload's array of that name. A NULL name is the first input. */
 int ltune_array_new(cl_command_queue queue, const ltune_answer *answer, const char *name,
@@ -267,6 +268,30 @@ typedef struct {
 int ltune_kernel_launch_with(ltune_kernel *kernel, const char *name, ltune_array *const *arrays,
                              unsigned n_arrays, const ltune_scalar *scalars, unsigned n_scalars,
                              cl_event *ret_event);
+
+/* Commands with wait lists and events, in the manner of OpenCL's own.
+ *
+ * `queue` is any queue of the context, or NULL for that of the (first) array or the kernel. The
+ * command starts after the `n_waits` events of `waits`, and on an out-of-order queue after nothing
+ * else. No call waits. If `ret_event` is not NULL it gets an event that completes with the command,
+ * and that the caller releases. The other arguments are those of the calls above. */
+
+/* `host` must stay valid, and for an upload unchanged, until the command is complete; after a
+ * failure, until the queue is finished. */
+int ltune_enqueue_upload(cl_command_queue queue, ltune_array *array, const uint64_t *origin,
+                         const uint64_t *extent, const void *host, const int64_t *host_stride_bytes,
+                         unsigned n_waits, const cl_event *waits, cl_event *ret_event);
+int ltune_enqueue_download(cl_command_queue queue, const ltune_array *array, const uint64_t *origin,
+                           const uint64_t *extent, void *host, const int64_t *host_stride_bytes,
+                           unsigned n_waits, const cl_event *waits, cl_event *ret_event);
+int ltune_enqueue_fill(cl_command_queue queue, ltune_array *array, const uint64_t *origin,
+                       const uint64_t *extent, const void *pixel, unsigned n_waits,
+                       const cl_event *waits, cl_event *ret_event);
+
+/* With no origins and no extent, the two shapes must be equal. */
+int ltune_enqueue_copy(cl_command_queue queue, ltune_array *to, const uint64_t *to_origin,
+                       const ltune_array *from, const uint64_t *from_origin, const uint64_t *extent,
+                       unsigned n_waits, const cl_event *waits, cl_event *ret_event);
 
 #ifdef __cplusplus
 }

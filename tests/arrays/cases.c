@@ -198,15 +198,10 @@ static void test_foreign_queues_are_refused(void **state) {
     cl_context context = clCreateContext(NULL, 1, &device->id, NULL, NULL, NULL);
     CLEANUP(clReleaseCommandQueue)
     cl_command_queue queue = clCreateCommandQueue(context, device->id, 0, NULL);
-    CLEANUP(clReleaseCommandQueue)
-    cl_command_queue unordered =
-        clCreateCommandQueue(context, device->id, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, NULL);
     ARRAY *ours = NULL;
     ARRAY *theirs = NULL;
 
     assert_ok(make(TYPE_U8, 1, 4, 4, NULL, &ours));
-    if (unordered)
-        assert_fails(array_new(unordered, &ours->public.layout, NULL, &theirs), EINVAL, "in-order");
     assert_ok(array_new(queue, &ours->public.layout, NULL, &theirs));
     assert_fails(ltune_array_copy(ours, theirs), EINVAL, "different contexts");
 }

@@ -138,11 +138,11 @@ void model_check_memory(const Model *model) {
 
     assert_true(raw && packed);
     if (layout->recipe.storage == STORAGE_BUFFER)
-        status = clEnqueueReadBuffer(array->queue, ltune_array_memory(array), CL_TRUE, 0,
+        status = clEnqueueReadBuffer(array->on.queue, ltune_array_memory(array), CL_TRUE, 0,
                                      layout->size_bytes, raw, 0, NULL, NULL);
     else
         status = clEnqueueReadImage(
-            array->queue, ltune_array_memory(array), CL_TRUE, (size_t[3]){0},
+            array->on.queue, ltune_array_memory(array), CL_TRUE, (size_t[3]){0},
             (size_t[3]){layout->image.width_texels, layout->image.height_texels, 1},
             layout->image.pitch_bytes, 0, raw, 0, NULL, NULL);
     assert_ok(opencl_check(status, "reading an array's memory"));

@@ -18,6 +18,7 @@
 #define ROUNDS_PER_LARGE 10
 
 static uint64_t seed_under_test;
+static cl_command_queue round_queue;
 static unsigned arrays_made[STORAGE_COUNT], arrays_with_blocks;
 
 static uint64_t number_from_environment(const char *name, uint64_t otherwise) {
@@ -68,7 +69,7 @@ static Model random_model(const TestDevice *device, const Format *format) {
     if (random_below(cheap ? 4 : 12) == 0) {
         layout = draw_mapped_layout(format, random_small);
         arrays_with_blocks += !index_map_is_strided(&layout.map);
-        return model_new(device->queue, &layout);
+        return model_new(round_queue, &layout);
     }
     /* A storage gets many tries, or those with the most conditions would hardly appear. */
     for (unsigned tries = 0;; tries++) {
@@ -87,7 +88,7 @@ static Model random_model(const TestDevice *device, const Format *format) {
             break;
     }
     arrays_made[layout.recipe.storage]++;
-    return model_new(device->queue, &layout);
+    return model_new(round_queue, &layout);
 }
 
 /* Many regions span whole axes, or nearly, because that is where copies take short cuts. */
@@ -180,6 +181,10 @@ static void test_random_arrays_keep_every_bit(void **state) {
     uint64_t first = number_from_environment("LAYOUTTUNE_TEST_SEED", 0);
     uint64_t rounds = number_from_environment("LAYOUTTUNE_TEST_ROUNDS", DEFAULT_ROUNDS);
     Copier *copier;
+    /* There transfers take the ways that do not wait, and only events keep commands in order. */
+    CLEANUP(clReleaseCommandQueue)
+    cl_command_queue unordered = clCreateCommandQueue(device->context, device->id,
+                                                      CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, NULL);
 
     /* Holding these keeps the kernels from round to round, and lets a CPU run the kernels
      * for GPUs as well as its own. */
@@ -187,6 +192,7 @@ static void test_random_arrays_keep_every_bit(void **state) {
     for (seed_under_test = first; seed_under_test < first + rounds; seed_under_test++) {
         ((Device *)copier_device(copier))->kind =
             seed_under_test / ROUNDS_PER_LARGE % 2 ? device->description.kind : DEVICE_GPU;
+        round_queue = unordered && seed_under_test % 3 == 0 ? unordered : device->queue;
         run_round(device, seed_under_test);
     }
     copier_release(copier);

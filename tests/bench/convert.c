@@ -60,7 +60,7 @@ static int time_ceiling(const Subject *subject, uint64_t *ret_ns) {
     Span span = {0};
     cl_event event;
 
-    TRY(opencl_check(clEnqueueCopyBuffer(subject->to->queue, subject->from->buffer,
+    TRY(opencl_check(clEnqueueCopyBuffer(subject->to->on.queue, subject->from->buffer,
                                          subject->to->buffer, 0, 0, subject->bytes, 0, NULL,
                                          &event),
                      "copying"));
@@ -77,7 +77,7 @@ static int time_upload(const Subject *subject, uint64_t *ret_ns) {
 }
 
 static int time_write(const Subject *subject, uint64_t *ret_ns) {
-    cl_command_queue queue = subject->to->queue;
+    cl_command_queue queue = subject->to->on.queue;
     uint64_t start = now_ns();
 
     TRY(opencl_check(clEnqueueWriteBuffer(queue, subject->to->buffer, CL_TRUE, 0, subject->bytes,

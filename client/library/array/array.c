@@ -5,20 +5,11 @@
 #include "schema/plan/plan.h"
 
 #include <inttypes.h>
+#include <stdatomic.h>
 
-/* Many drivers allocate at the first use, so one texel is written at once to learn of a failure. */
+/* Many drivers allocate at the first use, so one texel is written at once to learn of a failure.
+ * That waits, on a queue of our own, since the array's first command may come on any queue. */
 static const cl_uint4 first_texel;
-
-static int check_in_order(cl_command_queue queue) {
-    cl_command_queue_properties properties;
-
-    TRY(opencl_check(
-        clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL),
-        "asking for the queue's properties"));
-    if (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
-        return fail(EINVAL, "the queue runs commands out of order; arrays need an in-order queue");
-    return 0;
-}
 
 static int allocate_buffer(ltune_array *array, cl_mem backing) {
     if (backing) {
@@ -26,10 +17,10 @@ static int allocate_buffer(ltune_array *array, cl_mem backing) {
         array->buffer = backing;
         return 0;
     }
-    TRY(buffer_new(array->queue, CL_MEM_READ_WRITE, array->public.layout.size_bytes, NULL,
+    TRY(buffer_new(array->on.queue, CL_MEM_READ_WRITE, array->public.layout.size_bytes, NULL,
                    &array->buffer));
-    return opencl_check(clEnqueueWriteBuffer(array->queue, array->buffer, CL_FALSE, 0, 1,
-                                             &first_texel, 0, NULL, NULL),
+    return opencl_check(clEnqueueWriteBuffer(copier_queue(array->copier), array->buffer, CL_TRUE, 0,
+                                             1, &first_texel, 0, NULL, NULL),
                         "allocating a buffer");
 }
 
@@ -49,15 +40,14 @@ static int allocate_image(ltune_array *array) {
         .image_row_pitch = storage == STORAGE_IMAGE_FROM_BUFFER ? layout->image.pitch_bytes : 0,
         .buffer = storage == STORAGE_IMAGE ? NULL : array->buffer,
     };
-    cl_context context;
-    cl_device_id device;
     cl_int status;
 
-    TRY(queue_owners(array->queue, &context, &device));
-    array->image = clCreateImage(context, CL_MEM_READ_WRITE, &format, &description, NULL, &status);
+    array->image =
+        clCreateImage(array->on.context, CL_MEM_READ_WRITE, &format, &description, NULL, &status);
     if (status == CL_SUCCESS && storage == STORAGE_IMAGE)
-        status = clEnqueueWriteImage(array->queue, array->image, CL_FALSE, (size_t[3]){0},
-                                     (size_t[3]){1, 1, 1}, 0, 0, &first_texel, 0, NULL, NULL);
+        status =
+            clEnqueueWriteImage(copier_queue(array->copier), array->image, CL_TRUE, (size_t[3]){0},
+                                (size_t[3]){1, 1, 1}, 0, 0, &first_texel, 0, NULL, NULL);
     return opencl_check(status, "allocating an image");
 }
 
@@ -69,17 +59,25 @@ static int allocate(ltune_array *array, cl_mem backing) {
     return recipe->storage == STORAGE_BUFFER ? 0 : allocate_image(array);
 }
 
-int array_new(cl_command_queue queue, const Layout *layout, cl_mem backing, ltune_array **ret) {
-    TRY(check_in_order(queue));
-
+int array_start(cl_command_queue queue, const Layout *layout, ltune_array **ret) {
+    static _Atomic uint64_t n_arrays;
     CLEANUP(ltune_array_free) ltune_array *array = calloc(1, sizeof *array);
+    QueueInfo on;
+
     if (!array)
         return fail_memory();
-    array->public.layout = *layout;
+    TRY(queue_info(queue, NULL, &on));
     TRY(opencl_check(clRetainCommandQueue(queue), "keeping the queue"));
-    array->queue = queue;
+    *array = (ltune_array){.public = {*layout}, .id = ++n_arrays, .on = on};
     TRY(copier_acquire(queue, &array->copier));
+    *ret = TAKE(array);
+    return 0;
+}
 
+int array_new(cl_command_queue queue, const Layout *layout, cl_mem backing, ltune_array **ret) {
+    CLEANUP(ltune_array_free) ltune_array *array = NULL;
+
+    TRY(array_start(queue, layout, &array));
     const Limits *limits = &copier_device(array->copier)->limits;
     TRY(layout_fits(layout, limits));
     int result = allocate(array, backing);
@@ -117,8 +115,8 @@ void ltune_array_free(ltune_array *array) {
     if (array->buffer)
         clReleaseMemObject(array->buffer);
     copier_release(array->copier);
-    if (array->queue)
-        clReleaseCommandQueue(array->queue);
+    if (array->on.queue)
+        clReleaseCommandQueue(array->on.queue);
     free(array);
 }
 

@@ -16,7 +16,8 @@ typedef struct Compiled {
 struct Copier {
     LIST_ENTRY(Copier) link;
     unsigned users;
-    cl_context context; /* kept alive by its users' queues */
+    cl_context context; /* kept alive by the queue */
+    cl_command_queue queue;
     cl_device_id device_id;
     Device device;
     pthread_mutex_t kernels_lock;
@@ -39,6 +40,9 @@ static int find_or_add(cl_context context, cl_device_id device, Copier **ret) {
     if (!copier)
         return fail_memory();
     TRY(device_describe(device, context, &copier->device));
+    cl_int status;
+    copier->queue = clCreateCommandQueue(context, device, 0, &status);
+    TRY(opencl_check(status, "creating a queue"));
     copier->users = 1;
     copier->context = context;
     copier->device_id = device;
@@ -79,6 +83,7 @@ void copier_release(Copier *copier) {
     }
     for (unsigned kind = 0; kind < SCRATCH_KIND_COUNT; kind++)
         scratch_free(copier->spare[kind]);
+    clReleaseCommandQueue(copier->queue);
     pthread_mutex_destroy(&copier->kernels_lock);
     free(copier);
 }
@@ -87,8 +92,8 @@ const Device *copier_device(const Copier *copier) {
     return &copier->device;
 }
 
-bool copier_share_context(const Copier *a, const Copier *b) {
-    return a->context == b->context;
+cl_command_queue copier_queue(const Copier *copier) {
+    return copier->queue;
 }
 
 static int find_or_compile(Copier *copier, cl_command_queue queue, const char *options,
@@ -132,7 +137,7 @@ int copier_take_scratch(Copier *copier, cl_command_queue queue, ScratchKind kind
                         uint64_t size_bytes, Scratch **ret) {
     Scratch *spare = atomic_exchange(&copier->spare[kind], NULL);
 
-    if (spare && spare->size_bytes >= size_bytes) {
+    if (spare && spare->size_bytes >= size_bytes && scratch_is_idle(spare)) {
         *ret = spare;
         return 0;
     }

@@ -168,7 +168,7 @@ static int choose_group(const ltune_array *array, cl_kernel kernel, bool square,
     const Limits *limits = &copier_device(array->copier)->limits;
     size_t items;
 
-    TRY(kernel_group_limit(array->queue, kernel, &items));
+    TRY(kernel_group_limit(array->on.queue, kernel, &items));
     items = MIN(items, GROUP_ITEMS);
     ret[0] = square ? NARROW_GROUP_WIDTH : GROUP_ITEMS;
     ret[0] = MIN(ret[0], MIN(items, limits->max_work_group[0]));
@@ -193,9 +193,9 @@ static int launch_pieces(const ltune_array *array, cl_kernel kernel, const Metho
         cl_event event;
 
         TRY(set_arguments(kernel, method, &piece, to, from));
-        TRY(opencl_check(
-            clEnqueueNDRangeKernel(array->queue, kernel, 3, NULL, items, group, 0, NULL, &event),
-            "launching a copy"));
+        TRY(opencl_check(clEnqueueNDRangeKernel(array->on.queue, kernel, 3, NULL, items, group,
+                                                AFTER(span), &event),
+                         "launching a copy"));
         span_add(span, event);
     }
     return 0;
@@ -205,7 +205,7 @@ static int run_method(const ltune_array *array, const Method *method, const Copy
                       cl_mem from, Span *span) {
     cl_kernel kernel;
 
-    TRY(copier_lock_kernel(array->copier, array->queue, method->options, &kernel));
+    TRY(copier_lock_kernel(array->copier, array->on.queue, method->options, &kernel));
     int result = launch_pieces(array, kernel, method, copy, to, from, span);
     copier_unlock_kernel(array->copier);
     return result;
@@ -221,8 +221,8 @@ int copy_enqueue(const ltune_array *array, const Copy *copy, cl_mem to, cl_mem f
         return run_method(array, &method, copy, to, from, span);
     }
     if (same_order && rows.extent[0] == copy_bytes(&rows))
-        return buffer_copy(array->queue, to, rows.to.offset, from, rows.from.offset, rows.extent[0],
-                           span);
+        return buffer_copy(array->on.queue, to, rows.to.offset, from, rows.from.offset,
+                           rows.extent[0], span);
     copy_join_axes(&pixels);
     if (copy_bytes(copy) < SMALL_COPY_BYTES) {
         method = (Method){"-DCOPY_ELEMENTS", .item_width = 1, .channels = MAX_CHANNELS,

@@ -5,6 +5,7 @@
  * Copies here are written as uploads; a download runs them backwards. */
 #include "client/library/array/copier.h"
 #include "client/library/array/enqueue.h"
+#include "client/library/array/host_command.h"
 #include "client/library/array/window.h"
 
 /* Pieces bound the scratch memory. Small ones let the host prepare one while another travels. */
@@ -26,6 +27,8 @@ typedef struct {
     uint64_t piece_extent[N_AXES];
     uint64_t slot_bytes; /* host scratch holds two pieces */
     Scratch *host_scratch, *device_scratch;
+    Span *span;   /* if the caller does not wait; then there is no host scratch */
+    char *packed; /* ...and this stands in for host memory that no rectangles can take */
 } Job;
 
 typedef struct {
@@ -83,6 +86,24 @@ static Transfer choose_way(const ltune_array *array, const Copy *copy) {
     if (way == TRANSFER_WHOLE && !is_unbroken(copy, &array->public.layout.format.shape))
         return TRANSFER_RECT;
     return way;
+}
+
+/* Whether rectangular copies can take the host's side to a tight buffer. */
+static bool can_repack(const Copy *copy) {
+    Copy rows = *copy;
+
+    rows.to = copy_tight_view(&rows, false);
+    return as_rectangles(&rows);
+}
+
+/* The nearest way that leaves the host nothing to do between commands. */
+static Transfer way_without_waiting(const ltune_array *array, const Copy *copy) {
+    Transfer way = choose_way(array, copy);
+    Copy rows = *copy;
+    bool direct = has_rows(&array->public.layout) && as_rectangles(&rows);
+
+    return direct && (way != TRANSFER_REPACK || !can_repack(copy)) ? TRANSFER_RECT
+                                                                   : TRANSFER_REPACK;
 }
 
 static void choose_pieces(Job *job) {
@@ -150,36 +171,44 @@ static int job_prepare(Job *job) {
     const ltune_array *array = job->array;
     Copy rows = job->copy;
 
-    job->way = choose_way(array, &job->copy);
-    if (job->way == TRANSFER_REPACK)
-        rows.to = copy_tight_view(&rows, false);
+    job->way = job->span ? way_without_waiting(array, &job->copy) : choose_way(array, &job->copy);
     job->through_host_scratch =
-        array->pinned || job->way == TRANSFER_WHOLE || !as_rectangles(&rows);
+        !job->span && (array->pinned || job->way == TRANSFER_WHOLE ||
+                       !(job->way == TRANSFER_REPACK ? can_repack(&rows) : as_rectangles(&rows)));
     choose_pieces(job);
 
     Route largest = route_of(job, 0);
     uint64_t slots = MIN(copy_count_pieces(&job->copy, job->piece_extent), 2);
     job->slot_bytes = copy_bytes(&largest.wire);
     if (job->through_host_scratch)
-        TRY(copier_take_scratch(array->copier, array->queue,
+        TRY(copier_take_scratch(array->copier, array->on.queue,
                                 array->pinned ? SCRATCH_PINNED : SCRATCH_PAGEABLE,
                                 slots * job->slot_bytes, &job->host_scratch));
     if (job->way == TRANSFER_REPACK)
-        TRY(copier_take_scratch(array->copier, array->queue, SCRATCH_DEVICE, job->slot_bytes,
+        TRY(copier_take_scratch(array->copier, array->on.queue, SCRATCH_DEVICE, job->slot_bytes,
                                 &job->device_scratch));
     return 0;
 }
 
+static cl_int note_command(const Job *job, const cl_event *event, cl_int status) {
+    if (status == CL_SUCCESS && job->span)
+        span_add(job->span, *event);
+    return status;
+}
+
 static cl_int enqueue_rectangle(const Job *job, const Copy *rect, cl_bool wait) {
-    cl_command_queue queue = job->array->queue;
+    cl_command_queue queue = job->array->on.queue;
     cl_mem buffer = job->device_scratch ? job->device_scratch->buffer : job->buffer;
     char *host = (job->host_scratch ? job->host_scratch->host : job->host) + rect->from.offset;
     size_t offset = rect->to.offset, width = rect->extent[0];
+    cl_event event = NULL, *wanted = job->span ? &event : NULL;
 
     if (rect->extent[1] == 1)
-        return job->upload
-                   ? clEnqueueWriteBuffer(queue, buffer, wait, offset, width, host, 0, NULL, NULL)
-                   : clEnqueueReadBuffer(queue, buffer, wait, offset, width, host, 0, NULL, NULL);
+        return note_command(job, &event,
+                            job->upload ? clEnqueueWriteBuffer(queue, buffer, wait, offset, width,
+                                                               host, AFTER(job->span), wanted)
+                                        : clEnqueueReadBuffer(queue, buffer, wait, offset, width,
+                                                              host, AFTER(job->span), wanted));
 
     size_t pitch = rect->to.stride[1], host_pitch = rect->from.stride[1];
     const size_t origin[3] = {offset % pitch, offset / pitch, 0}, host_origin[3] = {0};
@@ -197,11 +226,13 @@ static cl_int enqueue_rectangle(const Job *job, const Copy *rect, cl_bool wait) 
         status = enqueue_rectangle(job, &most, CL_FALSE);
         return status == CL_SUCCESS ? enqueue_rectangle(job, &last, wait) : status;
     }
-    if (job->upload)
-        return clEnqueueWriteBufferRect(queue, buffer, wait, origin, host_origin, region, pitch, 0,
-                                        host_pitch, 0, host, 0, NULL, NULL);
-    return clEnqueueReadBufferRect(queue, buffer, wait, origin, host_origin, region, pitch, 0,
-                                   host_pitch, 0, host, 0, NULL, NULL);
+    return note_command(
+        job, &event,
+        job->upload
+            ? clEnqueueWriteBufferRect(queue, buffer, wait, origin, host_origin, region, pitch, 0,
+                                       host_pitch, 0, host, AFTER(job->span), wanted)
+            : clEnqueueReadBufferRect(queue, buffer, wait, origin, host_origin, region, pitch, 0,
+                                      host_pitch, 0, host, AFTER(job->span), wanted));
 }
 
 static int enqueue_wire(const Job *job, const Copy *wire) {
@@ -213,8 +244,9 @@ static int enqueue_wire(const Job *job, const Copy *wire) {
     for (uint64_t i = 0; i < count; i++) {
         Copy rect = copy_piece(wire, most, i);
 
-        TRY(opencl_check(enqueue_rectangle(job, &rect, !job->host_scratch && i == count - 1),
-                         job->upload ? "uploading" : "downloading"));
+        TRY(opencl_check(
+            enqueue_rectangle(job, &rect, !job->span && !job->host_scratch && i == count - 1),
+            job->upload ? "uploading" : "downloading"));
     }
     return 0;
 }
@@ -224,11 +256,11 @@ static int enqueue_piece(const Job *job, const Route *route) {
     Copy unpack = copy_reversed(&route->device);
 
     if (scratch && !job->upload)
-        TRY(copy_enqueue(job->array, &unpack, scratch, job->buffer, NULL));
+        TRY(copy_enqueue(job->array, &unpack, scratch, job->buffer, job->span));
     TRY(enqueue_wire(job, &route->wire));
     if (scratch && job->upload)
-        TRY(copy_enqueue(job->array, &route->device, job->buffer, scratch, NULL));
-    return opencl_check(clFlush(job->array->queue), "starting a transfer");
+        TRY(copy_enqueue(job->array, &route->device, job->buffer, scratch, job->span));
+    return opencl_check(clFlush(job->array->on.queue), "starting a transfer");
 }
 
 /* Not clFinish, which on some drivers overlooks commands that were flushed before. */
@@ -243,7 +275,7 @@ static cl_int queue_wait(cl_command_queue queue) {
 }
 
 static int job_wait(const Job *job) {
-    return opencl_check(queue_wait(job->array->queue), "waiting for a transfer");
+    return job->span ? 0 : opencl_check(queue_wait(job->array->on.queue), "waiting for a transfer");
 }
 
 static int upload_pieces(const Job *job) {
@@ -282,11 +314,11 @@ static int job_run(Job *job) {
     WINDOW_CLEANUP Window window = {0};
 
     if (job->upload) {
-        TRY(window_open_target(job->array, &job->copy, NULL, &window));
+        TRY(window_open_target(job->array, &job->copy, job->span, &window));
     } else {
         Copy download = copy_reversed(&job->copy);
 
-        TRY(window_open_source(job->array->queue, job->array, &download, NULL, &window));
+        TRY(window_open_source(job->array->on.queue, job->array, &download, job->span, &window));
         job->copy.to = download.from;
     }
     job->buffer = window.buffer;
@@ -294,55 +326,59 @@ static int job_run(Job *job) {
     if (!job->upload)
         return download_pieces(job);
     TRY(upload_pieces(job));
-    TRY(window_commit(job->array->queue, &window, NULL));
+    TRY(window_commit(job->array->on.queue, &window, job->span));
     return job_wait(job);
 }
 
-static int transfer(Job *job, const uint64_t *origin, const uint64_t *extent,
-                    const int64_t *host_strides) {
-    const ltune_array *array = job->array;
+/* Runs the job on packed memory, which the host fills before it or empties after it. */
+static int job_run_packed(Job *job) {
+    cl_command_queue queue = job->array->on.queue;
+    char *host = job->host;
+    Copy pack = job->copy;
 
-    if (!array || !job->host)
-        return fail(EINVAL, "a transfer needs an array and host memory, but one is NULL");
-    int result = copy_from_region(&array->public.layout, origin, extent, &job->copy);
-    if (result <= 0)
-        return result;
+    job->host = job->packed = malloc(copy_bytes(&pack));
+    if (!job->packed)
+        return fail_memory();
+    job->copy.from = pack.to = copy_tight_view(&pack, false);
+    if (job->upload)
+        TRY(copy_on_host_later(queue, &pack, job->packed, host, job->span));
+    TRY(job_run(job));
+    pack = copy_reversed(&pack);
+    return job->upload ? 0 : copy_on_host_later(queue, &pack, host, job->packed, job->span);
+}
 
-    job->copy.from = copy_tight_view(&job->copy, false);
-    if (host_strides) {
-        unsigned rank = array->public.layout.format.shape.rank;
+static int job_enqueue(Job *job) {
+    bool direct = way_without_waiting(job->array, &job->copy) == TRANSFER_RECT;
+    int result = direct || can_repack(&job->copy) ? job_run(job) : job_run_packed(job);
+    cl_event last = job->span->last;
 
-        for (unsigned axis = 0; axis < rank; axis++)
-            job->copy.from.stride[axis] = host_strides[axis];
-        job->copy.from.stride[CHANNEL_AXIS] = host_strides[rank];
-    }
-    result = job_run(job);
-    if (result < 0)
-        queue_wait(array->queue); /* earlier commands may still hold the caller's memory */
-    copier_return_scratch(array->copier, job->host_scratch);
-    copier_return_scratch(array->copier, job->device_scratch);
+    if (job->device_scratch && last && clRetainEvent(last) == CL_SUCCESS)
+        job->device_scratch->busy = last;
+    free_later(job->packed, job->span);
     return result;
 }
 
-int ltune_array_upload_region(ltune_array *array, const uint64_t *origin, const uint64_t *extent,
-                              const void *host, const int64_t *host_stride_bytes) {
-    Job job = {.array = array, .upload = true, .host = (char *)host};
+int array_transfer(const ltune_array *array, const HostRegion *region, Span *span) {
+    Job job = {.array = array, .upload = region->upload, .host = region->host, .span = span};
 
-    return transfer(&job, origin, extent, host_stride_bytes);
-}
+    if (!job.host)
+        return fail(EINVAL, "a transfer needs an array and host memory, but one is NULL");
+    int result = copy_from_region(&array->public.layout, region->origin, region->extent, &job.copy);
+    if (result <= 0)
+        return result;
 
-int ltune_array_download_region(const ltune_array *array, const uint64_t *origin,
-                                const uint64_t *extent, void *host,
-                                const int64_t *host_stride_bytes) {
-    Job job = {.array = array, .host = host};
+    job.copy.from = copy_tight_view(&job.copy, false);
+    if (region->stride_bytes) {
+        unsigned rank = array->public.layout.format.shape.rank;
 
-    return transfer(&job, origin, extent, host_stride_bytes);
-}
-
-int ltune_array_upload(ltune_array *array, const void *host) {
-    return ltune_array_upload_region(array, NULL, NULL, host, NULL);
-}
-
-int ltune_array_download(const ltune_array *array, void *host) {
-    return ltune_array_download_region(array, NULL, NULL, host, NULL);
+        for (unsigned axis = 0; axis < rank; axis++)
+            job.copy.from.stride[axis] = region->stride_bytes[axis];
+        job.copy.from.stride[CHANNEL_AXIS] = region->stride_bytes[rank];
+    }
+    result = span ? job_enqueue(&job) : job_run(&job);
+    if (result < 0 && !span)
+        queue_wait(array->on.queue); /* earlier commands may still hold the caller's memory */
+    copier_return_scratch(array->copier, job.host_scratch);
+    copier_return_scratch(array->copier, job.device_scratch);
+    return result;
 }

@@ -32,6 +32,19 @@ int scratch_new(cl_command_queue queue, ScratchKind kind, uint64_t size_bytes, S
     return 0;
 }
 
+bool scratch_is_idle(Scratch *scratch) {
+    cl_int status = CL_QUEUED;
+
+    if (!scratch->busy)
+        return true;
+    clGetEventInfo(scratch->busy, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);
+    /* Only a wait makes the command's effects certain. */
+    if (status != CL_COMPLETE || clWaitForEvents(1, &scratch->busy) != CL_SUCCESS)
+        return false;
+    clReleaseEvent(TAKE(scratch->busy));
+    return true;
+}
+
 void scratch_free(Scratch *scratch) {
     if (!scratch)
         return;
@@ -41,6 +54,8 @@ void scratch_free(Scratch *scratch) {
         clEnqueueUnmapMemObject(scratch->queue, scratch->buffer, scratch->host, 0, NULL, NULL);
     if (scratch->buffer)
         clReleaseMemObject(scratch->buffer);
+    if (scratch->busy)
+        clReleaseEvent(scratch->busy);
     if (scratch->queue)
         clReleaseCommandQueue(scratch->queue);
     free(scratch);

@@ -7,7 +7,7 @@ static int window_load(cl_command_queue queue, const Window *window, Span *span)
         return 0;
     TRY(opencl_check(clEnqueueCopyImageToBuffer(queue, window->image, window->buffer,
                                                 window->origin, window->region,
-                                                window->offset_bytes, 0, NULL, &event),
+                                                window->offset_bytes, AFTER(span), &event),
                      "copying an image into a buffer"));
     span_add(span, event);
     return 0;
@@ -20,7 +20,7 @@ int window_commit(cl_command_queue queue, const Window *window, Span *span) {
         return 0;
     TRY(opencl_check(clEnqueueCopyBufferToImage(queue, window->buffer, window->image,
                                                 window->offset_bytes, window->origin,
-                                                window->region, 0, NULL, &event),
+                                                window->region, AFTER(span), &event),
                      "copying a buffer into an image"));
     span_add(span, event);
     return 0;
@@ -38,7 +38,7 @@ static int window_open(const ltune_array *array, const Copy *copy, View *view, W
                         .region = {layout->image.width_texels, rows, 1}};
         if (!array->buffer) {
             view->offset -= (int64_t)(first_row * pitch);
-            return buffer_new(array->queue, CL_MEM_READ_WRITE, rows * pitch, NULL, &ret->buffer);
+            return buffer_new(array->on.queue, CL_MEM_READ_WRITE, rows * pitch, NULL, &ret->buffer);
         }
         ret->offset_bytes = first_row * pitch;
     }
@@ -57,7 +57,7 @@ int window_open_target(const ltune_array *array, Copy *copy, Span *span, Window 
     TRY(window_open(array, copy, &copy->to, ret));
     if (copy_bytes(copy) == format_packed_bytes(&array->public.layout.format))
         return 0;
-    return window_load(array->queue, ret, span);
+    return window_load(array->on.queue, ret, span);
 }
 
 void window_close(Window *window) {
@@ -77,7 +77,7 @@ static Window whole_image(const ltune_array *array, cl_mem buffer) {
 static int copy_underlying(const ltune_array *array, cl_mem to, cl_mem from, Span *span) {
     if (to == from)
         return 0;
-    return buffer_copy(array->queue, to, 0, from, 0, array->public.layout.size_bytes, span);
+    return buffer_copy(array->on.queue, to, 0, from, 0, array->public.layout.size_bytes, span);
 }
 
 int array_image_to_buffer(const ltune_array *array, cl_mem buffer, Span *span) {
@@ -85,7 +85,7 @@ int array_image_to_buffer(const ltune_array *array, cl_mem buffer, Span *span) {
 
     if (array->public.layout.recipe.storage != STORAGE_IMAGE)
         return copy_underlying(array, buffer, array->buffer, span);
-    return window_load(array->queue, &window, span);
+    return window_load(array->on.queue, &window, span);
 }
 
 int array_buffer_to_image(cl_mem buffer, ltune_array *array, Span *span) {
@@ -93,5 +93,5 @@ int array_buffer_to_image(cl_mem buffer, ltune_array *array, Span *span) {
 
     if (array->public.layout.recipe.storage != STORAGE_IMAGE)
         return copy_underlying(array, array->buffer, buffer, span);
-    return window_commit(array->queue, &window, span);
+    return window_commit(array->on.queue, &window, span);
 }

@@ -222,7 +222,7 @@ static int check_parameter(const ltune_kernel *kernel, unsigned index, const Par
     const ltune_array *array = arrays[parameter->index];
     if (!array)
         return fail(EINVAL, "array %s is NULL", name);
-    if (array->queue != kernel->queue)
+    if (array->on.queue != kernel->queue)
         return fail(EINVAL, "array %s belongs to another queue than the kernel", name);
 
     const Format *given = &array->public.layout.format;

@@ -194,7 +194,7 @@ static int zero_totals(cl_command_queue queue, const Kernel *kernel, ltune_array
             continue;
         const ltune_array *total = arrays[kernel->parameters[i].index];
         TRY(opencl_check(clEnqueueFillBuffer(queue, total->buffer, &zero, sizeof zero, 0,
-                                             total->public.layout.size_bytes, 0, NULL, &event),
+                                             total->public.layout.size_bytes, AFTER(span), &event),
                          "zeroing a total"));
         span_add(span, event);
     }
@@ -233,8 +233,8 @@ static int enqueue_parts(cl_command_queue queue, cl_kernel compiled, const Grid 
 
         for (unsigned axis = 0; axis < 3; axis++)
             size[axis] = MIN(part[axis], grid->global[axis] - offset[axis]);
-        TRY(opencl_check(clEnqueueNDRangeKernel(queue, compiled, 3, offset, size, grid->local, 0,
-                                                NULL, span ? &event : NULL),
+        TRY(opencl_check(clEnqueueNDRangeKernel(queue, compiled, 3, offset, size, grid->local,
+                                                AFTER(span), span ? &event : NULL),
                          "launching the kernel"));
         if (span)
             span_add(span, event);

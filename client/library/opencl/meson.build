@@ -1,4 +1,5 @@
 client_sources += files(
+  'command.c',
   'compile_log.c',
   'device.c',
   'opencl.c',

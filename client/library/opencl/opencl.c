@@ -32,6 +32,7 @@ static const char *const status_names[] = {
     STATUS(CL_INVALID_KERNEL_ARGS),
     STATUS(CL_INVALID_WORK_GROUP_SIZE),
     STATUS(CL_INVALID_WORK_ITEM_SIZE),
+    STATUS(CL_INVALID_EVENT_WAIT_LIST),
     STATUS(CL_INVALID_EVENT),
     STATUS(CL_INVALID_OPERATION),
     STATUS(CL_INVALID_BUFFER_SIZE),
@@ -146,9 +147,9 @@ int buffer_copy(cl_command_queue queue, cl_mem to, size_t to_offset, cl_mem from
                 size_t from_offset, size_t size_bytes, Span *span) {
     cl_event event;
 
-    TRY(opencl_check(
-        clEnqueueCopyBuffer(queue, from, to, from_offset, to_offset, size_bytes, 0, NULL, &event),
-        "copying a buffer"));
+    TRY(opencl_check(clEnqueueCopyBuffer(queue, from, to, from_offset, to_offset, size_bytes,
+                                         AFTER(span), &event),
+                     "copying a buffer"));
     span_add(span, event);
     return 0;
 }

@@ -26,11 +26,25 @@ int program_compile(cl_command_queue queue, const char *source, const char *opti
 int device_describe(cl_device_id device, cl_context context, Device *ret);
 int queue_describe(cl_command_queue queue, Device *ret);
 
-/* The first and last events of some commands on one queue, to time them on the device's clock.
- * Functions that take a Span extend it, and accept NULL. */
+/* The first and last events of some commands on one queue, to time them on the device's clock or
+ * to order them. Functions that take a Span extend it, and accept NULL on an in-order queue. */
 typedef struct {
     cl_event first, last;
+    const cl_event *waits; /* for the first command */
+    unsigned n_waits;
+    bool out_of_order; /* each further command must name the one before */
 } Span;
+
+static inline cl_uint span_n_waits(const Span *span) {
+    return !span ? 0 : span->last ? span->out_of_order : span->n_waits;
+}
+
+static inline const cl_event *span_waits(const Span *span) {
+    return span_n_waits(span) == 0 ? NULL : span->last ? &span->last : span->waits;
+}
+
+/* The two wait list arguments of a span's next command. Every command of a span must pass them. */
+#define AFTER(span) span_n_waits(span), span_waits(span)
 
 /* Takes the event over. */
 void span_add(Span *span, cl_event event);
