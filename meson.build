@@ -26,6 +26,9 @@ subdir('tuner')
 subdir('daemon')
 subdir('systemd')
 subdir('docs')
+if get_option('wheel')
+  subdir('client/python')
+endif
 if get_option('tests')
   subdir('tests')
 endif

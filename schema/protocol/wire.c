@@ -1,5 +1,6 @@
 #include "schema/protocol/wire.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <stdio.h>
 #include <string.h>
@@ -125,6 +126,23 @@ int connection_open(const char *path, uint64_t deadline_ns, Connection **ret) {
     }
     *ret = TAKE(connection);
     return 0;
+}
+
+int connection_open_private(uint64_t deadline_ns, Connection **ret) {
+    CLEANUP(free) char *state = NULL;
+    char path[PATH_MAX];
+
+    if (user_state_folder(&state) < 0)
+        return -ENOENT;
+    snprintf(path, sizeof path, "%s/" PRIVATE_SOCKET_NAME, state);
+    int fd = open(path, O_PATH | O_CLOEXEC);
+    if (fd < 0)
+        return -ENOENT;
+    /* Through the descriptor, since the path may not fit a socket address. */
+    snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
+    int result = connection_open(path, deadline_ns, ret);
+    close(fd);
+    return result;
 }
 
 void connection_close(Connection *connection) {

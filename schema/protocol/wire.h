@@ -23,6 +23,11 @@ int connection_open(const char *path, uint64_t deadline_ns, Connection **ret);
 void connection_close(Connection *connection);
 DEFINE_CLEANUP(Connection *, connection_close)
 
+/* Connects to the daemon that tunectl runs where there is no service. If it has left no socket,
+ * that is -ENOENT with no new sentence. */
+#define PRIVATE_SOCKET_NAME "private.socket"
+int connection_open_private(uint64_t deadline_ns, Connection **ret);
+
 /* Calls a method of INTERFACE, named without it. Borrows `parameters`, which may be NULL. */
 int connection_send(Connection *connection, const char *method, json_t *parameters, bool more,
                     uint64_t deadline_ns);

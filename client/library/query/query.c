@@ -29,9 +29,20 @@ static void sockets_find(Sockets *ret) {
     const char *only = variable(SOCKET_VARIABLE);
 
     ret->count = 0;
-    if (!only && user_socket_path(ret->user_path) == 0)
+    if (!only && user_socket_path(ret->user_path) < 0)
+        ret->user_path[0] = '\0';
+    if (!only)
         ret->paths[ret->count++] = ret->user_path;
     ret->paths[ret->count++] = only ? only : SYSTEM_SOCKET;
+}
+
+static int sockets_connect(const Sockets *sockets, unsigned i, uint64_t deadline_ns,
+                           Connection **ret) {
+    int result = connection_open(sockets->paths[i], deadline_ns, ret);
+
+    if (result < 0 && result != -ETIMEDOUT && sockets->paths[i] == sockets->user_path)
+        return connection_open_private(deadline_ns, ret);
+    return result;
 }
 
 static int call(Connection *connection, const char *method, json_t *parameters,
@@ -87,7 +98,7 @@ static int query(const ltune_problem *problem, const Device *device, ltune_answe
         CLEANUP(connection_close) Connection *connection = NULL;
         CLEANUP(ltune_answer_free) ltune_answer *answer = NULL;
 
-        if (connection_open(sockets.paths[i], deadline_ns, &connection) < 0)
+        if (sockets_connect(&sockets, i, deadline_ns, &connection) < 0)
             continue;
         if (ask_daemon(connection, problem, device, deadline_ns, &answer) < 0) {
             snprintf(why, sizeof why, "%s", failure());
@@ -136,7 +147,7 @@ static int call_tune(json_t *parameters, uint64_t deadline_ns, int cancel_fd, js
         CLEANUP(connection_close) Connection *connection = NULL;
         const char *path = sockets.paths[i];
 
-        if (connection_open(path, MIN(deadline_ns, now_ns() + GREETING_NS), &connection) < 0)
+        if (sockets_connect(&sockets, i, MIN(deadline_ns, now_ns() + GREETING_NS), &connection) < 0)
             continue;
         result = path == sockets.user_path
                      ? 0

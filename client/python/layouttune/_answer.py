@@ -11,6 +11,7 @@ from typing import Any
 import pyopencl as cl
 
 from ._array import Array, Layout, read_layout
+from ._bundle import provide_daemon
 from ._library import Defines, Folders, Handle, Json, Text, call, json_text, source_arguments
 from ._problem import Problem
 
@@ -144,16 +145,19 @@ def _ask(function: str, queue: cl.CommandQueue, problem: Problem, *more: Any) ->
 
 def query(queue: cl.CommandQueue, problem: Problem) -> Answer:
     """Answers at once, with a default if no daemon does."""
+    provide_daemon(to_tune=False)
     return _ask("query", queue, problem)
 
 
 def submit(queue: cl.CommandQueue, problem: Problem) -> Answer:
     """As query(), and has the problem tuned in the background unless it is measured already."""
+    provide_daemon(to_tune=True)
     return _ask("submit", queue, problem)
 
 
 def tune(queue: cl.CommandQueue, problem: Problem) -> Answer:
     """Measures now, and waits. Ctrl-C cancels the job."""
+    provide_daemon(to_tune=True)
     # Python runs signal handlers only between calls, so another thread makes this one.
     cancelled, cancel = os.pipe()
     with open(cancelled, "rb"), ThreadPoolExecutor(1) as thread, open(cancel, "wb", 0) as pipe:

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-SONAME = "liblayouttune.so.1"
+from ._bundle import IS_WHEEL, LIBRARY
 
 Text = str | bytes | os.PathLike[str]
 Folder = str | os.PathLike[str]
@@ -102,7 +102,7 @@ class Error(OSError):
 @functools.cache
 def _load() -> dict[str, Any]:
     try:
-        library = ctypes.CDLL(SONAME)
+        library = ctypes.CDLL(str(LIBRARY) if IS_WHEEL else LIBRARY.name)
     except OSError as error:
         remedy = "install layouttune's library, or add its folder to LD_LIBRARY_PATH"
         raise OSError(f"{error}; {remedy}") from None

@@ -15,8 +15,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define SOCKET_NAME "private.socket"
-#define USERS_NAME "private.users"
+#define USERS_NAME "private.users" /* the wheel's _bundle.py locks it too */
 #define DATABASE_NAME "results.db"
 #define START_TIMEOUT_NS UINT64_C(60000000000)
 #define STOP_TIMEOUT_SECONDS 30
@@ -106,7 +105,7 @@ _Noreturn static void keeper_run(const char *program, const char *database, int 
         _exit(EXIT_FAILURE);
     close(LISTENER_FD);
     flock(openat(FOLDER_FD, USERS_NAME, O_RDWR | O_CLOEXEC), LOCK_EX);
-    unlinkat(FOLDER_FD, SOCKET_NAME, 0);
+    unlinkat(FOLDER_FD, PRIVATE_SOCKET_NAME, 0);
 
     sigaddset(&signals, SIGCHLD);
     sigprocmask(SIG_BLOCK, &signals, NULL);
@@ -127,7 +126,7 @@ static int daemon_spawn(const char *folder) {
     if (access(database, F_OK) < 0)
         print_notice("no service is installed, so commands run a private daemon on %s", database);
     memcpy(address.sun_path, state.socket, sizeof address.sun_path);
-    unlinkat(state.folder, SOCKET_NAME, 0);
+    unlinkat(state.folder, PRIVATE_SOCKET_NAME, 0);
     state.log = memfd_create("log", MFD_CLOEXEC);
 
     int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
@@ -169,8 +168,9 @@ static int state_open(char *folder) {
         return fail(EIO, "cannot keep results in %s: %m; set XDG_STATE_HOME to a writable folder",
                     folder);
     /* A path that does not fit a socket address is named through our descriptor. */
-    if (snprintf(state.socket, SOCKET_PATH_SIZE, "%s/" SOCKET_NAME, folder) >= SOCKET_PATH_SIZE)
-        snprintf(state.socket, SOCKET_PATH_SIZE, "/proc/%d/fd/%d/" SOCKET_NAME, getpid(),
+    if (snprintf(state.socket, SOCKET_PATH_SIZE, "%s/" PRIVATE_SOCKET_NAME, folder) >=
+        SOCKET_PATH_SIZE)
+        snprintf(state.socket, SOCKET_PATH_SIZE, "/proc/%d/fd/%d/" PRIVATE_SOCKET_NAME, getpid(),
                  state.folder);
     return 0;
 }
