@@ -16,13 +16,13 @@ static const char *text_of(const json_t *object, const char *key) {
 static int choose_version(Page *page, const json_t *parameters) {
     const Scope *scope = page->scope;
     unsigned newest = EXPORT_VERSION;
-    int found = scope->narrowed ? 0 : store_has_kernels(page->store, page->name, NULL);
+    int found = scope->narrowed ? 0 : store_has_version_2(page->store, page->name, NULL);
 
     TRY(field_unsigned(parameters, "version", OPTIONAL, 1, UINT32_MAX, &newest));
     for (size_t i = 0; scope->narrowed && i < scope->n_devices && found == 0; i++)
-        found = store_has_kernels(page->store, page->name, scope->devices[i].model);
+        found = store_has_version_2(page->store, page->name, scope->devices[i].model);
     TRY(found);
-    page->version = MIN(newest, found ? EXPORT_VERSION_WITH_KERNELS : 1);
+    page->version = MIN(newest, found ? 2 : 1);
     return 0;
 }
 
@@ -50,7 +50,8 @@ static int next_result(const Page *page, int64_t *cursor, Text *body) {
     if (found <= 0)
         return found;
     *cursor = row.id;
-    if (page_wants_name(page, row.key.problem.pattern) && page_wants_model(page, row.key.model)) {
+    if (page_wants_name(page, row.key.problem.pattern) && page_wants_model(page, row.key.model) &&
+        row.export_version <= page->version) {
         TRY(store_print_result(page->store, row.id, true, body));
         text_printf(body, "}");
     }
@@ -69,7 +70,7 @@ static int next_probe(const Page *page, int64_t *cursor, Text *body) {
 static int next_kernel(const Page *page, int64_t *cursor, Text *body) {
     KernelRow row;
 
-    if (page->version < EXPORT_VERSION_WITH_KERNELS)
+    if (page->version < 2)
         return 0;
     int found = store_kernel_after(page->store, *cursor, page->name, &row);
     if (found <= 0)
@@ -121,7 +122,7 @@ int list_export(Store *store, const Scope *scope, const json_t *parameters, Text
 
     TRY(page_start(&page, parameters, "records"));
     TRY(field_string(parameters, "pattern", OPTIONAL, &page.name));
-    if (page.name && store_has_kernels(store, page.name, NULL) <= 0)
+    if (page.name && store_has_version_2(store, page.name, NULL) <= 0)
         TRY(pattern_name_check(page.name));
     if (page.version == 0)
         TRY(choose_version(&page, parameters));

@@ -18,7 +18,7 @@ static int copy_rows(Database *database, void *context) {
     QUERY *probes = NULL;
 
     TRY(query_start(database, &results,
-                    "SELECT id, ?1, ?2, " PROBLEM_COLUMNS ", tuned_at, " REKEYED(
+                    "SELECT id, ?1, ?2, " PROBLEM_COLUMNS ", export_version, tuned_at, " REKEYED(
                         "summary") ", options, candidates FROM results JOIN details USING (id)"
                                    " WHERE model = ?3 AND driver = ?4",
                     NULL, "tttt", model, heir->new_driver, heir->model, heir->driver));

@@ -147,15 +147,6 @@ int store_kernel_stands(Store *store, const KernelRow *row, const char *driver) 
     return found > 0 ? sqlite3_column_int64(query, 0) == row->id : found;
 }
 
-int store_has_kernels(Store *store, const char *name, const char *model) {
-    QUERY *query = NULL;
-
-    return query_first(store->reader, &query,
-                       "SELECT 1 FROM kernels WHERE name = ifnull(?, name)"
-                       " AND model = ifnull(?, model) LIMIT 1",
-                       NULL, "tt", name, model);
-}
-
 int store_print_kernel(Store *store, int64_t id, unsigned parts, Text *text) {
     QUERY *query = NULL;
 

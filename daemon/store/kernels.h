@@ -22,9 +22,6 @@ int store_program_kernel_after(Store *store, int64_t id, const char *model, cons
 /* Whether it is the row that stands for its case under `driver`: that driver's, else the newest. */
 int store_kernel_stands(Store *store, const KernelRow *row, const char *driver);
 
-/* Whether there is any result of that name and model. Either may be NULL. */
-int store_has_kernels(Store *store, const char *name, const char *model);
-
 enum { WITH_DETAILS = 1 << 0, WITH_RECORDING = 1 << 1 };
 
 /* Adds the KernelResult's JSON without its closing brace. */

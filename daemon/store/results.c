@@ -1,6 +1,7 @@
 #include "daemon/store/internal.h"
 #include "schema/model/result.h"
 #include "schema/plan/plan.h"
+#include "schema/protocol/export.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -17,9 +18,9 @@
 #define BEST_FIRST " ORDER BY hash = :hash DESC, driver = :driver DESC, tuned_at DESC, id DESC "
 #define ABOVE " AND (x, y, z, w) >= (:x, :y, :z, :w) ORDER BY x, y, z, w LIMIT 1"
 #define BELOW " AND (x, y, z, w) < (:x, :y, :z, :w) ORDER BY x DESC, y DESC, z DESC, w DESC LIMIT 1"
-#define SELECT_ROW "SELECT id, " KEY_COLUMNS
+#define SELECT_ROW "SELECT id, " KEY_COLUMNS ", export_version"
 #define SELECT_SHAPE "SELECT rank, x, y, z, w FROM results WHERE" SAME_FAMILY
-#define ROW_COLUMNS 17
+#define ROW_COLUMNS 18
 
 Key key_make(const Device *device, const Problem *problem) {
     Key key = {.problem = *problem};
@@ -43,7 +44,8 @@ static int read_row(Query *query, Row *ret) {
     int type = names_find(&type_names, query_text(query, 5));
 
     TRY(type);
-    ret->id = sqlite3_column_int64(query, 0);
+    *ret = (Row){.id = sqlite3_column_int64(query, 0),
+                 .export_version = sqlite3_column_int(query, 17)};
     snprintf(key->model, sizeof key->model, "%s", query_text(query, 1));
     snprintf(key->driver, sizeof key->driver, "%s", query_text(query, 2));
     snprintf(problem->pattern, sizeof problem->pattern, "%s", query_text(query, 3));
@@ -122,6 +124,17 @@ int store_row_after(Store *store, int64_t id, Row *ret) {
     return found > 0 ? read_row(query, ret) : found;
 }
 
+int store_has_version_2(Store *store, const char *name, const char *model) {
+    QUERY *query = NULL;
+
+    return query_first(store->reader, &query,
+                       "SELECT 1 FROM results WHERE export_version > 1"
+                       " AND pattern = ifnull(?1, pattern) AND model = ifnull(?2, model) UNION ALL"
+                       " SELECT 1 FROM kernels WHERE name = ifnull(?1, name)"
+                       " AND model = ifnull(?2, model) LIMIT 1",
+                       NULL, "tt", name, model);
+}
+
 static uint64_t read_number(Store *store, const char *sql) {
     QUERY *query = NULL;
 
@@ -172,7 +185,7 @@ int store_load_result(Store *store, int64_t id, bool whole, json_t **ret) {
 /* A result as its columns hold it. */
 typedef struct {
     Key key;
-    int64_t tuned_at;
+    int64_t export_version, tuned_at;
     const char *summary, *options, *candidates;
 } Columns;
 
@@ -199,14 +212,17 @@ static int write_columns(Database *database, const Columns *row, bool imported) 
     if (found && !date_rank_replaces(stored_at, &tuned_at, imported))
         return MERGE_UNCHANGED;
     if (found) {
-        TRY(database_change(database, "UPDATE results SET tuned_at = ?, summary = ? WHERE id = ?",
-                            NULL, "iti", tuned_at, row->summary, id));
+        TRY(database_change(
+            database,
+            "UPDATE results SET export_version = ?, tuned_at = ?, summary = ? WHERE id = ?", NULL,
+            "iiti", row->export_version, tuned_at, row->summary, id));
     } else {
         TRY(database_change(database,
-                            "INSERT INTO results (" KEY_COLUMNS ", tuned_at, summary) VALUES"
+                            "INSERT INTO results (" KEY_COLUMNS
+                            ", export_version, tuned_at, summary) VALUES"
                             " (:model, :driver, :pattern, :hash, :type, :channels, :rank, :x, :y,"
-                            " :z, :w, :storages, :orders, :widths, :padding, :pins, ?, ?)",
-                            &row->key, "it", row->tuned_at, row->summary));
+                            " :z, :w, :storages, :orders, :widths, :padding, :pins, ?, ?, ?)",
+                            &row->key, "iit", row->export_version, row->tuned_at, row->summary));
         id = sqlite3_last_insert_rowid(database->handle);
     }
     TRY(database_change(database, "REPLACE INTO details VALUES (?, ?, ?)", NULL, "itt", id,
@@ -221,8 +237,11 @@ int results_merge_rows(Database *from, Query *query, Database *to, uint64_t coun
         Row row;
 
         TRY(read_row(query, &row));
-        Columns columns = {row.key, sqlite3_column_int64(query, ROW_COLUMNS),
-                           query_text(query, ROW_COLUMNS + 1), query_text(query, ROW_COLUMNS + 2),
+        Columns columns = {row.key,
+                           row.export_version,
+                           sqlite3_column_int64(query, ROW_COLUMNS),
+                           query_text(query, ROW_COLUMNS + 1),
+                           query_text(query, ROW_COLUMNS + 2),
                            query_text(query, ROW_COLUMNS + 3)};
         int merge = write_columns(to, &columns, true);
         TRY(merge);
@@ -287,8 +306,14 @@ int result_write(Store *store, Database *database, json_t *result, bool imported
     if (known)
         TRY(check_plans(workload, &parsed, copy));
 
+    /* Clients ask again with a stored problem, and must not claim the tuner's features by that. */
+    json_t *problem = json_copy(json_object_get(result, "problem"));
+    json_object_del(problem, "features");
+    if (json_object_set_new(copy, "problem", problem) < 0)
+        return fail_memory();
     TRY(record_split(copy, "options", &texts));
     Columns columns = {{.problem = parsed.problem},
+                       result_export_version(&parsed, json_object_get(result, "options")),
                        date_rank(parsed.origin.unix_seconds, imported),
                        texts.summary,
                        texts.list,

@@ -8,6 +8,7 @@
 typedef struct {
     int64_t id;
     Key key;
+    unsigned export_version; /* the oldest that can hold it */
 } Row;
 
 /* `problem` names its source hash. */
@@ -39,6 +40,10 @@ int store_other_families(Store *store, const Key *key, Row ret[MAX_OTHER_ROWS]);
 
 /* The first result with a greater id. Returns 0 if there is none. */
 int store_row_after(Store *store, int64_t id, Row *ret);
+
+/* Whether a result of either kind, of that name and model, needs version 2 of the export. Name and
+ * model may be NULL. */
+int store_has_version_2(Store *store, const char *name, const char *model);
 
 /* What an answer needs of a Result. */
 typedef struct {

@@ -59,6 +59,17 @@ json_t *record_new(RecordKind kind, json_t *body) {
     return json_pack("{so}", record_names.names[kind], body);
 }
 
+unsigned result_export_version(const ResultSummary *result, const json_t *options) {
+    unsigned features = recipe_features(&result->recipe) | recipe_features(&result->plain_recipe);
+    ResultOption option;
+
+    for (size_t i = 0; i < json_array_size(options); i++)
+        if (result_option_from_json(json_array_get(options, i), &option) == 0)
+            features |= recipe_features(&option.recipe);
+    return features || result->problem.accept.pins || result->problem.format.type > TYPE_F64 ? 2
+                                                                                             : 1;
+}
+
 int record_read(RecordReader *reader, const json_t *record, RecordKind *ret_kind,
                 json_t **ret_body) {
     RecordKind kind = RECORD_HEADER;

@@ -7,7 +7,6 @@
 
 #define EXPORT_FORMAT "layouttune"
 #define EXPORT_VERSION 2 /* the newest */
-#define EXPORT_VERSION_WITH_KERNELS 2
 
 /* Leaves room in a message for what surrounds a record. */
 #define MAX_RECORD_BYTES 1000000
@@ -25,6 +24,10 @@ typedef enum {
 /* A record is {"result": body} and so on. */
 extern const Names record_names;
 json_t *record_new(RecordKind kind, json_t *body); /* takes the body */
+
+/* The oldest version whose readers understand all that a checked result offers. `options` may be
+ * NULL. An ordinary kernel's result needs version 2. */
+unsigned result_export_version(const ResultSummary *result, const json_t *options);
 
 /* Follows the records of one export, or of several joined. Start from zeroes. */
 typedef struct {

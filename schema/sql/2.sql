@@ -26,6 +26,10 @@ CREATE UNIQUE INDEX results_by_problem ON results
   (model, pattern, type, channels, rank, x, y, z, w, storages, orders, widths, padding, pins, driver,
    hash);
 
+-- The oldest version of the export that can hold the result.
+ALTER TABLE results ADD COLUMN export_version INTEGER NOT NULL DEFAULT 1;
+CREATE INDEX results_past_version_1 ON results (model, pattern) WHERE export_version > 1;
+
 -- These columns only rank records. One that is dated ahead of the clock ranks last.
 UPDATE results SET tuned_at = 0 WHERE tuned_at > strftime('%s', 'now') + 300;
 UPDATE probes SET probed_at = 0 WHERE probed_at > strftime('%s', 'now') + 300;

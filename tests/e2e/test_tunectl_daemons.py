@@ -70,6 +70,19 @@ def test_a_private_daemon_is_shared_and_ends_with_the_last_command(tunectl, env)
 
 
 @without_service
+def test_the_library_asks_a_private_daemon_while_one_runs(tunectl, env, folder):
+    def note():
+        command = [BUILD / "tests/faults/application"]
+        return subprocess.run(command, env=env, capture_output=True, text=True, check=True).stdout
+
+    env["XDG_STATE_HOME"] = str(folder / ("long" * 30))
+    with subprocess.Popen([TUNECTL, "import", "-"], env=env, stdin=subprocess.PIPE) as owner:
+        wait_until(lambda: "not measured yet" in note())
+        owner.kill()
+    wait_until(lambda: "start layouttuned" in note())
+
+
+@without_service
 def test_ctrl_c_on_the_first_command_spares_the_second(tunectl, env):
     socket = Path(env["XDG_STATE_HOME"], "layouttune/private.socket")
     piped = {"env": env, "stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
