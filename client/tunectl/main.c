@@ -1,3 +1,4 @@
+#include "client/tunectl/connect/child.h"
 #include "client/tunectl/connect/private.h"
 #include "client/tunectl/print/table.h"
 #include "client/tunectl/verbs/verbs.h"
@@ -23,6 +24,14 @@ typedef struct {
     "each of b."
 
 static const Verb verbs[] = {
+    {"run", verb_run,
+     TAKES(TUNE) | TAKES(RECORD) | TAKES(RECORD_LIMIT) | TAKES(CHECK) | TAKES(TOLERANCE) |
+         TAKES_EFFORT,
+     0, 0, "-- COMMAND...", "Run any OpenCL program with its tuned kernels",
+     "Use --tune once: the command then runs untuned and is recorded, and its kernels are tuned. "
+     "Later runs give the same bits sooner. The command keeps its input, output, signals and exit "
+     "status.",
+     "run --tune -- ./simulation --steps 100"},
     {"devices", verb_devices, 0, 0, 0, "", "List the OpenCL devices",
      "Drivers that give no device are named with the reason.", "devices"},
     {"show", verb_show, TAKES(PATTERN) | TAKES(STALE), 0, 0, "", "List the winners on every device",
@@ -33,14 +42,20 @@ static const Verb verbs[] = {
     {"query", verb_query, TAKES_PROBLEM | TAKES(PASSES), 0, 0, "--shape WxH",
      "Print the best known layout, without measuring", PROBLEM_DETAILS PIPELINE_DETAILS,
      "query --pattern stencil --type u8 --channels 3 --shape 1920x1080"},
-    {"tune", verb_tune, TAKES_PROBLEM | TAKES(PASSES) | TAKES_EFFORT, 0, 0, "--shape WxH",
-     "Measure a problem now and print its best layout", PROBLEM_DETAILS PIPELINE_DETAILS,
+    {"tune", verb_tune,
+     TAKES_PROBLEM | TAKES(PASSES) | TAKES_EFFORT | TAKES(RECORDING) | TAKES(TOLERANCE), 0, 0,
+     "--shape WxH | --recording FOLDER", "Measure a problem, or a recorded program, now",
+     PROBLEM_DETAILS PIPELINE_DETAILS,
      "tune --kernel sobel.cl --pattern my_edges --type u8 --channels 3 --shape 1920x1080"},
-    {"explain", verb_explain, TAKES_PROBLEM | TAKES(ALL), 0, 0, "--shape WxH",
-     "Show why a layout won",
-     "Ranks the fastest of the stored candidates, says what each choice contributed and why any "
+    {"explain", verb_explain, TAKES_PROBLEM | TAKES(ALL), 0, 1, "NAME | --shape WxH",
+     "Show what won and why",
+     "For a program's kernel it says what was changed, what was not and why. For a problem it "
+     "ranks the fastest of the stored candidates, says what each choice contributed and why any "
      "was left out, and ends with the strides and build options.",
      "explain --pattern stencil --type u8 --channels 3 --shape 1920x1080"},
+    {"emit", verb_emit, 0, 1, 1, "NAME", "Print the winner's OpenCL C",
+     "A comment gives the launch and the layouts that it needs, so that you can adopt it for good.",
+     "emit blur > blur.cl"},
     {"probe", verb_probe, TAKES(STORED), 0, 0, "", "Measure and draw a device's bandwidth curves",
      "They are against start offset, stride, vector width, pitch and working-set size.",
      "probe --device nvidia"},
@@ -48,9 +63,10 @@ static const Verb verbs[] = {
      "Write an HTML page of all results", "The page goes to standard output and uses no network.",
      "report > layouts.html"},
     {"retune", verb_retune,
-     TAKES(STALE) | TAKES(CATALOGUE) | TAKES(DRY_RUN) | TAKES_EFFORT | TAKES(THRESHOLD), 0, 0, "",
-     "Rescan and measure stored problems again",
-     "Ends by listing changed winners and slow-downs. Problems that the budget does not reach keep "
+     TAKES(STALE) | TAKES(CATALOGUE) | TAKES(DRY_RUN) | TAKES_EFFORT | TAKES(THRESHOLD), 0, 1,
+     "[NAME]", "Rescan and measure stored results again",
+     "A program's kernel needs a kept recording. Ends by listing changed winners and slow-downs. "
+     "Problems that the budget does not reach keep "
      "their results.",
      "retune --stale --budget 10m"},
     {"rescan", verb_rescan, 0, 0, 0, "", "Look for new devices and drivers",
@@ -63,6 +79,8 @@ static const Verb verbs[] = {
      "List patterns and your own kernels, or remove one",
      "A name can have several sources; NAME@HASH removes only that one.",
      "workloads --remove my_edges"},
+    {"forget", verb_forget, 0, 1, 1, "NAME", "Delete the results of a program's kernel",
+     "The kernel then runs as the program has it.", "forget blur"},
     {"export", verb_export, TAKES_PROBLEM | TAKES(FORMAT), 0, 0, "", "Write results as JSON Lines",
      "They go to standard output. With --format t4 and --shape it writes that problem's candidates "
      "in the T4 autotuning format.",
@@ -103,18 +121,20 @@ static int help_print(void) {
         table_add(table, BOLD, verbs[i].name);
         table_add(table, PLAIN, verbs[i].summary);
     }
-    puts("Usage: tunectl VERB [OPTION...]\n\n"
-         "Find the fastest memory layout for an array on each OpenCL device.\n\nVerbs:");
+    puts(
+        "Usage: tunectl VERB [OPTION...]\n\n"
+        "Make OpenCL kernels faster by finding their best memory layout on each device.\n\nVerbs:");
     table_print(table);
     options_print(0);
-    puts("\nExample:\n  tunectl tune --pattern stencil --type u8 --channels 3 --shape 1920x1080\n\n"
+    puts("\nExamples:\n  tunectl run --tune -- ./program\n  tunectl run -- ./program\n"
+         "  tunectl tune --pattern stencil --type u8 --channels 3 --shape 1920x1080\n\n"
          "`tunectl VERB --help` describes one verb.");
     return 0;
 }
 
 static int verb_help_print(const Verb *verb) {
-    printf("Usage: tunectl %s %s%s[OPTION...]\n\n", verb->name, verb->usage,
-           *verb->usage ? " " : "");
+    printf("Usage: tunectl %s [OPTION...]%s%s\n\n", verb->name, *verb->usage ? " " : "",
+           verb->usage);
     print_line(PLAIN, "%s. %s", verb->summary, verb->details);
     options_print(verb->takes);
     printf("\nExample:\n  tunectl %s\n", verb->example);
@@ -128,6 +148,17 @@ static int verb_find(const char *name, const Verb **ret) {
             return 0;
         }
     return fail(EINVAL, "unknown verb \"%s\"; see tunectl --help", name);
+}
+
+/* Beside --shape, a name is the problem's pattern. */
+static int name_take(Arguments *arguments) {
+    if (!arguments->option[OPTION_SHAPE])
+        return arguments_allow(arguments, TAKES(ALL),
+                               phrase("%s NAME without --shape", arguments->verb).text);
+    if (arguments->option[OPTION_PATTERN])
+        return fail(EINVAL, "give either a name or --pattern");
+    arguments->option[OPTION_PATTERN] = arguments->operands[--arguments->n_operands];
+    return 0;
 }
 
 static int verb_call(Arguments *arguments) {
@@ -154,6 +185,8 @@ static int verb_call(Arguments *arguments) {
                     arguments->operands[verb->most_operands], verb->name);
     if (arguments->n_operands < verb->least_operands)
         return fail(EINVAL, "an argument is missing: tunectl %s %s", verb->name, verb->usage);
+    if (verb->takes & TAKES(SHAPE) && arguments->n_operands)
+        TRY(name_take(arguments));
     return verb->run(arguments);
 }
 
@@ -176,6 +209,8 @@ int main(int argc, char **argv) {
     if (result < 0)
         print_notice("%s", failure());
     private_daemon_leave(now_ns() + DAEMON_STOP_NS);
+    if (result > EXIT_BY_SIGNAL)
+        exit_by_signal(result - EXIT_BY_SIGNAL);
     if (result >= 0)
         return result;
     if (result == -EINVAL || (result == -ENODEV && arguments.option[OPTION_DEVICE]))

@@ -12,7 +12,7 @@ endforeach
 tunectl = executable('tunectl', tunectl_sources, report_files,
   c_args: ['-DUNIT_PREFIX="@0@"'.format(get_option('prefix') / 'lib'),
            '-DLAYER_FROM_BINDIR="@0@"'.format(layer_from_bindir)],
-  dependencies: client,
+  dependencies: [variant, client],
   install: true)
 
 install_data('completion.bash', rename: 'tunectl',

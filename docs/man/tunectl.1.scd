@@ -2,21 +2,46 @@ tunectl(1)
 
 # NAME
 
-tunectl - find the fastest memory layout for an array on each OpenCL device
+tunectl - make OpenCL kernels faster by finding their best memory layout
 
 # SYNOPSIS
 
 *tunectl* _verb_ [_option_...]
 
+*tunectl* *run* [_option_...] *--* _command_...
+
 # DESCRIPTION
 
-*tunectl* asks *layouttuned*(8) to measure layouts and shows what it found. A
+*tunectl* asks *layouttuned*(8) to measure layouts and shows what it found.
+
+*run* speeds up the kernels of any OpenCL program, unedited and with the same
+bits. Their gains are against the launch as the program made it.
+
+A _problem_ is a built-in pattern, or a kernel written for one pixel, at one
+type and shape. Its
 layout is a storage, a channel order and a row pitch, with a vector width and a
 work-group for each kernel. Gains are against _plain_: a tight, interleaved
 buffer at one pixel per work-item, with its own best work-group. The _ceiling_
 is the device's rate when it copies as many bytes.
 
 # VERBS
+
+*run* [*--check*] *--* _command_...
+	Run the command with its tuned kernels, and end with one line on standard
+	error that says what was saved. The command keeps its standard input and
+	output, its signals and its exit status. *--check* also runs the original of
+	each tuned launch and reports any difference.
+
+*run* [*--tune*] [*--record* _folder_] [*--record-limit* _size_] [*--tolerance* _relative_] *--* _command_...
+	Run the command untuned and record it. *--tune* then tunes its kernels, and
+	takes *--effort*, *--budget* and *--accept-noisy* as *tune* does. The
+	recording holds the program's data: it goes only to your own daemon, and is
+	deleted unless you name a _folder_. Kernels that would take it past _size_
+	(default 4G) are skipped. With *--tolerance*, such as 1e-6, a winner's
+	floating-point results may differ by that share, in every later *run*.
+
+*tune* *--recording* _folder_ [*--tolerance* _relative_]
+	Tune the kernels of a kept recording.
 
 *devices*
 	List the devices, and each driver that gives none.
@@ -36,6 +61,13 @@ is the device's rate when it copies as many bytes.
 	bare number is seconds. On a device that stays busy, *--accept-noisy* keeps the
 	result and labels it noisy.
 
+*explain* _name_ [*--all*]
+	Say what was changed in a program's kernel, what was not and why. _name_ is
+	any that *show* lists; for a pattern it means its latest result.
+
+*emit* _name_
+	Print the rewritten kernel, with the launch and the layouts that it needs.
+
 *explain* _problem_ [*--all*]
 	Rank the stored candidates, say what each axis contributed and why any
 	candidate was left out, and print the strides and build options. Without
@@ -48,8 +80,9 @@ is the device's rate when it copies as many bytes.
 *report* [*--pattern* _name_] [*--stale*]
 	Write one self-contained HTML page to standard output.
 
-*retune* [*--stale*] [*--catalogue*] [*--dry-run*] [*--effort* _level_] [*--budget* _time_] [*--threshold* _percent_]
-	Rescan and measure the stored problems again, or only the stale ones.
+*retune* [_name_] [*--stale*] [*--catalogue*] [*--dry-run*] [*--effort* _level_] [*--budget* _time_] [*--threshold* _percent_]
+	Rescan and measure the stored problems again, or only the stale ones or those
+	of one _name_. A program's kernel needs a recording that was kept.
 	*--catalogue* adds the standard problems. The budget covers the whole run.
 	Ends with the winners that changed and the problems that got slower by more
 	than _percent_ (default 10).
@@ -66,6 +99,9 @@ is the device's rate when it copies as many bytes.
 *workloads* [*--pattern* _name_] [*--remove* _name_[@_hash_]]
 	List the built-in patterns and submitted kernels, or delete a submitted one
 	with its results. Workloads belong to no device.
+
+*forget* _name_
+	Delete the results of a program's kernel, which then runs as it was written.
 
 *export* [*--pattern* _name_]
 	Write results, curves and kernel source to standard output as JSON Lines.
@@ -119,6 +155,13 @@ is the device's rate when it copies as many bytes.
 *--max-padding* _percent_
 	Cap the memory overhead; 0 means tight.
 
+*--features* _list_
+	What you can run: *all*, *none*, or some of *generated_kernels*,
+	*channel_blocks*, *tiles* and *swapped_axes*. Tuning tries them all, and the
+	answer is the best with these. The default is *all*; with *--json* it is
+	*generated_kernels*, so that strides alone give every address. *none* is
+	what the macro header runs.
+
 *--kernel* _file.cl_
 	Your own kernel, named by *--pattern* or else after its file. In a pipeline
 	it is the first stage that is not built in. *tune* submits it; the other
@@ -126,6 +169,10 @@ is the device's rate when it copies as many bytes.
 
 *--manifest* _file_
 	The kernel's manifest. The default is _file.json_ beside it, if that exists.
+
+*-I* _folder_, *-D* _name_[=_value_]
+	As for a compiler; both may be repeated. An included file is looked for
+	beside the source first. What they bring in counts as part of the source.
 
 # OPTIONS OF EVERY VERB
 
@@ -137,7 +184,7 @@ is the device's rate when it copies as many bytes.
 	Use your own daemon, never the system's.
 
 *--json*
-	Print one JSON object.
+	Print one JSON object; for *run*, on standard error.
 
 *-h*, *--help*, *--version*
 	Print help with an example, or the version.
@@ -153,6 +200,9 @@ Where no service is installed, *tunectl* runs a private daemon on your own
 database until the last command that shares it has ended, and says so the first
 time. An installed service that is stopped is an error.
 
+*run*, *tune --recording* and *forget* use only your own daemon, and start a
+private one if it is not running.
+
 # ENVIRONMENT
 
 *LAYOUTTUNE_SOCKET*
@@ -161,10 +211,17 @@ time. An installed service that is stopped is an error.
 *XDG_STATE_HOME*
 	Your own database is _layouttune/results.db_ in this folder.
 
+*XDG_CACHE_HOME*
+	Programs' source and binaries, and a recording while it is tuned, lie under
+	_layouttune_ in this folder.
+
 *NO_COLOR*
 	Turns colour off.
 
 # EXIT STATUS
+
+Once its command has started, *run* ends as that did. It gives 127 if the
+command is not found and 126 if it cannot be run.
 
 *0*
 	Success.
@@ -184,6 +241,8 @@ time. An installed service that is stopped is an error.
 # EXAMPLES
 
 ```
+tunectl run --tune -- ./simulation
+tunectl run -- ./simulation
 tunectl tune --pattern stencil --type u8 --channels 3 --shape 1920x1080
 tunectl tune --kernel sobel.cl --type u8 --channels 3 --shape 1920x1080
 tunectl retune --stale --budget 10m

@@ -79,9 +79,12 @@ def test_a_screen_that_comes_on_ends_the_policys_jobs(folder, faults, make_daemo
 
 def test_twins_with_one_address_have_their_own_ids(faults, make_daemon):
     faults.set(GPU, *AT_SLOT_3)
-    first, second = devices(make_daemon(env={"POCL_DEVICES": "pthread pthread"}))
+    daemon = make_daemon(env={"POCL_DEVICES": "pthread pthread"})
+    first, second = devices(daemon)
     assert first["location"] == second["location"] == "0000:03:00.0"
     assert first["id"] != second["id"]
+    assert daemon.tunectl("devices").stdout.count("0000:03:00.0") == 2
+    assert daemon.tunectl("doctor", "--json").stdout.count("has the same location") == 2
 
 
 def test_an_opencl_1_1_gpu_is_listed_with_the_reason_and_never_the_default(faults, make_daemon):
@@ -90,6 +93,7 @@ def test_an_opencl_1_1_gpu_is_listed_with_the_reason_and_never_the_default(fault
     daemon = make_daemon(config=AUTO, policy=None, env={"POCL_DEVICES": "basic pthread"})
     gpu, cpu = devices(daemon)
     assert "older than OpenCL 1.2" in gpu["unusable"] and "unusable" not in cpu
+    assert f"{gpu['id']} cannot be used: " in daemon.tunectl("devices").stdout
 
     assert daemon.query(problem())["deviceName"] == cpu["name"]
     assert [job["deviceName"] for job in daemon.call("GetStatus")["jobs"]] == [cpu["name"]]

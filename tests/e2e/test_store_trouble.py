@@ -149,8 +149,9 @@ def test_a_held_lock_is_named_as_the_cause(daemon):
         other.execute("BEGIN IMMEDIATE")
         error = refusal(load, daemon, record)
         at_start = daemon.restart().call("GetStatus")["storeError"]
+        found = daemon.tunectl("doctor", "--json", status=1).stdout
     assert error.name == "StoreFailed"
-    for message in (error.message, at_start):
+    for message in (error.message, at_start, found):
         assert "holds a lock" in message and "space" not in message
     assert load(daemon.restart(), record)["added"] == 1
 

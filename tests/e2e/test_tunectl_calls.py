@@ -8,6 +8,7 @@ from harness import REPO, TUNECTL
 
 VERBS = ["devices", "show", "query", "tune", "explain", "probe", "report", "retune", "rescan"]
 VERBS += ["status", "cancel", "workloads", "export", "import", "diff", "doctor"]
+VERBS += ["run", "emit", "forget"]
 
 
 @pytest.fixture
@@ -71,6 +72,18 @@ def test_every_verb_has_help_and_a_manual_entry(offline):
         ("tune --shape 4 --kernel /nonexistent/blur.cl", "/nonexistent/blur.cl"),
         ("tune --shape 4 --kernel blur.cl --pattern map", "built-in"),
         ("tune --shape 4 --manifest blur.json", "--kernel"),
+        ("tune --shape 4 -DA", "-D needs --kernel"),
+        ("tune --shape 4 --tolerance 1e-6", "--recording"),
+        ("tune --recording r --shape 4", "--shape"),
+        ("tune --recording r --tolerance 1,5", "1,5"),
+        ("explain blur --type u8", "--shape"),
+        ("run", "COMMAND"),
+        ("run --tune --", "COMMAND"),
+        ("run --record -- true", "--record needs a value"),
+        ("run --tune --check true", "--check"),
+        ("run --budget 3s true", "--tune"),
+        ("run --tune --tolerance -1 true", "--tolerance"),
+        ("run --tune --record-limit lots true", "lots"),
         ("cancel", "--all"),
         ("export --format xml", "xml"),
         ("export --shape 4", "t4"),
@@ -106,6 +119,9 @@ def test_output_that_cannot_be_written_is_a_failure(offline):
         (["tune", "--storage", "buffer,image_f"], "buffer,image_from_buffer"),
         (["tune", "--type", "=", "f"], "f16 f32 f64"),
         (["tune", "--shape", ""], ""),
+        (["run", "--rec"], "--record --record-limit"),
+        (["run", "--tune", "--", "mapfil"], "mapfile"),
+        (["run", "--", "ls", "--"], ""),
     ],
 )
 def test_completion(words, offered):

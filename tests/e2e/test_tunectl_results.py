@@ -1,13 +1,20 @@
 """Verbs that show, carry and compare results. These are imported, so every figure is known."""
 
+import contextlib
 import json
 import os
 import pty
+import re
+import signal
+import sqlite3
+import subprocess
 import time
 from html.parser import HTMLParser
+from pathlib import Path
 
 import pytest
 from fakes import info
+from harness import TUNECTL, wait_until
 from records import END, HEADER, lines
 
 HOSTILE = "<script>x</script>'\x1b[31m\n" + "long " * 30
@@ -158,10 +165,10 @@ def test_explain_and_t4(daemon, result, export):
 
     text = daemon.tunectl("explain", *PROBLEM).stdout
     assert {
-        "won 1 align 128 4 +0% 100 us ±2% " + "█" * 16,
-        "plain 3 tight 1 +0% 400 us ±2% " + "█" * 4,
-        "pitch align 128 tight (plain) 150 us 1.50x",
-        "width 4 1 (plain) 400 us 4.00x pitch",
+        "won 1 align 128 4 +0% 0.100 ms ±2% " + "█" * 16,
+        "plain 3 tight 1 +0% 0.400 ms ±2% " + "█" * 4,
+        "pitch align 128 tight (plain) 0.150 ms 1.50x",
+        "width 4 1 (plain) 0.400 ms 4.00x pitch",
         "rejected: pixel 7 differs \\x1b[2J",
         "skipped: too wide",
     } <= set(rows(text))
@@ -188,6 +195,65 @@ def test_explain_shows_a_slow_kind_among_many_fast_groups(daemon, result, export
 
     assert daemon.tunectl("explain", *PROBLEM).stdout.count("x7 ") <= 3
     assert daemon.tunectl("explain", *PROBLEM, "--all").stdout.count("x7 ") >= 30
+
+
+@pytest.mark.parametrize("labelled", [True, False])
+def test_explain_sets_only_comparable_times_side_by_side(daemon, result, export, labelled):
+    drifted = [timed(recipe(2), 8_600), timed(WINNER, 19_500), timed(recipe(), 30_000)]
+    record = result(candidates=drifted, noisy=labelled, note="see the \x1b manifest")
+    daemon.tunectl("import", export(record))
+
+    told = rows(daemon.tunectl("explain", *PROBLEM).stdout)
+    ranked = [row for row in told if "█" in row]
+    assert [row.split()[:2] for row in ranked] == [["won", "1"], ["plain", "2"]]
+    assert "0.100 ms" in ranked[0] and "0.400 ms" in ranked[1]
+    assert as_json(daemon, "explain", *PROBLEM)["axes"] == []
+    shown = daemon.tunectl("show").stdout
+    assert ("noisy" in shown) == labelled and "see the \\x1b manifest" in shown
+    assert ("noisy" in Page(daemon.tunectl("report").stdout).texts) == labelled
+
+
+def test_new_layouts_are_shown_and_reach_scripts_only_on_request(daemon, result, export):
+    winner = recipe(4, tileWidth=8, tileHeight=4)
+    winner["kernels"][0]["blockY"] = 2
+    daemon.tunectl("import", export(result(winner=winner)))
+    assert "buffer tiles 8x4 tight 4x2 80.0" in " ".join(rows(daemon.tunectl("show").stdout))
+    told = " ".join(daemon.tunectl("explain", *PROBLEM).stdout.split())
+    assert "tiles 8x4, width 4 rows 2" in told and "Blocks of 8 in x lie 128 B apart" in told
+    assert "blockSizes" not in as_json(daemon, "query", *PROBLEM)["layout"]
+    assert as_json(daemon, "query", *PROBLEM, "--features", "all")["recipe"]["kernels"][0]["blockY"]
+
+
+def test_a_long_listing_is_whole_and_a_report_says_what_it_leaves_out(daemon, result):
+    first, count = result(candidates=None, note="n" * 1000)["result"], 6000
+    shapes = [[width, 1000] for width in range(count, 0, -1)]
+    with daemon.connect() as client:
+        client.call("Import", records=[HEADER])
+        for at in range(0, count, 200):
+            problems = [{**first["problem"], "shape": shape} for shape in shapes[at : at + 200]]
+            client.call("Import", records=[{"result": {**first, "problem": p}} for p in problems])
+        client.call("Import", records=[END], commit=True)
+
+    # Their text is more than tunectl keeps in memory.
+    assert [r["problem"]["shape"] for r in as_json(daemon, "show")["results"]] == shapes[::-1]
+    report = daemon.tunectl("report").stdout
+    assert "leave out 5800" in report and len(report) < 1 << 20
+
+
+def test_an_interrupted_merge_says_how_it_ended(daemon, result, export):
+    with contextlib.closing(sqlite3.connect(daemon.database)) as other:
+        # The merge waits for this lock.
+        other.execute("BEGIN IMMEDIATE")
+        words = [TUNECTL, "import", export(result())]
+        streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        with subprocess.Popen(words, env=daemon.env, **streams) as merge:
+            status = Path(f"/proc/{merge.pid}/status")
+            wait_until(lambda: re.search(r"SigCgt:.*2\n|zombie", status.read_text()))
+            merge.send_signal(signal.SIGINT)
+            other.rollback()
+            said = merge.stdout.read()
+    stored = len(as_json(daemon, "show")["results"])
+    assert (merge.returncode, "1 added" in said) == ((0, True) if stored else (1, False))
 
 
 def test_import_names_a_bad_line_and_changes_nothing(daemon, result, export):

@@ -3,8 +3,10 @@
 import json
 import os
 import pty
+import re
 import subprocess
 
+import pytest
 from fakes import info, launches, rule
 from harness import TUNECTL, wait_until
 
@@ -77,14 +79,63 @@ def test_a_users_kernel_with_the_manifest_beside_it(faults, daemon, folder):
     assert "scale" not in daemon.tunectl("workloads").stdout
 
 
-def test_tune_warns_of_a_result_that_depends_on_the_layout(faults, daemon, folder):
+def test_a_kernel_that_depends_on_the_layout_is_refused_with_no_daemon(tunectl, folder):
     kernel = folder / "ids.cl"
-    kernel.write_text("LT_KERNEL(ids, LT_OUT(dst)) { lt_write(dst, 0, get_global_id(0)); }")
-    for pattern in ("ids", "map,ids"):
-        done = daemon.tunectl("tune", "--kernel", kernel, "--pattern", pattern, *PROBLEM, *QUICK)
+    kernel.write_text("LT_KERNEL(ids, LT_OUT(dst)) {\nlt_write(dst, 0, get_global_id(0)); }")
+    for verb in ("tune", "query"):
+        missing = {"LAYOUTTUNE_SOCKET": folder / "nothing"}
+        said = tunectl(verb, "--kernel", kernel, *PROBLEM, env=missing, status=1).stderr
+        assert f"{kernel}:2: get_global_id" in said and "lt_x" in said
+
+
+def test_tune_warns_of_rejected_candidates(faults, daemon):
+    faults.set(rule("lazy", launches("gather", width=4), {"skip": True}))
+    for pattern in ("gather", "map,gather"):
+        done = daemon.tunectl("tune", "--pattern", pattern, *PROBLEM, *QUICK)
         assert done.stderr.count("warning: ") == 1
-        assert "ids depends on the layout" in done.stderr and "dst at (1, 0)" in done.stderr
+        assert "gather depends on the layout" in done.stderr and "dst at (" in done.stderr
     assert "stencl" in daemon.tunectl("tune", "--pattern", "stencl", *PROBLEM, status=2).stderr
+
+
+def test_includes_and_macros_count_as_the_source(faults, daemon, folder):
+    (folder / "far away").mkdir()
+    (folder / "far away/bias.h").write_text("#define BIAS 1\n")
+    (folder / "taps.h").write_bytes(b"#include <bias.h>\n#define TAP 2 /* \xb5m */\n")
+    kernel = folder / "my blur.cl"
+    body = "lt_write(dst, 0, lt_read(src, 0) * TAP * GAIN + BIAS);"
+    kernel.write_text(f'#include "taps.h"\nLT_KERNEL(k, LT_IN(src), LT_OUT(dst)) {{ {body} }}')
+    own = ("--kernel", kernel, *PROBLEM)
+
+    def source(*flags):
+        return json.loads(daemon.tunectl("query", *own, *flags, "--json").stdout)["source"]
+
+    assert "taps.h:1" in daemon.tunectl("tune", *own, status=1).stderr
+    flags = ("-I", folder / "far away", "-D", "GAIN=2")
+    assert daemon.tunectl("tune", *own, *flags, *QUICK).stdout.startswith("my_blur f32x1")
+    assert source(f"-I{folder}/far away", "-DGAIN=2") == "measured"
+    assert source(*flags[:3], "GAIN=3") == "stale"
+    (folder / "far away/bias.h").write_text("#define BIAS 2\n")
+    assert source(*flags) == "stale"
+
+
+@pytest.mark.parametrize(
+    ("file", "name"),
+    [
+        ("blur (copy 2).cl", "blur_copy_2"),
+        ("a,b:2.cl", "a_b_2"),
+        ("map.cl", "my_map"),
+        ("ぼかし.cl", "kernel_[0-9a-f]{8}"),
+        ("x" * 80 + ".cl", "x+_[0-9a-f]{8}"),
+    ],
+)
+def test_any_file_gives_a_usable_name(daemon, folder, file, name):
+    (folder / file).write_text(KERNEL)
+    assert re.match(f"{name} ", daemon.tunectl("query", "--kernel", folder / file, *PROBLEM).stdout)
+
+
+def test_a_warning_is_shown_with_the_answer(daemon):
+    said = daemon.tunectl("query", "--pattern", "reduce", "--type", "u16", "--shape", "300x300")
+    assert re.search(r"Note: .*wrap", " ".join(said.stdout.split()))
 
 
 def test_what_tables_print_can_be_typed(daemon):

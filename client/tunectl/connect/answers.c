@@ -1,7 +1,9 @@
 #include "client/tunectl/connect/answers.h"
 
 #include "client/tunectl/connect/inventory.h"
+#include "client/tunectl/connect/kernels.h"
 #include "client/tunectl/connect/request.h"
+#include "client/tunectl/connect/results.h"
 #include "client/tunectl/print/reply.h"
 #include "schema/plan/plan.h"
 
@@ -30,10 +32,47 @@ int answer_fetch(const Daemons *daemons, const char *method, json_t *request, js
     return best ? 0 : result;
 }
 
+int answer_fetch_listed(const Daemons *daemons, const json_t *inventory, const json_t *result,
+                        json_t **ret) {
+    json_auto_t *devices = inventory_of_model(child_at(inventory, "devices"), result);
+    json_auto_t *problem = json_copy(child_at(result, "problem"));
+
+    json_object_set_new(problem, "features", json_array());
+    for (unsigned i = 0; i < feature_names.count; i++)
+        json_array_append_new(child_at(problem, "features"), json_string(feature_names.names[i]));
+    json_auto_t *request = json_pack("{s:O, s:{s:O*}}", "problem", problem, "device", "id",
+                                     child_at(json_array_get(devices, 0), "id"));
+
+    return answer_fetch(daemons, "GetResult", request, ret);
+}
+
+static int latest_fetch(const Arguments *arguments, Reach reach, const char *name, json_t **ret) {
+    CLEANUP(daemons) Daemons daemons = {0};
+    CLEANUP(result_list) ResultList list = {0};
+    json_auto_t *filters = json_pack("{s:s}", "pattern", name), *inventory = NULL, *result = NULL;
+    const ListedResult *latest = NULL;
+
+    if (pattern_name_check(name) < 0)
+        return fail_unknown_name(name);
+    TRY(daemons_reach(arguments, reach, &daemons));
+    TRY(inventory_devices(arguments, &daemons, "ListDevices", &inventory));
+    TRY(result_list_fetch(&daemons, filters, inventory, result_to_json_text, &list));
+    for (size_t i = 0; i < list.count; i++)
+        if (!latest || list.items[i].unix_seconds > latest->unix_seconds)
+            latest = &list.items[i];
+    if (!latest)
+        return fail_unknown_name(name);
+    TRY(result_list_json(&list, latest, &result));
+    TRY(answer_fetch_listed(&daemons, inventory, result, ret));
+    return (int)list.count;
+}
+
 int answer_fetch_result(const Arguments *arguments, Reach reach, json_t **ret) {
     CLEANUP(daemons) Daemons daemons = {0};
     json_auto_t *request = NULL;
 
+    if (arguments->n_operands)
+        return latest_fetch(arguments, reach, arguments->operands[0], ret);
     TRY(request_new_problem(arguments, &request, NULL));
     if (child_at(request, "pipeline"))
         return fail(EINVAL, "--pattern: %s takes one pattern, not a pipeline", arguments->verb);

@@ -5,9 +5,11 @@
 #include "client/tunectl/print/reply.h"
 #include "client/tunectl/print/terminal.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define UNIT "layouttune.socket"
+#define BRIEF_WAIT_NS UINT64_C(1000000000)
 
 /* Long enough for a daemon that is still waiting for a hung driver. */
 static uint64_t reply_deadline(void) {
@@ -84,24 +86,63 @@ static int tuning_reach(Daemons *daemons) {
     return 0;
 }
 
-int daemons_reach(const Arguments *arguments, Reach reach, Daemons *ret) {
+static int private_reach(Daemons *daemons) {
+    TRY(private_daemon_connect(&daemons->each[daemons->count]));
+    daemons->titles[daemons->count++] = "a private daemon";
+    return 0;
+}
+
+static const char *named_socket(void) {
     const char *socket = getenv(SOCKET_VARIABLE);
 
-    if (socket && *socket) {
-        if (daemons_add(ret, socket, "the daemon at " SOCKET_VARIABLE) < 0)
-            return fail(ECONNREFUSED,
-                        "%s; start `layouttuned --socket %s`, or unset " SOCKET_VARIABLE, failure(),
-                        socket);
-        return 0;
-    }
+    return socket && *socket ? socket : NULL;
+}
+
+static int named_reach(const char *socket, Reach reach, Daemons *daemons) {
+    struct stat status;
+
+    if (reach == REACH_OWN && stat(socket, &status) == 0 && status.st_uid != geteuid())
+        return fail(EPERM,
+                    "a recording goes only to your own daemon, and %s is another user's; "
+                    "unset " SOCKET_VARIABLE,
+                    socket);
+    if (daemons_add(daemons, socket, "the daemon at " SOCKET_VARIABLE) < 0)
+        return fail(ECONNREFUSED, "%s; start `layouttuned --socket %s`, or unset " SOCKET_VARIABLE,
+                    failure(), socket);
+    return 0;
+}
+
+static int kernels_reach(const Arguments *arguments, Daemons *daemons) {
+    if (user_reach(daemons) < 0 && private_database_exists())
+        TRY(private_reach(daemons));
+    if (!arguments->option[OPTION_USER])
+        system_reach(daemons);
+    return 0;
+}
+
+bool daemons_start_private(char ret_socket[SOCKET_PATH_SIZE]) {
+    CLEANUP(connection_close) Connection *own = NULL;
+
+    if (named_socket() || !private_database_exists())
+        return false;
+    if (user_socket_path(ret_socket) == 0 && connection_open(ret_socket, 0, &own) == 0)
+        return false;
+    return private_daemon_start(now_ns() + BRIEF_WAIT_NS, ret_socket) == 0;
+}
+
+int daemons_reach(const Arguments *arguments, Reach reach, Daemons *ret) {
+    if (named_socket())
+        return named_reach(named_socket(), reach, ret);
+    if (reach == REACH_OWN)
+        return user_reach(ret) == 0 ? 0 : private_reach(ret);
+    if (reach == REACH_KERNELS)
+        return kernels_reach(arguments, ret);
     if (!system_service_installed() || arguments->option[OPTION_USER]) {
         int reached = user_reach(ret);
 
         if (reached == 0 || user_service_installed() || system_service_installed())
             return reached;
-        TRY(private_daemon_connect(&ret->each[0]));
-        ret->titles[ret->count++] = "a private daemon";
-        return 0;
+        return private_reach(ret);
     }
     if (reach == REACH_TUNING)
         return tuning_reach(ret);

@@ -6,13 +6,15 @@
 
 /* LAYOUTTUNE_SOCKET overrides all of these, and --user leaves out the system's daemon. */
 typedef enum {
-    REACH_BOTH,   /* the user's daemon, then the system's */
-    REACH_TUNING, /* the system's if it lets this user tune, else the user's */
-    REACH_SYSTEM, /* the system's if it is installed, else the user's */
+    REACH_BOTH,    /* the user's daemon, then the system's */
+    REACH_TUNING,  /* the system's if it lets this user tune, else the user's */
+    REACH_SYSTEM,  /* the system's if it is installed, else the user's */
+    REACH_OWN,     /* the user's, else a private one: the only place for a recording */
+    REACH_KERNELS, /* those that may hold ordinary kernels, which can be none */
 } Reach;
 
 typedef struct {
-    unsigned count; /* above 1 only for REACH_BOTH */
+    unsigned count;
     Connection *each[2];
     const char *titles[2]; /* "the system's daemon" */
 } Daemons;
@@ -20,6 +22,9 @@ typedef struct {
 /* Declare it as `CLEANUP(daemons) Daemons daemons = {0};`. */
 int daemons_reach(const Arguments *arguments, Reach reach, Daemons *ret);
 void daemons_at_exit(Daemons *daemons);
+
+/* Starts a private daemon, without waiting for it, if only that would have the user's results. */
+bool daemons_start_private(char ret_socket[SOCKET_PATH_SIZE]);
 
 /* For a method that answers at once. Borrows `parameters`. */
 int daemon_call(Connection *daemon, const char *method, json_t *parameters, json_t **ret);

@@ -44,17 +44,6 @@ unsigned inventory_model_count(const json_t *devices, size_t index) {
     return count;
 }
 
-void array_sort(json_t *array, int (*compare)(const void *, const void *)) {
-    size_t count = json_array_size(array);
-    CLEANUP(free) json_t **items = allocated(calloc(count + 1, sizeof(json_t *)));
-
-    for (size_t i = 0; i < count; i++)
-        items[i] = json_incref(json_array_get(array, i));
-    qsort(items, count, sizeof(json_t *), compare);
-    for (size_t i = 0; i < count; i++)
-        json_array_set_new(array, i, items[i]);
-}
-
 bool inventory_has(const json_t *inventory, const char *key, const json_t *item,
                    const char *item_key) {
     EACH (device, child_at(inventory, "devices"))
@@ -82,4 +71,13 @@ int inventory_add_probes(const Daemons *daemons, json_t *inventory) {
         if (inventory_has(inventory, "model", probe, "model"))
             append_unless_present(probes, probe, "model");
     return 0;
+}
+
+json_t *inventory_of_model(const json_t *items, const json_t *device) {
+    json_t *own = json_array();
+
+    EACH (item, items)
+        if (same_at(item, device, "model"))
+            json_array_append(own, item);
+    return own;
 }

@@ -21,5 +21,5 @@ bool inventory_has(const json_t *inventory, const char *key, const json_t *item,
 /* How many of the devices have this one's model, or 0 if an earlier one has it too. */
 unsigned inventory_model_count(const json_t *devices, size_t index);
 
-/* Sorts an array in place. `compare` takes pointers to json_t pointers. */
-void array_sort(json_t *array, int (*compare)(const void *, const void *));
+/* A new array of the items that belong to the device's model. */
+json_t *inventory_of_model(const json_t *items, const json_t *device);

@@ -68,7 +68,7 @@ _Noreturn static void daemon_exec(const char *program, const char *database) {
     setenv("LISTEN_PID", phrase("%d", getpid()).text, 1);
     setenv("LISTEN_FDS", "1", 1);
     unsetenv("NOTIFY_SOCKET");
-    execl(program, program, "--database", database, "--policy", "manual", NULL);
+    execl(program, program, "--database", database, "--policy", "manual", "--lazy-scan", NULL);
     perror(program);
     _exit(EXIT_FAILURE);
 }
@@ -124,7 +124,8 @@ static int daemon_spawn(const char *folder) {
     TRY(program_find(program));
     snprintf(database, sizeof database, "%s/" DATABASE_NAME, folder);
     if (access(database, F_OK) < 0)
-        print_notice("no service is installed, so commands run a private daemon on %s", database);
+        print_notice("no daemon of yours is running, so commands start a private daemon on %s",
+                     database);
     memcpy(address.sun_path, state.socket, sizeof address.sun_path);
     unlinkat(state.folder, PRIVATE_SOCKET_NAME, 0);
     state.log = memfd_create("log", MFD_CLOEXEC);

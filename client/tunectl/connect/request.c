@@ -69,6 +69,20 @@ static int pixel_parse(const char *text, ElementType *ret_type, uint64_t *ret_ch
     return 0;
 }
 
+/* Scripts index arrays by the strides in the JSON, so they get other layouts only on request. */
+static int features_read(const Arguments *arguments, unsigned *ret) {
+    const char *text = arguments->option[OPTION_FEATURES];
+    bool scripted = arguments->option[OPTION_JSON] && strcmp(arguments->verb, "emit") != 0;
+
+    if (!text)
+        *ret = scripted ? FEATURE_GENERATED_KERNELS : FEATURES_ALL;
+    else if (strcasecmp(text, "all") == 0 || strcasecmp(text, "none") == 0)
+        *ret = strcasecmp(text, "all") == 0 ? FEATURES_ALL : 0;
+    else
+        return list_read(arguments, OPTION_FEATURES, &feature_names, ret);
+    return 0;
+}
+
 static int problem_read(const Arguments *arguments, Problem *ret) {
     const char *shape = arguments->option[OPTION_SHAPE], *type = arguments->option[OPTION_TYPE];
     uint64_t channels = 0, channels_of_type = 0;
@@ -83,6 +97,7 @@ static int problem_read(const Arguments *arguments, Problem *ret) {
     TRY(list_read(arguments, OPTION_STORAGE, &storage_names, &ret->accept.storages));
     TRY(list_read(arguments, OPTION_ORDER, &order_names, &ret->accept.orders));
     TRY(list_read(arguments, OPTION_VECTOR_WIDTH, &width_names, &ret->accept.vector_widths));
+    TRY(features_read(arguments, &ret->features));
     TRY(option_percent(arguments, OPTION_MAX_PADDING, &padding));
     ret->format.channels = (unsigned)(channels ? channels : MAX(channels_of_type, 1));
     ret->accept.max_padding_percent = (unsigned)floor(padding);
@@ -112,25 +127,6 @@ static int stages_parse(const char *text, json_t *stages) {
     return 0;
 }
 
-static int file_read(const char *path, char **ret) {
-    CLEANUP(free) char *text = allocated(calloc(1, MAX_MESSAGE_BYTES + 1));
-    FILE *file = fopen(path, "re");
-
-    if (!file)
-        return fail(EINVAL, "cannot read %s: %s", path, strerror(errno));
-    size_t size = fread(text, 1, MAX_MESSAGE_BYTES, file);
-    int error = ferror(file) ? errno : 0;
-    fclose(file);
-    if (error)
-        return fail(EINVAL, "cannot read %s: %s", path, strerror(error));
-    if (size == MAX_MESSAGE_BYTES)
-        return fail(EINVAL, "%s is over the limit of 256 KiB for kernel source", path);
-    if (strlen(text) < size)
-        return fail(EINVAL, "%s holds a NUL byte; save it as UTF-8 text", path);
-    *ret = TAKE(text);
-    return 0;
-}
-
 static int stem_length(const char *path) {
     const char *dot = strrchr(basename(path), '.');
 
@@ -145,32 +141,28 @@ int request_parse_workload(const json_t *text, Workload **ret) {
 }
 
 /* Pins the stage to the hash of --kernel's source. */
-static int kernel_read(const Arguments *arguments, json_t *stage, json_t **ret_workload) {
-    const char *file = arguments->option[OPTION_KERNEL], *name = text_at(stage, "pattern");
-    const char *manifest_file = arguments->option[OPTION_MANIFEST];
-    CLEANUP(free) char *source = NULL;
-    CLEANUP(free) char *manifest = NULL;
+static int kernel_read(const Arguments *arguments, const Format *format, json_t *stage,
+                       json_t **ret_workload) {
+    WorkloadText text = {.name = text_at(stage, "pattern"),
+                         .source_file = arguments->option[OPTION_KERNEL],
+                         .manifest_file = arguments->option[OPTION_MANIFEST]};
     CLEANUP(workload_free) Workload *workload = NULL;
     char beside[PATH_MAX];
 
-    if (workload_builtin(name))
-        return fail(EINVAL, "%s is a built-in pattern; name your kernel with --pattern", name);
-    snprintf(beside, sizeof beside, "%.*s.json", stem_length(file), file);
-    if (!manifest_file && access(beside, F_OK) == 0)
-        manifest_file = beside;
-    TRY(option_blame(OPTION_KERNEL, file_read(file, &source)));
-    if (manifest_file)
-        TRY(option_blame(OPTION_MANIFEST, file_read(manifest_file, &manifest)));
+    if (workload_builtin(text.name))
+        return fail(EINVAL, "%s is a built-in pattern; name your kernel with --pattern", text.name);
+    snprintf(beside, sizeof beside, "%.*s.json", stem_length(text.source_file), text.source_file);
+    if (!text.manifest_file && access(beside, F_OK) == 0)
+        text.manifest_file = beside;
 
-    /* Hashed as the daemon will receive them: bytes that are not UTF-8 do not survive JSON. */
-    json_auto_t *json = json_pack("{s:s, s:o, s:o, s:o*, s:o*}", "name", name, "source",
-                                  text_to_json(source), "sourceFile", text_to_json(file),
-                                  "manifest", manifest ? text_to_json(manifest) : NULL,
-                                  "manifestFile", manifest ? text_to_json(manifest_file) : NULL);
-    TRY(request_parse_workload(json, &workload));
+    int result = workload_read(&text, arguments->compiler_options, &workload);
+    /* A fault within a file is a failure, and a file that cannot be read a wrong call. */
+    TRY(result == -ENOEXEC ? result : option_blame(OPTION_KERNEL, result));
     json_object_set_new(stage, "sourceHash", json_string(workload->hash));
-    if (ret_workload)
-        *ret_workload = TAKE(json);
+    if (!ret_workload)
+        return 0;
+    TRY(workload_check_kernels(workload, format));
+    *ret_workload = allocated(workload_to_json(workload));
     return 0;
 }
 
@@ -194,7 +186,8 @@ static Phrase name_from_file(const char *file) {
 }
 
 /* In a pipeline --kernel is the first stage that is not built in. */
-static int stages_read(const Arguments *arguments, json_t *stages, json_t **ret_workload) {
+static int stages_read(const Arguments *arguments, const Format *format, json_t *stages,
+                       json_t **ret_workload) {
     const char *pattern = arguments->option[OPTION_PATTERN];
     const char *kernel = arguments->option[OPTION_KERNEL];
     Phrase unnamed = kernel ? name_from_file(basename(kernel)) : phrase("map");
@@ -202,12 +195,14 @@ static int stages_read(const Arguments *arguments, json_t *stages, json_t **ret_
     TRY(option_blame(OPTION_PATTERN, stages_parse(pattern ? pattern : unnamed.text, stages)));
     if (!kernel && arguments->option[OPTION_MANIFEST])
         return fail(EINVAL, "--manifest needs --kernel");
+    if (!kernel && arguments->compiler_options[0])
+        return fail(EINVAL, "%s needs --kernel", arguments->compiler_options[0]);
     if (!kernel)
         return 0;
     EACH (stage, stages)
         if (!workload_builtin(text_at(stage, "pattern")))
-            return kernel_read(arguments, stage, ret_workload);
-    return kernel_read(arguments, json_array_get(stages, 0), ret_workload);
+            return kernel_read(arguments, format, stage, ret_workload);
+    return kernel_read(arguments, format, json_array_get(stages, 0), ret_workload);
 }
 
 int request_new_problem(const Arguments *arguments, json_t **ret, json_t **ret_workload) {
@@ -217,7 +212,7 @@ int request_new_problem(const Arguments *arguments, json_t **ret, json_t **ret_w
 
     TRY(problem_read(arguments, &problem));
     TRY(option_number(arguments, OPTION_PASSES, 1, UINT32_MAX, &passes));
-    TRY(stages_read(arguments, stages, ret_workload));
+    TRY(stages_read(arguments, &problem.format, stages, ret_workload));
     TRY(request_new(arguments, ret));
 
     json_t *json = problem_to_json(&problem);

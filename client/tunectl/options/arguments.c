@@ -18,6 +18,9 @@ const OptionRow option_rows[OPTION_COUNT] = {
     [OPTION_ORDER] = {"--order", "LIST", "accept only these of interleaved, padded, planar"},
     [OPTION_VECTOR_WIDTH] = {"--vector-width", "LIST", "accept only these of 1, 2, 4, 8, 16"},
     [OPTION_MAX_PADDING] = {"--max-padding", "PERCENT", "cap the memory overhead; 0 means tight"},
+    [OPTION_FEATURES] =
+        {"--features", "LIST",
+         "all, none, or some of generated_kernels, channel_blocks, tiles, swapped_axes"},
     [OPTION_PASSES] = {"--passes", "N", "minimise the time of N passes plus the conversion"},
     [OPTION_KERNEL] = {"--kernel", "FILE.cl",
                        "your own kernel, named by --pattern or after its file"},
@@ -88,10 +91,12 @@ static int option_take(Arguments *arguments, const char *word, int code, bool va
     }
     if (refused || !*optarg || (value_apart && strncmp(optarg, "--", 2) == 0))
         return fail(EINVAL, "%s needs a value: %s %s", row->name, row->name, row->value);
-    if (!is_long)
-        list_append(option == OPTION_INCLUDE ? arguments->includes : arguments->defines, optarg);
-    else if (arguments->option[option])
+    if (is_long && arguments->option[option])
         return fail(EINVAL, "%s is given twice", row->name);
+    if (!is_long) {
+        list_append(arguments->compiler_options, row->name);
+        list_append(arguments->compiler_options, optarg);
+    }
     arguments->option[option] = optarg;
     return 0;
 }
@@ -111,9 +116,8 @@ static int operand_take(Arguments *arguments, char **word) {
 int arguments_parse(int argc, char **argv, Arguments *ret) {
     struct option known[OPTION_COUNT + 1] = {0}, *next = known;
 
-    *ret = (Arguments){.includes = calloc((size_t)argc + 1, sizeof(char *)),
-                       .defines = calloc((size_t)argc + 1, sizeof(char *))};
-    if (!ret->includes || !ret->defines)
+    *ret = (Arguments){.compiler_options = calloc(2 * (size_t)argc + 1, sizeof(char *))};
+    if (!ret->compiler_options)
         return fail_memory();
     for (int i = 0; i < OPTION_COUNT; i++)
         if (option_rows[i].name[1] == '-')
@@ -134,8 +138,7 @@ int arguments_parse(int argc, char **argv, Arguments *ret) {
 }
 
 void arguments_at_exit(Arguments *arguments) {
-    free(arguments->includes);
-    free(arguments->defines);
+    free(arguments->compiler_options);
 }
 
 int arguments_allow(const Arguments *arguments, OptionSet takes, const char *who) {

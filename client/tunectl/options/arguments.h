@@ -12,6 +12,7 @@ typedef enum {
     OPTION_ORDER,
     OPTION_VECTOR_WIDTH,
     OPTION_MAX_PADDING,
+    OPTION_FEATURES,
     OPTION_PASSES,
     OPTION_KERNEL,
     OPTION_MANIFEST,
@@ -50,7 +51,8 @@ typedef uint64_t OptionSet;
 #define TAKES_ALWAYS (TAKES(DEVICE) | TAKES(USER) | TAKES(JSON) | TAKES(HELP) | TAKES(VERSION))
 #define TAKES_PROBLEM \
     (TAKES(SHAPE) | TAKES(PATTERN) | TAKES(TYPE) | TAKES(CHANNELS) | TAKES(STORAGE) | \
-     TAKES(ORDER) | TAKES(VECTOR_WIDTH) | TAKES(MAX_PADDING) | TAKES(KERNEL) | TAKES(MANIFEST))
+     TAKES(ORDER) | TAKES(VECTOR_WIDTH) | TAKES(MAX_PADDING) | TAKES(KERNEL) | TAKES(MANIFEST) | \
+     TAKES(FEATURES) | TAKES(INCLUDE) | TAKES(DEFINE))
 #define TAKES_EFFORT (TAKES(EFFORT) | TAKES(BUDGET) | TAKES(ACCEPT_NOISY))
 
 typedef struct {
@@ -68,7 +70,7 @@ typedef struct {
     const char *operands[MAX_OPERANDS];
     unsigned n_operands;
     const char *option[OPTION_COUNT]; /* NULL if absent, "" for a switch that is set */
-    const char **includes, **defines; /* every -I and every -D, each list ended by NULL */
+    const char **compiler_options;    /* each -I or -D and its value, in order; ended by NULL */
     char **command;                   /* what follows the options of `run` */
 } Arguments;
 

@@ -4,9 +4,9 @@
 #include "client/tunectl/print/reply.h"
 #include "client/tunectl/print/table.h"
 
-static Phrase conversion_describe(const json_t *timing) {
+static Phrase conversion_describe(const json_t *timing, TimeWords *time) {
     double ns = number_at(timing, "conversionNs");
-    Phrase words = phrase("%s from and to packed data", phrase_time(ns).text);
+    Phrase words = phrase("%s from and to packed data", time(ns).text);
 
     if (ns == 0)
         return phrase("none");
@@ -18,24 +18,43 @@ static Phrase conversion_describe(const json_t *timing) {
     return words;
 }
 
-static Phrase pass_describe(const json_t *timing, const char *key) {
-    return phrase("%s, %s GB/s", phrase_time(number_at(timing, key)).text,
+static Phrase pass_describe(const json_t *timing, const char *key, TimeWords *time) {
+    return phrase("%s, %s GB/s", time(number_at(timing, key)).text,
                   phrase_figure(timing_gb_per_second(timing, key)).text);
 }
 
-void answer_print_timing(const json_t *answer) {
+void answer_print_timing(const json_t *answer, TimeWords *time) {
     CLEANUP(table_free) Table *table = table_new("|");
     const json_t *timing = child_at(answer, "timing");
 
-    Phrase time = pass_describe(timing, "timeNs");
+    Phrase winner = pass_describe(timing, "timeNs", time);
     if (number_at(timing, "ceilingNs") > 0)
-        phrase_add(&time, ", ", "%s of the ceiling", describe_ceiling_share(timing).text);
-    table_add_fact(table, "Time", BOLD, time.text);
-    table_add_fact(table, "Plain", PLAIN, pass_describe(timing, "plainNs").text);
+        phrase_add(&winner, ", ", "%s of the ceiling", describe_ceiling_share(timing).text);
+    table_add_fact(table, "Time", BOLD, winner.text);
+    table_add_fact(table, "Plain", PLAIN, pass_describe(timing, "plainNs", time).text);
     table_add_fact(table, "Gain", flag_at(timing, "tie") ? PLAIN : GOOD,
                    describe_gain(timing).text);
-    table_add_fact(table, "Conversion", PLAIN, conversion_describe(timing).text);
+    table_add_fact(table, "Conversion", PLAIN, conversion_describe(timing, time).text);
     table_print(table);
+}
+
+/* Strides alone do not give the addresses of tiles and channel blocks. */
+static void blocks_print(const json_t *array) {
+    const json_t *layout = child_at(array, "layout"), *sizes = child_at(layout, "blockSizes");
+    Phrase words = {""};
+
+    EACH (size, sizes) {
+        bool channels = size_index + 1 == json_array_size(sizes);
+
+        if (json_number_value(size) > 0)
+            phrase_add(&words, ", and of ", "%.0f %s lie %.0f B apart", json_number_value(size),
+                       channels ? "channels" : phrase("in %c", "xyzw"[size_index % 4]).text,
+                       json_number_value(
+                           json_array_get(child_at(layout, "blockStrideBytes"), size_index)));
+    }
+    if (*words.text)
+        print_line(PLAIN, "  %s's strides hold within a block. Blocks of %s.",
+                   text_at(array, "name"), words.text);
 }
 
 static void arrays_print(const json_t *answer) {
@@ -47,19 +66,21 @@ static void arrays_print(const json_t *answer) {
         json_t *recipe =
             json_array_get(child_at(child_at(answer, "recipe"), "arrays"), array_index);
         json_auto_t *alone = json_pack("{s:[O*]}", "arrays", recipe);
-        Phrase storage = describe_axis(alone, AXIS_STORAGE);
+        Phrase storage = describe_aspect(alone, ASPECT_STORAGE);
 
         if (number_at(recipe, "foldTexels") > 0)
             phrase_add(&storage, ", ", "fold %.0f", number_at(recipe, "foldTexels"));
         table_add(table, BOLD, text_at(array, "name"));
         table_add(table, PLAIN, describe_problem(array).text);
         table_add(table, PLAIN, storage.text);
-        table_add(table, PLAIN, text_at(layout, "order"));
+        table_add(table, PLAIN, describe_aspect(alone, ASPECT_ORDER).text);
         table_add(table, PLAIN, phrase_join(child_at(layout, "strideBytes"), ", ").text);
         table_add(table, PLAIN, phrase("%.0f", number_at(layout, "channelStrideBytes")).text);
         table_add(table, PLAIN, phrase_bytes(number_at(layout, "sizeBytes")).text);
     }
     table_print(table);
+    EACH (array, child_at(answer, "arrays"))
+        blocks_print(array);
 }
 
 void answer_print_layouts(const json_t *answer) {
@@ -73,13 +94,14 @@ void answer_print_layouts(const json_t *answer) {
         json_auto_t *alone = json_pack("{s:[O*]}", "kernels", own);
 
         table_add(table, BOLD, text_at(kernel, "name"));
-        table_add(table, PLAIN, describe_axis(alone, AXIS_WIDTH).text);
-        table_add(table, PLAIN, describe_axis(alone, AXIS_GROUP).text);
-        table_add(table, PLAIN, child_at(own, "tile") ? describe_axis(alone, AXIS_TILE).text : "");
+        table_add(table, PLAIN, describe_aspect(alone, ASPECT_WIDTH).text);
+        table_add(table, PLAIN, describe_aspect(alone, ASPECT_GROUP).text);
+        table_add(table, PLAIN,
+                  child_at(own, "tile") ? describe_aspect(alone, ASPECT_TILE).text : "");
     }
     table_print(table);
     if (json_array_size(child_at(answer, "kernels")) == 0)
-        print_line(PLAIN, "  Transfer: %s", describe_axis(recipe, AXIS_TRANSFER).text);
+        print_line(PLAIN, "  Transfer: %s", describe_aspect(recipe, ASPECT_TRANSFER).text);
 }
 
 void answer_print_heading(const json_t *problem, const json_t *answer) {
@@ -97,7 +119,7 @@ static void stage_print(const json_t *stage) {
     answer_print_layouts(stage);
     if (child_at(stage, "timing")) {
         putchar('\n');
-        answer_print_timing(stage);
+        answer_print_timing(stage, phrase_time);
     }
 }
 

@@ -1,7 +1,9 @@
 /* An answer for people: the parts that query, tune and explain share. */
 #pragma once
 
-#include "schema/base/base.h"
+#include "client/tunectl/print/phrase.h"
+
+typedef Phrase TimeWords(double ns);
 
 /* The whole answer to a Query or Tune call with these parameters. */
 void answer_print(const json_t *request, const json_t *answer);
@@ -9,5 +11,5 @@ void answer_print(const json_t *request, const json_t *answer);
 void answer_print_heading(const json_t *problem, const json_t *answer);
 
 /* Each takes an Answer or a StageAnswer. */
-void answer_print_timing(const json_t *answer);
+void answer_print_timing(const json_t *answer, TimeWords *time);
 void answer_print_layouts(const json_t *answer);

@@ -33,13 +33,12 @@ void change_compare(json_t *change) {
 Phrase change_describe(const json_t *change) {
     Phrase words = {""};
 
-    for (Axis axis = 0; axis < AXIS_COUNT; axis++) {
-        Phrase before = describe_axis(child_at(child_at(change, "before"), "recipe"), axis);
-        Phrase after = describe_axis(child_at(child_at(change, "after"), "recipe"), axis);
+    for (Aspect aspect = 0; aspect < ASPECT_COUNT; aspect++) {
+        Phrase before = describe_aspect(child_at(child_at(change, "before"), "recipe"), aspect);
+        Phrase after = describe_aspect(child_at(child_at(change, "after"), "recipe"), aspect);
 
         if (strcmp(before.text, after.text) != 0)
-            phrase_add(&words, ", ", "%s %s -> %s", axis_names[axis].title, before.text,
-                       after.text);
+            phrase_add(&words, ", ", "%s %s -> %s", aspects[aspect].title, before.text, after.text);
     }
     return *words.text ? words : phrase("same");
 }

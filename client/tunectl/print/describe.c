@@ -2,89 +2,29 @@
 
 #include "client/tunectl/print/reply.h"
 
-const AxisName axis_names[AXIS_COUNT] = {
-    {"storage", "storage"}, {"order", "order"}, {"pitch", "pitch"},       {"vectorWidth", "width"},
-    {"workGroup", "group"}, {"tile", "tile"},   {"transfer", "transfer"},
-};
+Phrase describe_aspect(const json_t *recipe, Aspect aspect) {
+    CLEANUP(text_clear) Text text = {0};
 
-static Phrase array_value(const json_t *array, Axis axis) {
-    Phrase value = {""};
-
-    if (axis == AXIS_ORDER)
-        return phrase("%s", text_at(array, "order"));
-    if (axis == AXIS_STORAGE) {
-        value = phrase("%s", text_at(array, "storage"));
-        if (flag_at(array, "packedTexels"))
-            phrase_add(&value, " ", "packed");
-        if (!text_is(array, "handoff", "direct"))
-            phrase_add(&value, " via ", "%s", text_at(array, "handoff"));
-        return value;
-    }
-    if (number_at(array, "foldTexels") > 0)
-        phrase_add(&value, " ", "fold %.0f", number_at(array, "foldTexels"));
-    if (number_at(array, "alignBytes") > 0)
-        phrase_add(&value, " ", "%s %.0f", flag_at(array, "oddPitch") ? "odd" : "align",
-                   number_at(array, "alignBytes"));
-    return *value.text ? value : phrase("tight");
-}
-
-static Phrase kernel_value(const json_t *kernel, Axis axis) {
-    const json_t *tile = child_at(kernel, "tile");
-
-    if (axis == AXIS_WIDTH)
-        return phrase("%.0f%s", number_at(kernel, "vectorWidth"),
-                      text_is(kernel, "lanes", "loop") ? " loop" : "");
-    if (axis == AXIS_TILE)
-        return tile ? phrase("%s+%.0f", text_at(tile, "order"), number_at(tile, "paddingElements"))
-                    : phrase("none");
-
-    json_auto_t *group = json_copy(child_at(kernel, "workGroup"));
-    if (json_integer_value(json_array_get(group, 2)) == 1)
-        json_array_remove(group, 2);
-    Phrase value = phrase_join(group, "x");
-    if (number_at(kernel, "steps") > 1)
-        phrase_add(&value, " ", "by %.0f", number_at(kernel, "steps"));
-    return value;
-}
-
-Phrase describe_axis(const json_t *recipe, Axis axis) {
-    Phrase first = {""}, all = {""};
-    bool differ = false;
-
-    if (axis == AXIS_TRANSFER) {
-        all = phrase("%s", child_at(recipe, "transfer") ? text_at(recipe, "transfer") : "auto");
-        if (flag_at(recipe, "pinned"))
-            phrase_add(&all, " ", "pinned");
-        return all;
-    }
-    EACH (part, child_at(recipe, axis < AXIS_WIDTH ? "arrays" : "kernels")) {
-        Phrase value = axis < AXIS_WIDTH ? array_value(part, axis) : kernel_value(part, axis);
-
-        if (part_index == 0)
-            first = value;
-        differ |= strcmp(value.text, first.text) != 0;
-        phrase_add(&all, " / ", "%s", value.text);
-    }
-    return differ ? all : first;
+    recipe_describe(&text, recipe, aspect);
+    return phrase("%s", text.bytes ? text.bytes : "");
 }
 
 Phrase describe_recipe(const json_t *recipe, const json_t *problem) {
-    static const char *const unremarkable[AXIS_COUNT] = {
-        [AXIS_PITCH] = "tight", [AXIS_TILE] = "none", [AXIS_TRANSFER] = "auto"};
     Phrase words = {""};
 
-    for (Axis axis = 0; axis < AXIS_COUNT; axis++) {
-        Phrase value = describe_axis(recipe, axis);
+    for (Aspect aspect = 0; aspect < ASPECT_COUNT; aspect++) {
+        Phrase value = describe_aspect(recipe, aspect);
 
-        if (!*value.text || (unremarkable[axis] && strcmp(value.text, unremarkable[axis]) == 0))
+        if (!*value.text ||
+            (aspects[aspect].usual && strcmp(value.text, aspects[aspect].usual) == 0))
             continue;
-        if (axis == AXIS_ORDER && number_at(problem, "channels") <= 1 &&
+        if (aspect == ASPECT_ORDER && number_at(problem, "channels") <= 1 &&
             strcmp(value.text, "interleaved") == 0)
             continue;
-        if (axis <= AXIS_ORDER)
+        if (aspect <= ASPECT_ORDER)
             phrase_add(&words, ", ", "%s", value.text);
         else
-            phrase_add(&words, ", ", "%s %s", axis_names[axis].title, value.text);
+            phrase_add(&words, ", ", "%s %s", aspects[aspect].title, value.text);
     }
     return words;
 }
@@ -104,15 +44,38 @@ Phrase describe_problem(const json_t *problem) {
                    phrase_join(child_at(problem, "vectorWidths"), "/").text);
     if (child_at(problem, "maxPaddingPercent"))
         phrase_add(&only, ", ", "padding<=%.0f%%", number_at(problem, "maxPaddingPercent"));
+    EACH (pin, child_at(problem, "pins")) {
+        json_auto_t *alone = json_pack("{s:[O*]}", "arrays", child_at(pin, "recipe"));
+
+        phrase_add(&only, ", ", "array %.0f pinned: %s", number_at(pin, "array"),
+                   describe_recipe(alone, problem).text);
+    }
     if (*only.text)
         phrase_add(&words, " ", "[%s]", only.text);
     return words;
 }
 
 Phrase describe_order(const json_t *result) {
-    if (number_at(child_at(result, "problem"), "channels") <= 1)
-        return phrase("-");
-    return phrase("%s", text_at(child_at(result, "layout"), "order"));
+    const json_t *arrays = child_at(child_at(result, "recipe"), "arrays");
+    json_auto_t *first = json_pack("{s:[O*]}", "arrays", json_array_get(arrays, 0));
+    Phrase order = describe_aspect(first, ASPECT_ORDER);
+    const char *beyond_channels = strchr(order.text, ' ');
+
+    if (number_at(child_at(result, "problem"), "channels") > 1)
+        return order;
+    return phrase("%s", beyond_channels ? beyond_channels + 1 : "-");
+}
+
+Phrase describe_width(const json_t *result) {
+    const json_t *kernel = json_array_get(child_at(child_at(result, "recipe"), "kernels"), 0);
+    double rows = MAX(number_at(kernel, "blockY"), 1), slices = number_at(kernel, "blockZ");
+    Phrase words = kernel ? phrase("%.0f", number_at(kernel, "vectorWidth")) : phrase("-");
+
+    if (rows > 1 || slices > 1)
+        phrase_add(&words, "x", "%.0f", rows);
+    if (slices > 1)
+        phrase_add(&words, "x", "%.0f", slices);
+    return words;
 }
 
 Phrase describe_pitch(const json_t *result) {
@@ -121,10 +84,11 @@ Phrase describe_pitch(const json_t *result) {
     const json_t *width = json_array_get(child_at(child_at(result, "problem"), "shape"), 0);
     double padding = json_number_value(json_array_get(strides, 1)) -
                      json_number_value(json_array_get(strides, 0)) * json_number_value(width);
-    Phrase rule = describe_axis(recipe, AXIS_PITCH);
+    Phrase rule = describe_aspect(recipe, ASPECT_PITCH);
 
     /* A workload's first input need not have the problem's width; then only the rule is known. */
-    if (json_array_size(strides) < 2 || strcmp(rule.text, "tight") == 0 || padding < 0 ||
+    if (json_array_size(strides) < 2 || child_at(layout, "blockSizes") ||
+        strcmp(rule.text, "tight") == 0 || padding < 0 ||
         padding > 2 * number_at(json_array_get(child_at(recipe, "arrays"), 0), "alignBytes"))
         return rule;
     return padding > 0 ? phrase("+%.0fB", padding) : phrase("tight");
@@ -142,6 +106,13 @@ Phrase describe_gain(const json_t *timing) {
 Phrase describe_age(const json_t *result) {
     return flag_at(result, "stale") ? phrase("stale")
                                     : phrase_age(number_at(result, "tunedAtUnixSeconds"));
+}
+
+Phrase describe_tuning(const json_t *result) {
+    return phrase("Tuned %s ago in %s, effort %s, driver %s",
+                  phrase_age(number_at(result, "tunedAtUnixSeconds")).text,
+                  phrase_time(number_at(result, "tuningMs") * 1e6).text, text_at(result, "effort"),
+                  text_at(result, "driverVersion"));
 }
 
 double timing_gb_per_second(const json_t *timing, const char *time_key) {

@@ -1,10 +1,15 @@
 tunectl_sources += files(
   'answer.c',
+  'candidates.c',
   'changes.c',
   'curve.c',
   'describe.c',
+  'kernel.c',
+  'kernel_story.c',
   'phrase.c',
   'progress.c',
+  'reply.c',
+  'summary.c',
   'table.c',
   'terminal.c',
 )

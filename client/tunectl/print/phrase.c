@@ -43,6 +43,14 @@ Phrase phrase_time(double ns) {
     return unit ? phrase("%s %s", phrase_figure(ns).text, units[unit]) : phrase("%.0f ns", ns);
 }
 
+Phrase phrase_ms(double ns) {
+    int decimals = (ns < 99.95e6) + (ns < 9.995e6);
+
+    for (double least = 0.9995e6; ns > 0 && ns < least && decimals < 6; least /= 10)
+        decimals++;
+    return phrase("%.*f ms", decimals, ns / 1e6);
+}
+
 Phrase phrase_bytes(double bytes) {
     static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB"};
     size_t unit = 0;
@@ -78,10 +86,22 @@ Phrase phrase_date(double unix_seconds) {
     return result;
 }
 
-Phrase phrase_count(double count, const char *noun) {
-    const char *plural = noun[strlen(noun) - 1] == 's' ? "es" : "s";
+Phrase phrase_grouped(double count) {
+    Phrase digits = phrase("%.0f", count), result = {""};
 
-    return phrase("%.0f %s%s", count, noun, count == 1 ? "" : plural);
+    for (const char *rest = digits.text; *rest;) {
+        int length = (int)(strlen(rest) - 1) % 3 + 1;
+
+        phrase_add(&result, ",", "%.*s", length, rest);
+        rest += length;
+    }
+    return result;
+}
+
+Phrase phrase_count(double count, const char *noun) {
+    const char *plural = strchr("sh", noun[strlen(noun) - 1]) ? "es" : "s";
+
+    return phrase("%s %s%s", phrase_grouped(count).text, noun, count == 1 ? "" : plural);
 }
 
 Phrase phrase_join(const json_t *numbers, const char *separator) {
@@ -90,4 +110,23 @@ Phrase phrase_join(const json_t *numbers, const char *separator) {
     EACH (number, numbers)
         phrase_add(&result, separator, "%.0f", json_number_value(number));
     return result;
+}
+
+Phrase phrase_extents(const json_t *numbers) {
+    json_auto_t *shown = json_deep_copy(numbers);
+
+    if (json_integer_value(json_array_get(shown, 2)) == 1)
+        json_array_remove(shown, 2);
+    return phrase_join(shown, "x");
+}
+
+Phrase phrase_shell_word(const char *word) {
+    Phrase quoted = phrase("'");
+
+    if (!strpbrk(word, " \t\n!\"#$&'()*;<>?[\\]`{|}~"))
+        return phrase("%s", word);
+    for (; *word; word++)
+        phrase_add(&quoted, "", *word == '\'' ? "'\\%c'" : "%c", *word);
+    phrase_add(&quoted, "", "'");
+    return quoted;
 }

@@ -41,6 +41,9 @@ static inline void group_append(json_t *groups, const char *key, json_t *item) {
     json_array_append(json_object_get(groups, key), item);
 }
 
+/* Sorts an array in place. `compare` takes pointers to json_t pointers. */
+void array_sort(json_t *array, int (*compare)(const void *, const void *));
+
 /* Declares `item` and runs over an array, which may be NULL. */
 #define EACH(item, array) \
     for (size_t item##_index = 0; item##_index < json_array_size(array); item##_index++) \

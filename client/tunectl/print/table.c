@@ -19,7 +19,7 @@ typedef struct {
 
 struct Table {
     unsigned n_columns, widths[MAX_COLUMNS], heading_widths[MAX_COLUMNS];
-    bool right[MAX_COLUMNS], has_headings;
+    bool right[MAX_COLUMNS], whole[MAX_COLUMNS], has_headings;
     char *cells; /* the headings, then the rows */
     size_t n_cells, size, capacity;
 };
@@ -54,11 +54,12 @@ Table *table_new(const char *headings) {
 
     for (char *rest = copy.text; rest;) {
         const char *heading = strsep(&rest, "|");
-        bool right = *heading == '>';
 
-        table->right[table->n_columns++] = right;
-        table->has_headings |= heading[right] != '\0';
-        table_add(table, DIM, heading + right);
+        table->right[table->n_columns] = *heading == '>';
+        table->whole[table->n_columns++] = *heading == '=';
+        heading += strspn(heading, ">=");
+        table->has_headings |= *heading != '\0';
+        table_add(table, DIM, heading);
     }
     return table;
 }
@@ -83,6 +84,10 @@ void table_add_fact(Table *table, const char *label, Style style, const char *te
     table_add(table, style, text);
 }
 
+static unsigned column_excess(const Table *table, const unsigned *widths, unsigned column) {
+    return table->whole[column] && widths[column] <= PAGE_COLUMNS / 2 ? 0 : widths[column];
+}
+
 static void widths_choose(const Table *table, unsigned widths[MAX_COLUMNS]) {
     for (unsigned i = 0; i < table->n_columns; i++)
         widths[i] = table->widths[i] ? MAX(table->widths[i], table->heading_widths[i]) : 0;
@@ -91,7 +96,7 @@ static void widths_choose(const Table *table, unsigned widths[MAX_COLUMNS]) {
 
         for (unsigned i = 0; i < table->n_columns; i++) {
             total += widths[i] ? GAP + widths[i] : 0;
-            if (widths[i] > widths[widest])
+            if (column_excess(table, widths, i) > column_excess(table, widths, widest))
                 widest = i;
         }
         if (total <= PAGE_COLUMNS)

@@ -5,7 +5,8 @@
 
 typedef struct Table Table;
 
-/* Headings are separated by '|'. One that starts with '>' aligns its column right. */
+/* Headings are separated by '|'. One that starts with '>' aligns its column right, and one that
+ * starts with '=' has names to copy, which wrap only if nothing else helps. */
 Table *table_new(const char *headings);
 void table_free(Table *table);
 DEFINE_CLEANUP(Table *, table_free)

@@ -50,7 +50,7 @@ static Phrase recipe_pitch(const json_t *recipe) {
     json_auto_t *first =
         json_pack("{s:[O*]}", "arrays", json_array_get(child_at(recipe, "arrays"), 0));
 
-    return describe_axis(first, AXIS_PITCH);
+    return describe_aspect(first, ASPECT_PITCH);
 }
 
 static double recipe_width(const json_t *recipe) {

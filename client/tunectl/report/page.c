@@ -4,20 +4,12 @@
 #include "client/tunectl/print/changes.h"
 #include "client/tunectl/print/curve.h"
 #include "client/tunectl/print/describe.h"
+#include "client/tunectl/print/kernel.h"
 #include "client/tunectl/print/reply.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <time.h>
-
-static json_t *of_model_new(const json_t *items, const json_t *device) {
-    json_t *own = json_array();
-
-    EACH (item, items)
-        if (same_at(item, device, "model"))
-            json_array_append(own, item);
-    return own;
-}
 
 static void summary_write(const json_t *device) {
     double count = number_at(device, "count"),
@@ -35,29 +27,74 @@ static void summary_write(const json_t *device) {
              shown, count - shown);
 }
 
-static void winner_write(const json_t *result, double top) {
-    const json_t *timing = child_at(result, "timing"), *problem = child_at(result, "problem");
-    Phrase gain = describe_gain(timing);
-    char *interval = gain.text;
-
-    strsep(&interval, "x");
-    html("<tr><th scope='row'>%s", describe_problem(problem).text);
+static void badges_write(const json_t *result) {
     if (flag_at(result, "stale"))
         html(" <span class='badge'>stale</span>");
     if (flag_at(result, "noisy"))
         html(" <span class='badge'>noisy</span>");
-    html("<td>%s", describe_recipe(child_at(result, "recipe"), problem).text);
+}
+
+static void note_write(const json_t *result) {
     if (child_at(result, "note"))
         html("<br><small>%s</small>", phrase("%s", text_at(result, "note")).text);
-    html("<td>");
-    chart_rates(timing, top);
+}
+
+static void times_write(const json_t *timing) {
     html("<td class='number'>%s<td class='number'>%s",
-         phrase_figure(timing_gb_per_second(timing, "timeNs")).text,
-         describe_ceiling_share(timing).text);
+         timing ? phrase_ms(number_at(timing, "timeNs")).text : "",
+         timing ? phrase_ms(number_at(timing, "plainNs")).text : "");
+}
+
+static void gain_write(const json_t *timing) {
+    Phrase gain = timing ? describe_gain(timing) : phrase("-");
+    char *interval = gain.text;
+
+    strsep(&interval, "x");
     if (interval)
         html("<td class='gain'><b>%s×</b><small>%s</small>\n", gain.text, interval);
     else
         html("<td class='gain'><small>%s</small>\n", gain.text);
+}
+
+static void kernels_write(const json_t *kernels) {
+    size_t count = json_array_size(kernels), shown = MIN(count, PAGE_MAX_RESULTS);
+
+    html("<h3>Programs’ own kernels</h3><p>Times are of one launch. Gains are over the launch as "
+         "the program made it, and carry their 95%% interval.</p>\n");
+    if (shown < count)
+        html("<p class='left-out'>The table shows the first %.0f, and leaves out %.0f. "
+             "<code>tunectl show</code> lists them all.</p>\n",
+             (double)shown, (double)(count - shown));
+    html("<div class='sheet'><table><thead><tr><th>Kernel<th>Grid<th>What changed"
+         "<th class='number'>Time<th class='number'>Original<th>Gain<tbody>\n");
+    for (size_t i = 0; i < shown; i++) {
+        const json_t *kernel = json_array_get(kernels, i);
+
+        html("<tr><th scope='row'>%s", text_at(kernel, "name"));
+        badges_write(kernel);
+        html("<td>%s<td>%s", kernel_describe_grid(kernel).text,
+             kernel_describe_change(kernel).text);
+        note_write(kernel);
+        times_write(child_at(kernel, "timing"));
+        gain_write(child_at(kernel, "timing"));
+    }
+    html("</table></div>\n");
+}
+
+static void winner_write(const json_t *result, double top) {
+    const json_t *timing = child_at(result, "timing"), *problem = child_at(result, "problem");
+
+    html("<tr><th scope='row'>%s", describe_problem(problem).text);
+    badges_write(result);
+    html("<td>%s", describe_recipe(child_at(result, "recipe"), problem).text);
+    note_write(result);
+    html("<td>");
+    chart_rates(timing, top);
+    times_write(timing);
+    html("<td class='number'>%s<td class='number'>%s",
+         phrase_figure(timing_gb_per_second(timing, "timeNs")).text,
+         describe_ceiling_share(timing).text);
+    gain_write(timing);
 }
 
 static void winners_write(const json_t *results) {
@@ -72,6 +109,7 @@ static void winners_write(const json_t *results) {
          "the device’s own copy of as many bytes. Gains carry their 95%% interval.</p>\n"
          "<div class='sheet'><table><thead><tr><th>Problem<th>Winning layout<th class='legend'>"
          "<i class='winner'></i>winner<i class='plain'></i>plain<i class='ceiling'></i>ceiling"
+         "<th class='number'>Time<th class='number'>Plain"
          "<th class='number'>GB/s<th class='number'>Of ceiling<th>Gain<tbody>\n");
     EACH (result, results)
         winner_write(result, top);
@@ -123,8 +161,8 @@ static void change_write(const json_t *change) {
          "class='number%s'>%s<td>%s\n",
          describe_problem(child_at(change, "problem")).text, text_at(before, "driverVersion"),
          text_at(after, "driverVersion"),
-         phrase_time(number_at(child_at(before, "timing"), "timeNs")).text,
-         phrase_time(number_at(child_at(after, "timing"), "timeNs")).text, direction,
+         phrase_ms(number_at(child_at(before, "timing"), "timeNs")).text,
+         phrase_ms(number_at(child_at(after, "timing"), "timeNs")).text, direction,
          phrase("%+.1f%%", percent).text, change_describe(change).text);
 }
 
@@ -143,18 +181,21 @@ static void changes_write(const json_t *changes) {
 
 void page_add_device(const json_t *device, unsigned copies, const json_t *inventory) {
     const json_t *results = child_at(device, "results");
-    json_auto_t *probes = of_model_new(child_at(inventory, "probes"), device);
+    json_auto_t *probes = inventory_of_model(child_at(inventory, "probes"), device);
+    json_auto_t *kernels = inventory_of_model(child_at(inventory, "kernels"), device);
 
     html("<section><h2>%s%s</h2><p>Driver %s · %s · %s · %s</p>\n",
          copies > 1 ? phrase("%u × ", copies).text : "", text_at(device, "name"),
          text_at(device, "driverVersion"), text_at(device, "platform"),
          phrase_count(number_at(device, "computeUnits"), "compute unit").text,
          phrase_bytes(number_at(child_at(device, "limits"), "memoryBytes")).text);
+    if (json_array_size(kernels))
+        kernels_write(kernels);
     if (json_array_size(results)) {
         summary_write(device);
         winners_write(results);
         heat_maps_write(results);
-    } else {
+    } else if (json_array_size(kernels) == 0) {
         html("<h3>Winners</h3><p>None yet. <code>tunectl retune --catalogue</code> measures the "
              "standard problems.</p>\n");
     }

@@ -154,6 +154,16 @@ static bool device_wanted(const Arguments *arguments, const json_t *device, cons
     return request_wants_device(arguments, "", text_at(device, "name"));
 }
 
+/* The daemon's sentence ends with the remedy for its cause. */
+static void database_fault_add(json_t *findings, const char *error) {
+    const char *end = strrchr(error, ';');
+
+    finding_add(findings, FAULT, "database",
+                phrase("%.*s", (int)(end ? (size_t)(end - error) : strlen(error)), error),
+                end ? phrase("To repair it,%s.", end + 1).text
+                    : "Read the daemon's log, and restart it.");
+}
+
 static int daemon_check(const Arguments *arguments, json_t *findings, const json_t *ours,
                         Connection *daemon, const char *title) {
     json_auto_t *status = NULL, *theirs = NULL;
@@ -165,10 +175,7 @@ static int daemon_check(const Arguments *arguments, json_t *findings, const json
                        flag_at(status, "mayTune") ? "" : "; you may only query it"),
                 NULL);
     if (child_at(status, "storeError"))
-        finding_add(findings, FAULT, "database", phrase("%s", text_at(status, "storeError")),
-                    phrase("Make %s writable for the daemon, and free space on its disk.",
-                           text_at(status, "database"))
-                        .text);
+        database_fault_add(findings, text_at(status, "storeError"));
     else
         finding_add(findings, FINE, "database",
                     phrase("%s holds %s", text_at(status, "database"),

@@ -1,7 +1,9 @@
 #include "client/tunectl/connect/answers.h"
-#include "client/tunectl/connect/inventory.h"
+#include "client/tunectl/connect/kernels.h"
 #include "client/tunectl/print/answer.h"
+#include "client/tunectl/print/candidates.h"
 #include "client/tunectl/print/describe.h"
+#include "client/tunectl/print/kernel_story.h"
 #include "client/tunectl/print/reply.h"
 #include "client/tunectl/print/table.h"
 #include "client/tunectl/verbs/verbs.h"
@@ -10,39 +12,14 @@
 
 #define FASTEST_SHOWN 3
 #define KINDS_SHOWN 20
-#define SKIPPED_SHOWN 2
 
 /* A tie explains a candidate that is this much faster than the winner, and nothing else does. */
 #define WIDEST_TIE 1.1
 /* Past this ratio between the winner's two times, the device's speed changed during the tune. */
 #define WIDEST_DRIFT 1.5
 
-static int candidates_compare(const void *a, const void *b) {
-    double first = number_at(*(json_t *const *)a, "timeNs");
-    double second = number_at(*(json_t *const *)b, "timeNs");
-
-    return (first > second) - (first < second);
-}
-
 static bool candidate_is(const json_t *candidate, const json_t *result, const char *recipe_key) {
     return json_equal(child_at(candidate, "recipe"), child_at(result, recipe_key));
-}
-
-/* The winner, then the other timed candidates from the fastest. */
-static json_t *ranking_new(const json_t *result) {
-    json_t *ranking = json_array(), *winner = NULL;
-
-    EACH (candidate, child_at(result, "candidates")) {
-        if (!text_is(candidate, "outcome", "timed") || number_at(candidate, "timeNs") == 0)
-            continue;
-        if (!winner && candidate_is(candidate, result, "recipe"))
-            winner = candidate;
-        else
-            json_array_append(ranking, candidate);
-    }
-    array_sort(ranking, candidates_compare);
-    json_array_insert(ranking, 0, winner);
-    return ranking;
 }
 
 /* The search times candidates one after another, so a device whose speed changes makes its times
@@ -84,22 +61,25 @@ static json_t *finalists_new(const json_t *result, const json_t *ranking) {
     return finalists;
 }
 
-/* The fastest candidate that has this value on the axis, or with `equal` false any other value. */
-static const json_t *ranking_find(const json_t *ranking, Axis axis, const char *value, bool equal) {
+/* The fastest candidate that has this value on the aspect, or with `equal` false any other value.
+ */
+static const json_t *ranking_find(const json_t *ranking, Aspect aspect, const char *value,
+                                  bool equal) {
     EACH (candidate, ranking)
-        if ((strcmp(describe_axis(child_at(candidate, "recipe"), axis).text, value) == 0) == equal)
+        if ((strcmp(describe_aspect(child_at(candidate, "recipe"), aspect).text, value) == 0) ==
+            equal)
             return candidate;
     return NULL;
 }
 
 /* The titles of the other axes on which two candidates differ. */
-static Phrase others_describe(const json_t *a, const json_t *b, Axis besides) {
+static Phrase others_describe(const json_t *a, const json_t *b, Aspect besides) {
     Phrase titles = {""};
 
-    for (Axis axis = 0; axis < AXIS_COUNT; axis++)
-        if (axis != besides && strcmp(describe_axis(child_at(a, "recipe"), axis).text,
-                                      describe_axis(child_at(b, "recipe"), axis).text) != 0)
-            phrase_add(&titles, ", ", "%s", axis_names[axis].title);
+    for (Aspect aspect = 0; aspect < ASPECT_COUNT; aspect++)
+        if (aspect != besides && strcmp(describe_aspect(child_at(a, "recipe"), aspect).text,
+                                        describe_aspect(child_at(b, "recipe"), aspect).text) != 0)
+            phrase_add(&titles, ", ", "%s", aspects[aspect].title);
     return titles;
 }
 
@@ -112,20 +92,20 @@ static json_t *axes_new(const json_t *result, const json_t *ranking) {
     EACH (candidate, ranking)
         if (candidate_is(candidate, result, "recipe"))
             own = candidate;
-    for (Axis axis = 0; axis < AXIS_COUNT; axis++) {
-        Phrase won = describe_axis(child_at(result, "recipe"), axis);
-        Phrase plain = describe_axis(child_at(result, "plainRecipe"), axis);
+    for (Aspect aspect = 0; aspect < ASPECT_COUNT; aspect++) {
+        Phrase won = describe_aspect(child_at(result, "recipe"), aspect);
+        Phrase plain = describe_aspect(child_at(result, "plainRecipe"), aspect);
         bool departs = strcmp(won.text, plain.text) != 0;
-        const json_t *rival = ranking_find(ranking, axis, plain.text, departs);
+        const json_t *rival = ranking_find(ranking, aspect, plain.text, departs);
 
         if (!own || !rival)
             continue;
         json_array_append_new(
-            axes, json_pack("{s:s, s:s, s:s, s:s, s:O, s:O, s:s}", "axis", axis_names[axis].key,
+            axes, json_pack("{s:s, s:s, s:s, s:s, s:O, s:O, s:s}", "axis", aspects[aspect].key,
                             "winner", won.text, "plain", plain.text, "against",
-                            describe_axis(child_at(rival, "recipe"), axis).text, "winnerNs",
+                            describe_aspect(child_at(rival, "recipe"), aspect).text, "winnerNs",
                             child_at(own, "timeNs"), "againstNs", child_at(rival, "timeNs"),
-                            "alsoDiffers", others_describe(own, rival, axis).text));
+                            "alsoDiffers", others_describe(own, rival, aspect).text));
     }
     return axes;
 }
@@ -144,9 +124,10 @@ static bool kind_is_new(json_t *seen, const json_t *candidate) {
     size_t before = json_object_size(seen);
     Phrase kind = {""};
 
-    for (Axis axis = 0; axis < AXIS_COUNT; axis++)
-        if (axis != AXIS_PITCH && axis != AXIS_GROUP)
-            phrase_add(&kind, ",", "%s", describe_axis(child_at(candidate, "recipe"), axis).text);
+    for (Aspect aspect = 0; aspect < ASPECT_COUNT; aspect++)
+        if (aspect != ASPECT_PITCH && aspect != ASPECT_GROUP)
+            phrase_add(&kind, ",", "%s",
+                       describe_aspect(child_at(candidate, "recipe"), aspect).text);
     json_object_set_new(seen, kind.text, json_null());
     return json_object_size(seen) > before;
 }
@@ -157,12 +138,12 @@ static void ranking_print(const json_t *result, const json_t *ranking, bool all)
         table_new(">RANK|STORAGE|ORDER|PITCH|VEC|GROUP|TILE|TRANSFER|>MEM|>TIME|>95%|SPEED");
     const json_t *first = json_array_get(ranking, 0);
     json_auto_t *kinds = json_object();
-    bool varies[AXIS_COUNT];
+    bool varies[ASPECT_COUNT];
     size_t hidden = 0;
 
-    for (Axis axis = 0; axis < AXIS_COUNT; axis++)
-        varies[axis] =
-            ranking_find(ranking, axis, describe_axis(child_at(first, "recipe"), axis).text, false);
+    for (Aspect aspect = 0; aspect < ASPECT_COUNT; aspect++)
+        varies[aspect] = ranking_find(
+            ranking, aspect, describe_aspect(child_at(first, "recipe"), aspect).text, false);
     EACH (candidate, ranking) {
         bool won = candidate_is(candidate, result, "recipe");
         bool plain = candidate_is(candidate, result, "plainRecipe");
@@ -183,11 +164,12 @@ static void ranking_print(const json_t *result, const json_t *ranking, bool all)
                                  : "",
                          candidate_index + 1)
                       .text);
-        for (Axis axis = 0; axis < AXIS_COUNT; axis++)
+        for (Aspect aspect = 0; aspect < ASPECT_COUNT; aspect++)
             table_add(table, style,
-                      varies[axis] ? describe_axis(child_at(candidate, "recipe"), axis).text : "");
+                      varies[aspect] ? describe_aspect(child_at(candidate, "recipe"), aspect).text
+                                     : "");
         table_add(table, style, phrase("+%.0f%%", padding).text);
-        table_add(table, style, phrase_time(ns).text);
+        table_add(table, style, phrase_ms(ns).text);
         table_add(table, DIM, interval_describe(candidate).text);
         table_add_bar(table, won ? GOOD : ACCENT, number_at(first, "timeNs") / ns);
     }
@@ -229,13 +211,13 @@ static void axes_print(const json_t *axes) {
         double worth = number_at(axis, "againstNs") / number_at(axis, "winnerNs");
         bool plain = !strcmp(text_at(axis, "against"), text_at(axis, "plain"));
 
-        for (Axis i = 0; i < AXIS_COUNT; i++)
-            if (text_is(axis, "axis", axis_names[i].key))
-                table_add(table, PLAIN, axis_names[i].title);
+        for (Aspect i = 0; i < ASPECT_COUNT; i++)
+            if (text_is(axis, "axis", aspects[i].key))
+                table_add(table, PLAIN, aspects[i].title);
         table_add(table, PLAIN, text_at(axis, "winner"));
         table_add(table, PLAIN,
                   phrase("%s (%s)", text_at(axis, "against"), plain ? "plain" : "next best").text);
-        table_add(table, PLAIN, phrase_time(number_at(axis, "againstNs")).text);
+        table_add(table, PLAIN, phrase_ms(number_at(axis, "againstNs")).text);
         table_add(table, BOLD, phrase("%sx", phrase_figure(worth).text).text);
         table_add(table, DIM, text_at(axis, "alsoDiffers"));
     }
@@ -244,47 +226,15 @@ static void axes_print(const json_t *axes) {
     table_print(table);
 }
 
-static void excluded_print(const json_t *result, bool all) {
-    json_auto_t *groups = json_object();
-    const char *why;
-    json_t *group;
-
-    EACH (candidate, child_at(result, "candidates"))
-        if (!text_is(candidate, "outcome", "timed"))
-            group_append(
-                groups,
-                phrase("%s: %s", text_at(candidate, "outcome"), text_at(candidate, "reason")).text,
-                candidate);
-    if (json_object_size(groups))
-        print_heading("Left out");
-    json_object_foreach (groups, why, group) {
-        bool skipped = text_is(json_array_get(group, 0), "outcome", "skipped");
-        size_t shown = skipped && !all ? SKIPPED_SHOWN : SIZE_MAX;
-
-        print_line(skipped ? PLAIN : BAD, "  %s", why);
-        EACH (candidate, group)
-            if (candidate_index < shown)
-                print_line(
-                    DIM, "    %s",
-                    describe_recipe(child_at(candidate, "recipe"), child_at(result, "problem"))
-                        .text);
-        if (json_array_size(group) > shown)
-            print_line(DIM, "    and %zu more", json_array_size(group) - shown);
-    }
-}
-
 static void explanation_print(const json_t *reply, const json_t *ranking, bool all) {
     const json_t *result = child_at(reply, "result"), *answer = child_at(reply, "answer");
     const json_t *problem = child_at(result, "problem");
 
     answer_print_heading(problem, answer);
-    print_line(PLAIN, "  Tuned %s ago in %s, effort %s, driver %s",
-               phrase_age(number_at(result, "tunedAtUnixSeconds")).text,
-               phrase_time(number_at(result, "tuningMs") * 1e6).text, text_at(result, "effort"),
-               text_at(result, "driverVersion"));
+    print_line(PLAIN, "  %s", describe_tuning(result).text);
     print_heading(
         phrase("Winner: %s", describe_recipe(child_at(result, "recipe"), problem).text).text);
-    answer_print_timing(result);
+    answer_print_timing(result, phrase_ms);
     if (flag_at(reply, "comparable")) {
         print_heading("Candidates, as timed during the search");
         ranking_print(result, ranking, all);
@@ -292,7 +242,7 @@ static void explanation_print(const json_t *reply, const json_t *ranking, bool a
         finalists_print(result, ranking, all);
     }
     axes_print(child_at(reply, "axes"));
-    excluded_print(result, all);
+    candidates_print_left_out(result, describe_recipe, all);
     print_heading("To apply it by hand");
     answer_print_layouts(answer);
     EACH (kernel, child_at(answer, "kernels")) {
@@ -301,12 +251,35 @@ static void explanation_print(const json_t *reply, const json_t *ranking, bool a
     }
 }
 
+static int kernels_explain(const Arguments *arguments, json_t *kernels) {
+    if (arguments->option[OPTION_JSON]) {
+        json_auto_t *outcome = json_pack("{s:O}", "kernels", kernels);
+
+        print_json(outcome);
+        return 0;
+    }
+    EACH (kernel, kernels) {
+        if (kernel_index)
+            putchar('\n');
+        kernel_story_print(kernel, arguments->option[OPTION_ALL]);
+    }
+    return 0;
+}
+
 int verb_explain(const Arguments *arguments) {
-    json_auto_t *reply = NULL;
+    json_auto_t *kernels = NULL, *reply = NULL;
 
-    TRY(answer_fetch_result(arguments, REACH_BOTH, &reply));
+    if (arguments->n_operands)
+        TRY(kernels_find(arguments, arguments->operands[0], &kernels));
+    if (json_array_size(kernels))
+        return kernels_explain(arguments, kernels);
 
-    json_auto_t *ranking = ranking_new(child_at(reply, "result"));
+    int count = answer_fetch_result(arguments, REACH_BOTH, &reply);
+    TRY(count);
+    if (count > 1)
+        print_notice("this is the latest of %d results; --shape and --type choose another", count);
+
+    json_auto_t *ranking = candidates_rank(child_at(reply, "result"));
     bool comparable = search_times_agree(child_at(reply, "result"), ranking);
     json_object_set_new(reply, "axes",
                         comparable ? axes_new(child_at(reply, "result"), ranking) : json_array());

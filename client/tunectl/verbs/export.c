@@ -22,9 +22,10 @@ static json_t *t4_result(const json_t *candidate) {
     json_t *configuration = json_object(), *runtimes = json_array();
     bool timed = text_is(candidate, "outcome", "timed");
 
-    for (Axis axis = 0; axis < AXIS_COUNT; axis++)
-        json_object_set_new(configuration, axis_names[axis].key,
-                            json_string(describe_axis(child_at(candidate, "recipe"), axis).text));
+    for (Aspect aspect = 0; aspect < ASPECT_COUNT; aspect++)
+        json_object_set_new(
+            configuration, aspects[aspect].key,
+            json_string(describe_aspect(child_at(candidate, "recipe"), aspect).text));
     EACH (sample, child_at(candidate, "samplesNs"))
         json_array_append_new(runtimes, json_real(json_number_value(sample) / 1e6));
 

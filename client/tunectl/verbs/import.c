@@ -29,7 +29,7 @@ static int record_send(RecordKind kind, json_t *body, void *context) {
     Import *import = context;
     json_auto_t *reply = NULL;
 
-    if (kind == RECORD_RESULT || kind == RECORD_PROBE) {
+    if (kind == RECORD_RESULT || kind == RECORD_PROBE || kind == RECORD_KERNEL) {
         if (!request_wants_device(import->arguments, "", text_at(body, "deviceName")) &&
             !inventory_has(import->inventory, "model", body, "model"))
             return 0;

@@ -3,6 +3,7 @@
 #include "client/tunectl/print/answer.h"
 #include "client/tunectl/print/describe.h"
 #include "client/tunectl/print/reply.h"
+#include "client/tunectl/verbs/recording.h"
 #include "client/tunectl/verbs/verbs.h"
 
 static int answer_output(const Arguments *arguments, const json_t *request, const json_t *answer) {
@@ -52,6 +53,10 @@ int verb_tune(const Arguments *arguments) {
     CLEANUP(daemons) Daemons daemons = {0};
     json_auto_t *request = NULL, *workload = NULL, *answers = NULL;
 
+    if (arguments->option[OPTION_RECORDING])
+        return verb_tune_recording(arguments);
+    if (arguments->option[OPTION_TOLERANCE])
+        return fail(EINVAL, "--tolerance is for --recording; a kernel's manifest gives its own");
     TRY(request_new_problem(arguments, &request, &workload));
     if (workload)
         json_object_set_new(request, "workloads", json_pack("[O]", workload));

@@ -1,5 +1,6 @@
 #include "client/tunectl/connect/answers.h"
 #include "client/tunectl/connect/inventory.h"
+#include "client/tunectl/connect/kernels.h"
 #include "client/tunectl/connect/request.h"
 #include "client/tunectl/connect/results.h"
 #include "client/tunectl/print/changes.h"
@@ -22,21 +23,12 @@ static void report_at_exit(Report *report) {
     result_list_at_exit(&report->history);
 }
 
-static json_t *device_reference_new(const Report *report, const json_t *result) {
-    EACH (device, child_at(report->inventory, "devices"))
-        if (same_at(device, result, "model"))
-            return json_pack("{s:O}", "id", child_at(device, "id"));
-    return NULL;
-}
-
 /* Listings leave the candidates out. */
 static int winner_load(const Report *report, const ListedResult *item, json_t **ret) {
     TRY(result_list_json(&report->winners, item, ret));
 
-    json_auto_t *request = json_pack("{s:O, s:o*}", "problem", child_at(*ret, "problem"), "device",
-                                     device_reference_new(report, *ret));
     json_auto_t *reply = NULL;
-    int fetched = answer_fetch(&report->daemons, "GetResult", request, &reply);
+    int fetched = answer_fetch_listed(&report->daemons, report->inventory, *ret, &reply);
 
     /* It may have been removed since it was listed. */
     if (fetched < 0)
@@ -151,17 +143,21 @@ static int section_fill(const Report *report, json_t *device) {
 
 int verb_report(const Arguments *arguments) {
     CLEANUP(report) Report report = {0};
-    json_auto_t *filters = NULL;
+    json_auto_t *filters = NULL, *kernels = NULL;
 
     TRY(request_new_listing(arguments, &filters));
     TRY(daemons_reach(arguments, REACH_BOTH, &report.daemons));
     TRY(inventory_devices(arguments, &report.daemons, "ListDevices", &report.inventory));
     TRY(inventory_add_probes(&report.daemons, report.inventory));
+    TRY(kernels_list(arguments, report.inventory, arguments->option[OPTION_JSON], &kernels));
+    /* A report is made to be passed on, and where a recording lies is the user's own business. */
+    EACH (kernel, kernels)
+        json_object_del(kernel, "recording");
+    json_object_set(report.inventory, "kernels", kernels);
     TRY(result_list_fetch(&report.daemons, filters, report.inventory, result_to_json_text,
                           &report.winners));
 
-    /* On one daemon, whatever another driver measured is stale, and the rest need not come twice.
-     */
+    /* On one daemon, what another driver measured is stale, and the rest need not come twice. */
     json_object_del(filters, "stale");
     if (report.daemons.count == 1 && !arguments->option[OPTION_STALE])
         json_object_set_new(filters, "stale", json_true());

@@ -1,9 +1,12 @@
-#include "client/tunectl/connect/daemons.h"
+#include "client/tunectl/connect/answers.h"
+#include "client/tunectl/connect/inventory.h"
+#include "client/tunectl/connect/kernels.h"
 #include "client/tunectl/connect/request.h"
 #include "client/tunectl/print/changes.h"
 #include "client/tunectl/print/describe.h"
 #include "client/tunectl/print/reply.h"
 #include "client/tunectl/print/table.h"
+#include "client/tunectl/verbs/renew.h"
 #include "client/tunectl/verbs/verbs.h"
 
 static double outcomes_count(const json_t *changes, const char *outcome) {
@@ -58,34 +61,99 @@ static void retune_print(const json_t *changes, double threshold_percent) {
     }
 }
 
-int verb_retune(const Arguments *arguments) {
-    CLEANUP(daemons) Daemons daemons = {0};
+static int problems_retune(const Arguments *arguments, const Daemons *daemons, json_t *outcome) {
     json_auto_t *request = NULL, *changes = NULL;
+
+    TRY(request_new(arguments, &request));
+    json_object_set_new(request, "pattern", json_string(arguments->operands[0]));
+    json_object_set_new(request, "staleOnly", json_boolean(arguments->option[OPTION_STALE]));
+    json_object_set_new(request, "catalogue", json_boolean(arguments->option[OPTION_CATALOGUE]));
+    json_object_set_new(request, "dryRun", json_boolean(arguments->option[OPTION_DRY_RUN]));
+
+    int result = daemon_follow(daemons->each[0], "Retune", request, "change", &changes);
+    EACH (change, changes)
+        change_compare(change);
+    json_object_set(outcome, "changes", changes);
+    return result;
+}
+
+/* So that a new driver has made the kernels' results stale. */
+static int kernels_rescan(const Arguments *arguments) {
+    CLEANUP(daemons) Daemons daemons = {0};
+    json_auto_t *reply = NULL;
+
+    TRY(daemons_reach(arguments, REACH_KERNELS, &daemons));
+    if (daemons.count)
+        daemon_call(daemons.each[0], "Rescan", NULL, &reply);
+    return 0;
+}
+
+static int named_retune(const Arguments *arguments, uint64_t start_ns, json_t *outcome) {
+    CLEANUP(daemons) Daemons daemons = {0};
+    json_auto_t *kernels = NULL, *wanted = json_array(), *reply = NULL;
+
+    TRY(kernels_rescan(arguments));
+    TRY(kernels_find(arguments, arguments->operands[0], &kernels));
+    EACH (kernel, kernels)
+        if (flag_at(kernel, "stale") || !arguments->option[OPTION_STALE])
+            json_array_append(wanted, kernel);
+    if (json_array_size(kernels))
+        return kernels_renew(arguments, wanted, start_ns, outcome);
+    TRY(answer_fetch_result(arguments, REACH_SYSTEM, &reply));
+    TRY(daemons_reach(arguments, REACH_SYSTEM, &daemons));
+    return problems_retune(arguments, &daemons, outcome);
+}
+
+static int all_retune(const Arguments *arguments, uint64_t start_ns, json_t *outcome) {
+    CLEANUP(daemons) Daemons daemons = {0};
+    json_auto_t *inventory = NULL, *kernels = NULL;
+
+    TRY(daemons_reach(arguments, REACH_SYSTEM, &daemons));
+    TRY(problems_retune(arguments, &daemons, outcome));
+    TRY(inventory_devices(arguments, &daemons, "ListDevices", &inventory));
+    TRY(kernels_list(arguments, inventory, false, &kernels));
+    return kernels_renew(arguments, kernels, start_ns, outcome);
+}
+
+static bool outcome_has(const json_t *outcome, const char *what) {
+    return outcomes_count(child_at(outcome, "changes"), what) > 0 ||
+           outcomes_count(child_at(outcome, "unrenewed"), what) > 0;
+}
+
+int verb_retune(const Arguments *arguments) {
+    json_auto_t *outcome = json_pack("{s:[], s:[], s:[]}", "changes", "kernels", "unrenewed");
+    json_auto_t *request = NULL;
     double threshold = DEFAULT_THRESHOLD_PERCENT;
 
     TRY(option_percent(arguments, OPTION_THRESHOLD, &threshold));
     TRY(request_new(arguments, &request));
-    json_object_set_new(request, "staleOnly", json_boolean(arguments->option[OPTION_STALE]));
-    json_object_set_new(request, "catalogue", json_boolean(arguments->option[OPTION_CATALOGUE]));
-    json_object_set_new(request, "dryRun", json_boolean(arguments->option[OPTION_DRY_RUN]));
-    TRY(daemons_reach(arguments, REACH_SYSTEM, &daemons));
 
     /* What was finished before an interruption is still worth listing. */
-    int result = daemon_follow(daemons.each[0], "Retune", request, "change", &changes);
-    if (json_array_size(changes) == 0)
+    int result = (arguments->n_operands ? named_retune : all_retune)(arguments, now_ns(), outcome);
+    size_t problems = json_array_size(child_at(outcome, "changes"));
+    size_t kernels = json_array_size(child_at(outcome, "kernels")) +
+                     json_array_size(child_at(outcome, "unrenewed"));
+    if (problems + kernels == 0)
         TRY(result);
-    EACH (change, changes)
-        change_compare(change);
-    json_auto_t *outcome = json_pack("{s:O}", "changes", changes);
-    if (arguments->option[OPTION_JSON])
+    if (arguments->option[OPTION_JSON]) {
         print_json(outcome);
-    else
-        retune_print(changes, threshold);
+    } else {
+        if (problems || !kernels)
+            retune_print(child_at(outcome, "changes"), threshold);
+        if (problems && kernels)
+            putchar('\n');
+        renewal_print(outcome);
+    }
     TRY(result);
-    if (outcomes_count(changes, "failed") > 0)
-        return fail(EIO, "not every problem could be measured; earlier results are kept");
-    if (outcomes_count(changes, "busy") > 0)
-        return fail(EBUSY,
-                    "the device is busy; earlier results are kept, so try again when it is idle");
+    if (outcome_has(outcome, "failed"))
+        return fail(EIO, "not everything could be measured; earlier results are kept");
+    if (outcome_has(outcome, "busy"))
+        return fail(EBUSY, "the device is busy; earlier results are kept, so try again when it is "
+                           "idle, or add --accept-noisy");
+    if (arguments->n_operands && outcome_has(outcome, "unrecorded"))
+        return fail(ENOENT,
+                    "%s has no kept recording; `tunectl run --tune -- COMMAND` tunes it "
+                    "again, and --record FOLDER keeps one",
+                    arguments->operands[0]);
     return 0;
 }

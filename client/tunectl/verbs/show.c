@@ -1,7 +1,9 @@
 #include "client/tunectl/connect/inventory.h"
+#include "client/tunectl/connect/kernels.h"
 #include "client/tunectl/connect/request.h"
 #include "client/tunectl/connect/results.h"
 #include "client/tunectl/print/describe.h"
+#include "client/tunectl/print/kernel.h"
 #include "client/tunectl/print/reply.h"
 #include "client/tunectl/print/table.h"
 #include "client/tunectl/verbs/verbs.h"
@@ -14,14 +16,12 @@ enum { COLUMN_RATE = 5, COLUMN_GAIN = 7, COLUMN_AGE, COLUMN_COUNT };
 /* The row's cells and then the note, with a tab after each cell. */
 static char *row_text(const json_t *result) {
     const json_t *timing = child_at(result, "timing"), *recipe = child_at(result, "recipe");
-    Phrase width = phrase("%.0f", number_at(child_at(result, "layout"), "vectorWidth"));
     char *text;
 
     if (asprintf(&text, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s%s\t%s\t%s",
                  describe_problem(child_at(result, "problem")).text,
-                 describe_axis(recipe, AXIS_STORAGE).text, describe_order(result).text,
-                 describe_pitch(result).text,
-                 json_array_size(child_at(recipe, "kernels")) ? width.text : "-",
+                 describe_aspect(recipe, ASPECT_STORAGE).text, describe_order(result).text,
+                 describe_pitch(result).text, describe_width(result).text,
                  phrase_figure(timing_gb_per_second(timing, "timeNs")).text,
                  describe_ceiling_share(timing).text, describe_gain(timing).text,
                  flag_at(result, "noisy") ? " noisy" : "", describe_age(result).text,
@@ -70,15 +70,21 @@ static int results_print(const json_t *device, const ResultList *list) {
 }
 
 static int model_print(const json_t *device, unsigned copies, const ResultList *list,
-                       bool filtered) {
+                       const json_t *all_kernels, bool filtered) {
+    json_auto_t *kernels = inventory_of_model(all_kernels, device);
+
     print_line(BOLD, "%s%s, driver %s", copies > 1 ? phrase("%u x ", copies).text : "",
                text_at(device, "name"), text_at(device, "driverVersion"));
     int count = results_print(device, list);
-    if (count == 0 && filtered)
-        print_line(DIM, "  No result matches.");
-    else if (count == 0)
-        print_line(DIM, "  Nothing is measured yet. Try `tunectl tune --shape 1920x1080`.");
-    return count;
+    TRY(count);
+    if (count > 0 && json_array_size(kernels))
+        putchar('\n');
+    kernels_print(kernels, true);
+    if (count == 0 && json_array_size(kernels) == 0)
+        print_line(DIM, filtered ? "  No result matches."
+                                 : "  Nothing is measured yet. Try `tunectl run --tune -- COMMAND` "
+                                   "or `tunectl tune --shape 1920x1080`.");
+    return 0;
 }
 
 static int show_json(const json_t *inventory, const ResultList *list) {
@@ -97,7 +103,7 @@ static int show_json(const json_t *inventory, const ResultList *list) {
 int verb_show(const Arguments *arguments) {
     CLEANUP(daemons) Daemons daemons = {0};
     CLEANUP(result_list) ResultList list = {0};
-    json_auto_t *filters = NULL, *inventory = NULL;
+    json_auto_t *filters = NULL, *inventory = NULL, *kernels = NULL;
     bool as_json = arguments->option[OPTION_JSON];
 
     TRY(request_new_listing(arguments, &filters));
@@ -105,6 +111,8 @@ int verb_show(const Arguments *arguments) {
     TRY(inventory_devices(arguments, &daemons, "ListDevices", &inventory));
     TRY(result_list_fetch(&daemons, filters, inventory, as_json ? result_to_json_text : row_text,
                           &list));
+    TRY(kernels_list(arguments, inventory, as_json, &kernels));
+    json_object_set(inventory, "kernels", kernels);
     if (as_json)
         return show_json(inventory, &list);
 
@@ -117,7 +125,7 @@ int verb_show(const Arguments *arguments) {
         if (copies && device_index)
             putchar('\n');
         if (copies)
-            TRY(model_print(device, copies, &list,
+            TRY(model_print(device, copies, &list, kernels,
                             arguments->option[OPTION_PATTERN] || arguments->option[OPTION_STALE]));
     }
     return 0;

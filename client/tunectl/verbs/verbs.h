@@ -10,7 +10,7 @@ typedef int VerbFunction(const Arguments *arguments);
 
 VerbFunction verb_devices, verb_rescan, verb_show, verb_query, verb_tune, verb_retune, verb_status,
     verb_cancel, verb_workloads, verb_probe, verb_explain, verb_report, verb_export, verb_import,
-    verb_diff, verb_doctor;
+    verb_diff, verb_doctor, verb_run, verb_emit, verb_forget;
 
 /* Prints a verb's outcome: as it is under --json, and otherwise through `print`. Returns 0. */
 static inline int verb_output(const Arguments *arguments, const json_t *outcome,
