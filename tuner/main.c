@@ -1,6 +1,7 @@
 /* layouttune-worker: does the daemon's OpenCL work, for one driver. */
 #include "tuner/compile/compiler.h"
 #include "tuner/measure/probe.h"
+#include "tuner/replay/replay.h"
 #include "tuner/tune.h"
 #include "tuner/worker/channel.h"
 
@@ -95,10 +96,17 @@ static int do_probe(Worker *worker, const json_t *request, json_t **ret) {
     return 0;
 }
 
+static int do_replay(Worker *worker, const json_t *request, json_t **ret) {
+    TRY(worker_hold(worker, request, false));
+    TRY(replay_run(worker->session, request));
+    *ret = json_object();
+    return 0;
+}
+
 static const struct {
     const char *name;
     int (*run)(Worker *worker, const json_t *request, json_t **ret);
-} verbs[] = {{"list", do_list}, {"tune", do_tune}, {"probe", do_probe}};
+} verbs[] = {{"list", do_list}, {"tune", do_tune}, {"probe", do_probe}, {"replay", do_replay}};
 
 static int request_serve(Worker *worker, const char *line, json_t **ret) {
     json_error_t error;
@@ -111,7 +119,7 @@ static int request_serve(Worker *worker, const char *line, json_t **ret) {
     for (size_t i = 0; i < COUNT_OF(verbs); i++)
         if (strcmp(verb, verbs[i].name) == 0)
             return verbs[i].run(worker, request, ret);
-    return fail(EINVAL, "there is no request \"%s\"; use list, tune or probe", verb);
+    return fail(EINVAL, "there is no request \"%s\"; use list, tune, probe or replay", verb);
 }
 
 static void worker_serve(Worker *worker) {

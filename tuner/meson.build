@@ -9,9 +9,10 @@ worker_sources = files('tune.c')
 foreach room : ['worker', 'compile', 'measure', 'replay']
   subdir(room)
 endforeach
+worker_dependencies = [replay_search, variant, client, tuner_search]
 tuner_device = declare_dependency(
-  link_with: static_library('tuner-device', worker_sources, dependencies: [client, tuner_search]),
-  dependencies: [client, tuner_search])
+  link_with: static_library('tuner-device', worker_sources, dependencies: worker_dependencies),
+  dependencies: worker_dependencies)
 
 worker = executable('layouttune-worker', 'main.c',
   dependencies: [tuner_device, cc.find_library('dl')],

@@ -10,8 +10,6 @@
 #define MAX_CANDIDATES_BYTES 600000
 #define MAX_REASON_BYTES 600
 
-static const char *const outcome_names[] = {"timed", "rejected", "failed", "skipped"};
-
 json_t *origin_to_json(const Device *device, const char *time_key) {
     return json_pack("{ss ss so so sI}", "model", device->model, "driver", device->driver,
                      "deviceName", text_to_json(device->name), "driverVersion",

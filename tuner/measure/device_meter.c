@@ -6,8 +6,6 @@
 #include "tuner/measure/transfer.h"
 #include "tuner/worker/channel.h"
 
-#include <time.h>
-
 /* A sample holds as many passes as it takes to last this many ticks of the device's timer. */
 #define LEAST_TICKS 16
 #define MOST_PASSES_A_SAMPLE 256
@@ -269,15 +267,6 @@ static void meter_progress(void *state, const char *step, unsigned permille) {
     channel_progress(step, permille);
 }
 
-static uint64_t meter_clock(void *state, uint64_t wait_ns) {
-    const uint64_t second = 1000000000;
-
-    (void)state;
-    if (wait_ns > 0)
-        nanosleep(&(struct timespec){wait_ns / second, wait_ns % second}, NULL);
-    return now_ns();
-}
-
 int device_meter_new(const Session *session, Programs *programs, DeviceMeter **ret) {
     DeviceMeter *self = calloc(1, sizeof *self);
 
@@ -306,7 +295,7 @@ int device_meter_begin(DeviceMeter *self, const Request *request, Meter *ret) {
     self->passes_a_sample = 1;
     self->whole = false;
     *ret = (Meter){meter_prepare, meter_adopt,    meter_check, meter_sample,    meter_convert,
-                   meter_copy,    meter_progress, meter_clock, meter_use_whole, meter_use_further,
+                   meter_copy,    meter_progress, host_clock,  meter_use_whole, meter_use_further,
                    self};
     self->further = (FurtherData){.arrays = &self->arrays, .adopt = adopt_set, .state = self};
     for (size_t i = 0; i < request->n_avoided; i++)

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+const char *const outcome_names[] = {"timed", "rejected", "failed", "skipped"};
+
 void candidate_add_sample(Candidate *candidate, uint64_t ns) {
     if (candidate->n_samples == MAX_SAMPLES)
         memmove(candidate->samples, candidate->samples + 1, --candidate->n_samples * sizeof ns);

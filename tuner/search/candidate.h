@@ -14,6 +14,7 @@ typedef enum {
     OUTCOME_SKIPPED,
     OUTCOME_UNTRIED
 } Outcome;
+extern const char *const outcome_names[]; /* of all but the last */
 
 typedef struct Candidate {
     uint64_t key; /* of its layouts and launches; first, for the index */

@@ -1,6 +1,7 @@
 #include "tuner/worker/session.h"
 
 #include <CL/cl_ext.h>
+#include <time.h>
 
 #define MAX_PLATFORMS 32
 #define MAX_DEVICES 256
@@ -116,4 +117,13 @@ void session_close(Session *session) {
     if (session->context)
         clReleaseContext(session->context);
     free(session);
+}
+
+uint64_t host_clock(void *state, uint64_t wait_ns) {
+    const uint64_t second = 1000000000;
+
+    (void)state;
+    if (wait_ns > 0)
+        nanosleep(&(struct timespec){wait_ns / second, wait_ns % second}, NULL);
+    return now_ns();
 }

@@ -22,3 +22,6 @@ int device_look_up(unsigned index, Device *ret);
 int session_open(unsigned index, Session **ret);
 void session_close(Session *session);
 DEFINE_CLEANUP(Session *, session_close)
+
+/* A Sampler's clock for a real device. */
+uint64_t host_clock(void *state, uint64_t wait_ns);
