@@ -96,21 +96,21 @@ static void choice_print_fields(Text *text, const Choice *choice, unsigned omit)
 
     plan_print_fields(text, &choice->evidence.plan, omit);
     if (choice->found && evidence_timing(&choice->evidence, &timing)) {
-        text_add(text, ",'timing':");
+        text_append(text, ",\"timing\":");
         result_timing_print(text, &timing);
     }
 }
 
 static void stages_print(Text *text, const Question *question, const Choice *choices,
                          unsigned omit) {
-    text_add(text, ",'stages':[");
+    text_append(text, ",\"stages\":[");
     for (unsigned i = 0; i < question->n_stages; i++) {
         text_add_separator(text, i);
-        text_add(text, "{'pattern':'%s',", question->stages[i].problem.pattern);
+        text_append(text, "{\"pattern\":\"", question->stages[i].problem.pattern, "\",");
         choice_print_fields(text, &choices[i], omit | OMIT_FIRST);
-        text_add(text, "}");
+        text_append(text, "}");
     }
-    text_add(text, "]");
+    text_append(text, "]");
 }
 
 /* The least certain stage speaks for the answer, but one with no result at all only makes the
@@ -189,19 +189,19 @@ static void choices_print(Text *text, const Question *question, const Choice *ch
     json_t *note = !device && why_no_device ? text_to_json(why_no_device)
                                             : note_to_json(question, choices, worst);
 
-    text_add(text, "{'source':'%s',", source_names.names[*ret_source]);
+    text_append(text, "{\"source\":\"", source_names.names[*ret_source], "\",");
     choice_print_fields(text, choices, omit);
     if (question->pipeline)
         stages_print(text, question, choices, omit);
     if (device && device->name[0] && !question->brief) {
-        text_add(text, ",'deviceName':");
+        text_append(text, ",\"deviceName\":");
         text_add_json(text, text_to_json(device->name));
     }
     if (note) {
-        text_add(text, ",'note':");
+        text_append(text, ",\"note\":");
         text_add_json(text, note);
     }
-    text_add(text, "}");
+    text_append(text, "}");
 }
 
 int answer_print(Store *store, const Question *question, const Device *device,

@@ -1,6 +1,5 @@
 #include "schema/base/text.h"
 
-#include <assert.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -34,59 +33,31 @@ static int add_bytes(const char *bytes, size_t size, void *text) {
     return room ? 0 : -1;
 }
 
-static void add_literal(Text *text, const char *bytes, size_t size) {
+void text_append_all(Text *text, const char *const *strings, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        add_bytes(strings[i], strlen(strings[i]), text);
+}
+
+void text_repeat(Text *text, size_t start, size_t size) {
     char *room = text_extend(text, size);
 
-    for (size_t i = 0; room && i < size; i++)
-        room[i] = (char)(bytes[i] == '\'' ? '"' : bytes[i]);
-}
-
-static void add_number(Text *text, unsigned long long number) {
-    char digits[20];
-    size_t start = sizeof digits;
-
-    do
-        digits[--start] = (char)('0' + number % 10);
-    while (number /= 10);
-    add_bytes(digits + start, sizeof digits - start, text);
-}
-
-void text_add(Text *text, const char *format, ...) {
-    va_list arguments;
-
-    va_start(arguments, format);
-    for (;;) {
-        const char *end = strchrnul(format, '%');
-
-        add_literal(text, format, (size_t)(end - format));
-        if (!*end)
-            break;
-        format = end + 2;
-        if (end[1] == 's') {
-            const char *string = va_arg(arguments, const char *);
-
-            add_bytes(string, strlen(string), text);
-        } else if (end[1] == 'u') {
-            add_number(text, va_arg(arguments, unsigned));
-        } else {
-            assert(strncmp(end, "%llu", 4) == 0);
-            add_number(text, va_arg(arguments, unsigned long long));
-            format += 2;
-        }
-    }
-    va_end(arguments);
+    if (room)
+        memcpy(room, text->bytes + start, size);
 }
 
 void text_vprintf(Text *text, const char *format, va_list arguments) {
-    CLEANUP(free) char *printed = NULL;
-    int size = vasprintf(&printed, format, arguments);
+    size_t spare = text->capacity - text->size;
+    va_list again;
 
-    if (size < 0) {
-        printed = NULL;
-        text->failed = true;
-    } else {
-        add_bytes(printed, (size_t)size, text);
-    }
+    va_copy(again, arguments);
+    int size = vsnprintf(spare ? text->bytes + text->size : NULL, spare, format, arguments);
+    char *room = size < 0 ? NULL : text_extend(text, (size_t)size);
+    if (room && (size_t)size >= spare)
+        vsnprintf(room, (size_t)size + 1, format, again);
+    va_end(again);
+    if (!room && spare)
+        text->bytes[text->size] = '\0';
+    text->failed |= !room;
 }
 
 void text_printf(Text *text, const char *format, ...) {
@@ -104,10 +75,9 @@ void text_add_json(Text *text, json_t *value) {
 }
 
 void text_add_list(Text *text, const uint64_t *values, unsigned count) {
-    text_add(text, "[");
     for (unsigned i = 0; i < count; i++)
-        text_add(text, i ? ",%llu" : "%llu", LLU(values[i]));
-    text_add(text, "]");
+        text_printf(text, i ? ",%llu" : "[%llu", LLU(values[i]));
+    text_append(text, count ? "]" : "[]");
 }
 
 char *text_take(Text *text) {

@@ -12,14 +12,18 @@ typedef struct {
     bool failed;
 } Text;
 
-/* Knows only %s, %u and %llu. Each ' of the format becomes ". A %s is copied as it is, so it
- * is for names that the schema has checked; any other string goes through text_add_json(). */
-__attribute__((format(printf, 2, 3))) void text_add(Text *text, const char *format, ...);
+/* Adds each of the strings, at a fraction of printf's cost. Neither this nor text_printf() escapes
+ * anything, so JSON takes only checked names that way, and other strings by text_add_json(). */
+#define text_append(text, ...) \
+    text_append_all(text, (const char *[]){__VA_ARGS__}, COUNT_OF(((const char *[]){__VA_ARGS__})))
+void text_append_all(Text *text, const char *const *strings, size_t count);
 
-/* Any format of printf, and no change to quotes. */
 __attribute__((format(printf, 2, 3))) void text_printf(Text *text, const char *format, ...);
 __attribute__((format(printf, 2, 0))) void text_vprintf(Text *text, const char *format,
                                                         va_list arguments);
+
+/* Adds a copy of part of the text itself. */
+void text_repeat(Text *text, size_t start, size_t size);
 
 /* What %llu takes. */
 #define LLU(number) ((unsigned long long)(number))
@@ -30,7 +34,7 @@ void text_add_json(Text *text, json_t *value);
 /* The comma before each item of a list but the first. */
 static inline void text_add_separator(Text *text, size_t index) {
     if (index > 0)
-        text_add(text, ",");
+        text_append(text, ",");
 }
 
 /* [1,2,3] */

@@ -210,26 +210,26 @@ static void blocks_print(Text *text, const Layout *layout) {
         sizes[i] = axis->block;
         strides[i] = axis->block_stride * type_bytes(layout->format.type);
     }
-    text_add(text, "'blockSizes':");
+    text_append(text, "\"blockSizes\":");
     text_add_list(text, sizes, rank + 1);
-    text_add(text, ",'blockStrideBytes':");
+    text_append(text, ",\"blockStrideBytes\":");
     text_add_list(text, strides, rank + 1);
-    text_add(text, ",");
+    text_append(text, ",");
 }
 
 void layout_print(Text *text, const Layout *layout, const KernelRecipe *kernel) {
-    text_add(text, "{'storage':'%s','order':'%s','strideBytes':",
-             storage_names.names[layout->recipe.storage], order_names.names[layout->order_asked]);
+    text_append(text, "{\"storage\":\"", storage_names.names[layout->recipe.storage],
+                "\",\"order\":\"", order_names.names[layout->order_asked], "\",\"strideBytes\":");
     text_add_list(text, layout->stride_bytes, layout->format.shape.rank);
-    text_add(text, ",'channelStrideBytes':%llu,'sizeBytes':%llu,",
-             LLU(layout->channel_stride_bytes), LLU(layout->size_bytes));
+    text_printf(text, ",\"channelStrideBytes\":%llu,\"sizeBytes\":%llu,",
+                LLU(layout->channel_stride_bytes), LLU(layout->size_bytes));
     if (!index_map_is_strided(&layout->map))
         blocks_print(text, layout);
     if (kernel)
         launch_print_fields(text, kernel);
     else
-        text_add(text, "'vectorWidth':1,'workGroup':[]");
-    text_add(text, "}");
+        text_append(text, "\"vectorWidth\":1,\"workGroup\":[]");
+    text_append(text, "}");
 }
 
 json_t *layout_to_json(const Layout *layout, const KernelRecipe *kernel) {

@@ -208,46 +208,47 @@ int problem_from_json(const json_t *json, Problem *ret) {
 static void set_print(Text *text, const char *key, unsigned bits, const Names *names) {
     const char *separator = "";
 
-    text_add(text, ",'%s':[", key);
+    text_append(text, ",\"", key, "\":[");
     for (unsigned i = 0; bits >> i; i++) {
         if (!(bits >> i & 1))
             continue;
         if (names)
-            text_add(text, "%s'%s'", separator, names->names[i]);
+            text_append(text, separator, "\"", names->names[i], "\"");
         else
-            text_add(text, "%s%u", separator, 1U << i);
+            text_printf(text, "%s%u", separator, 1U << i);
         separator = ",";
     }
-    text_add(text, "]");
+    text_append(text, "]");
 }
 
 void format_print_fields(Text *text, const Format *format) {
-    text_add(text, "'elementType':'%s','channels':%u,'shape':", type_names.names[format->type],
-             format->channels);
+    text_printf(text,
+                "\"elementType\":\"%s\",\"channels\":%u,\"shape\":", type_names.names[format->type],
+                format->channels);
     text_add_list(text, format->shape.extent, format->shape.rank);
 }
 
 void problem_print(Text *text, const Problem *problem) {
     const Constraints *accept = &problem->accept, any = CONSTRAINTS_ANY;
 
-    text_add(text, "{");
+    text_append(text, "{");
     if (problem->pattern[0])
-        text_add(text, "'pattern':'%s',", problem->pattern);
+        text_append(text, "\"pattern\":\"", problem->pattern, "\",");
     format_print_fields(text, &problem->format);
     if (accept->storages != any.storages)
         set_print(text, "storages", accept->storages, &storage_names);
     if (accept->orders != any.orders)
         set_print(text, "orders", accept->orders, &order_names);
     if (problem->source_hash[0])
-        text_add(text, ",'sourceHash':'%s'", problem->source_hash);
+        text_append(text, ",\"sourceHash\":\"", problem->source_hash, "\"");
     if (accept->vector_widths != any.vector_widths)
         set_print(text, "vectorWidths", accept->vector_widths, NULL);
     if (accept->max_padding_percent != ANY_PADDING)
-        text_add(text, ",'maxPaddingPercent':%u", accept->max_padding_percent);
+        text_printf(text, ",\"maxPaddingPercent\":%u", accept->max_padding_percent);
     if (problem->features)
         set_print(text, "features", problem->features, &feature_names);
     pins_print_field(text, accept);
-    text_add(text, "}");
+    text_append(text, "}");
 }
 
 json_t *problem_to_json(const Problem *problem) {

@@ -140,7 +140,7 @@ int recipe_from_json(const json_t *json, Recipe *ret) {
 }
 
 static void record_print(Text *text, const RecipeField *fields, const void *record) {
-    const char *before = "{";
+    const char *before = "{\"";
 
     for (const RecipeField *field = fields; field->key; field++) {
         const unsigned *extents = member(record, field->offset);
@@ -148,26 +148,28 @@ static void record_print(Text *text, const RecipeField *fields, const void *reco
 
         if (field->presence == OPTIONAL && number == field->least && field->kind != RECIPE_EXTENTS)
             continue;
+        text_append(text, before, field->key, "\":");
         if (field->kind == RECIPE_FLAG) {
-            text_add(text, "%s'%s':%s", before, field->key, number ? "true" : "false");
+            text_append(text, number ? "true" : "false");
         } else if (field->kind == RECIPE_CHOICE) {
-            text_add(text, "%s'%s':'%s'", before, field->key, field->names->names[number]);
+            text_append(text, "\"", field->names->names[number], "\"");
         } else if (field->kind == RECIPE_EXTENTS) {
-            text_add(text, "%s'%s':[%u,%u,%u]", before, field->key, number, extents[1], extents[2]);
-        } else if (field->fields) {
-            text_add(text, field->kind == RECIPE_LIST ? "%s'%s':[" : "%s'%s':", before, field->key);
+            text_printf(text, "[%u,%u,%u]", number, extents[1], extents[2]);
+        } else if (field->kind == RECIPE_RECORD) {
+            record_print(text, field->fields, member(record, field->offset));
+        } else if (field->kind == RECIPE_LIST) {
+            text_append(text, "[");
             for (unsigned i = 0; i < number; i++) {
                 text_add_separator(text, i);
                 record_print(text, field->fields, list_entry(field, record, i));
             }
-            if (field->kind == RECIPE_LIST)
-                text_add(text, "]");
+            text_append(text, "]");
         } else {
-            text_add(text, "%s'%s':%u", before, field->key, number);
+            text_printf(text, "%u", number);
         }
-        before = ",";
+        before = ",\"";
     }
-    text_add(text, "}");
+    text_append(text, "}");
 }
 
 static json_t *record_to_json(const RecipeField *fields, const void *record) {
@@ -196,8 +198,8 @@ json_t *recipe_to_json(const Recipe *recipe) {
 void launch_print_fields(Text *text, const KernelRecipe *recipe) {
     const unsigned *group = recipe->work_group;
 
-    text_add(text, "'vectorWidth':%u,'workGroup':[%u,%u,%u]", recipe->vector_width, group[0],
-             group[1], group[2]);
+    text_printf(text, "\"vectorWidth\":%u,\"workGroup\":[%u,%u,%u]", recipe->vector_width, group[0],
+                group[1], group[2]);
 }
 
 static int record_check_keys(const RecipeField *fields, const json_t *json) {

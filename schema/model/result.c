@@ -78,19 +78,20 @@ int result_timing_from_json(const json_t *json, ResultTiming *ret) {
 }
 
 void result_timing_print(Text *text, const ResultTiming *timing) {
-    text_add(text,
-             "{'timeNs':%llu,'plainNs':%llu,'gainLowPermille':%llu,'gainHighPermille':%llu,"
-             "'tie':%s,'conversionNs':%llu,",
-             LLU(timing->time_ns), LLU(timing->plain_ns), LLU(timing->gain_low_permille),
-             LLU(timing->gain_high_permille), timing->tie ? "true" : "false",
-             LLU(timing->conversion_ns));
+    text_printf(
+        text,
+        "{\"timeNs\":%llu,\"plainNs\":%llu,\"gainLowPermille\":%llu,\"gainHighPermille\":%llu,"
+        "\"tie\":%s,\"conversionNs\":%llu,",
+        LLU(timing->time_ns), LLU(timing->plain_ns), LLU(timing->gain_low_permille),
+        LLU(timing->gain_high_permille), timing->tie ? "true" : "false",
+        LLU(timing->conversion_ns));
     if (timing->conversion_ns == 0)
-        text_add(text, "'breakEvenPasses':0,");
+        text_append(text, "\"breakEvenPasses\":0,");
     else if (timing->time_ns < timing->plain_ns)
-        text_add(text, "'breakEvenPasses':%llu,",
-                 LLU(divide_up(timing->conversion_ns, timing->plain_ns - timing->time_ns)));
-    text_add(text, "'trafficBytes':%llu,'ceilingNs':%llu}", LLU(timing->traffic_bytes),
-             LLU(timing->ceiling_ns));
+        text_printf(text, "\"breakEvenPasses\":%llu,",
+                    LLU(divide_up(timing->conversion_ns, timing->plain_ns - timing->time_ns)));
+    text_printf(text, "\"trafficBytes\":%llu,\"ceilingNs\":%llu}", LLU(timing->traffic_bytes),
+                LLU(timing->ceiling_ns));
 }
 
 json_t *result_timing_to_json(const ResultTiming *timing) {

@@ -107,25 +107,25 @@ const char *memory_name(Memory memory) {
 }
 
 static void print_array(Text *out, const char *name, const ArrayCode *array) {
-    text_add(out, " -DLT_%s_TYPE=lt_%s", name, type_names.names[array->type]);
-    text_add(out, " -DLT_%s_CHANNELS=%u", name, array->channels);
-    text_add(out, " -DLT_%s_RANK=%u", name, array->rank);
-    text_add(out, " -DLT_%s_MEMORY=lt_%s", name, memory_name(array->memory));
-    text_add(out, " -DLT_%s_ORDER=lt_%s", name, order_names.names[array->order]);
-    text_add(out, " -DLT_%s_FOLLOWS=%u", name, array->follows);
-    text_add(out, " -DLT_%s_PACKED=%u", name, array->packed);
+    text_append(out, " -DLT_", name, "_TYPE=lt_", type_names.names[array->type]);
+    text_printf(out, " -DLT_%s_CHANNELS=%u -DLT_%s_RANK=%u", name, array->channels, name,
+                array->rank);
+    text_append(out, " -DLT_", name, "_MEMORY=lt_", memory_name(array->memory));
+    text_append(out, " -DLT_", name, "_ORDER=lt_", order_names.names[array->order]);
+    text_append(out, " -DLT_", name, array->follows ? "_FOLLOWS=1" : "_FOLLOWS=0");
+    text_append(out, " -DLT_", name, array->packed ? "_PACKED=1" : "_PACKED=0");
     if (array->memory != MEMORY_BUFFER)
-        text_add(out, " -DLT_%s_READ_WRITE=%u", name, array->read_write);
+        text_append(out, " -DLT_", name, array->read_write ? "_READ_WRITE=1" : "_READ_WRITE=0");
 }
 
 char *plan_build_options(const Plan *plan, unsigned kernel) {
     const KernelCode code = plan_kernel_code(plan, kernel);
     Text *out = &(Text){0};
 
-    text_add(out, "-DLT_WIDTH=%u -DLT_LOOP=%u -DLT_INDEX=%s -DLT_AXES=%u", code.width, code.loop,
-             code.wide ? "long" : "int", code.axes);
-    text_add(out, " -DLT_TILED=%u -DLT_TILING=lt_%s", code.tiled,
-             order_names.names[code.tile_order]);
+    text_printf(out, "-DLT_WIDTH=%u -DLT_LOOP=%u -DLT_INDEX=%s -DLT_AXES=%u", code.width, code.loop,
+                code.wide ? "long" : "int", code.axes);
+    text_printf(out, " -DLT_TILED=%u -DLT_TILING=lt_%s", code.tiled,
+                order_names.names[code.tile_order]);
     for (unsigned array = 0; array < plan->workload->n_arrays; array++)
         print_array(out, plan->workload->arrays[array].name, &code.arrays[array]);
     return text_take(out);

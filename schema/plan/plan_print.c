@@ -13,54 +13,79 @@ static const KernelRecipe *first_user(const Plan *plan, unsigned array) {
     return NULL;
 }
 
-static void arrays_print(Text *text, const Plan *plan) {
+/* Arrays mostly share a format and a layout, and printing numbers is the slow part of a reply. */
+typedef struct {
+    const Layout *layout;
+    const KernelRecipe *kernel;
+    size_t start, size;
+} Printed;
+
+static bool is_printed(const Printed *last, const Layout *layout, const KernelRecipe *kernel) {
+    return last->layout && last->kernel == kernel &&
+           format_equal(&last->layout->format, &layout->format) &&
+           last->layout->order_asked == layout->order_asked &&
+           array_recipe_equal(&last->layout->recipe, &layout->recipe);
+}
+
+static void layout_print_again(Text *text, const Layout *layout, const KernelRecipe *kernel,
+                               Printed *last) {
+    size_t start = text->size;
+
+    if (is_printed(last, layout, kernel))
+        text_repeat(text, last->start, last->size);
+    else
+        layout_print(text, layout, kernel);
+    *last = (Printed){layout, kernel, start, text->size - start};
+}
+
+static void arrays_print(Text *text, const Plan *plan, Printed *last) {
     for (unsigned i = 0; i < plan->workload->n_arrays; i++) {
-        text_add_separator(text, i);
-        text_add(text, "{'name':'%s',", plan->workload->arrays[i].name);
+        text_append(text, i ? "," : "", "{\"name\":\"", plan->workload->arrays[i].name, "\",");
         format_print_fields(text, &plan->layouts[i].format);
-        text_add(text, ",'layout':");
-        layout_print(text, &plan->layouts[i], first_user(plan, i));
-        text_add(text, "}");
+        text_append(text, ",\"layout\":");
+        layout_print_again(text, &plan->layouts[i], first_user(plan, i), last);
+        text_append(text, "}");
     }
 }
 
 static void kernel_print(Text *text, const Plan *plan, unsigned index, char **ret_options) {
     *ret_options = plan_build_options(plan, index);
     text->failed |= !*ret_options;
-    text_add(text, "{'name':'%s',", plan->workload->kernels[index].name);
+    text_append(text, "{\"name\":\"", plan->workload->kernels[index].name, "\",");
     launch_print_fields(text, &plan->recipe.kernels[index]);
-    text_add(text, ",'buildOptions':'%s'}", *ret_options ? *ret_options : "");
+    text_append(text, ",\"buildOptions\":\"", *ret_options ? *ret_options : "", "\"}");
 }
 
 void plan_print_fields(Text *text, const Plan *plan, unsigned omit) {
     const Workload *workload = plan->workload;
     CLEANUP(free) char *first_options = NULL;
+    Printed last = {0};
 
-    text_add(text, "'recipe':");
+    text_append(text, "\"recipe\":");
     recipe_print(text, &plan->recipe);
-    text_add(text, ",'arrays':[");
+    text_append(text, ",\"arrays\":[");
     if (!(omit & OMIT_DERIVED))
-        arrays_print(text, plan);
-    text_add(text, "],'kernels':[");
+        arrays_print(text, plan, &last);
+    text_append(text, "],\"kernels\":[");
     for (unsigned i = 0; !(omit & OMIT_DERIVED) && i < workload->n_kernels; i++) {
         CLEANUP(free) char *options = NULL;
 
         text_add_separator(text, i);
         kernel_print(text, plan, i, i ? &options : &first_options);
     }
-    text_add(text, "]");
+    text_append(text, "]");
     if (omit & OMIT_FIRST)
         return;
-    text_add(text, ",'buildOptions':'%s','layout':", first_options ? first_options : "");
-    layout_print(text, &plan->layouts[workload->first_input],
-                 workload->n_kernels ? &plan->recipe.kernels[0] : NULL);
+    text_append(text, ",\"buildOptions\":\"", first_options ? first_options : "", "\",\"layout\":");
+    layout_print_again(text, &plan->layouts[workload->first_input],
+                       workload->n_kernels ? &plan->recipe.kernels[0] : NULL, &last);
 }
 
 json_t *plan_to_json(const Plan *plan) {
     Text text = {0};
 
-    text_add(&text, "{");
+    text_append(&text, "{");
     plan_print_fields(&text, plan, 0);
-    text_add(&text, "}");
+    text_append(&text, "}");
     return text_take_json(&text);
 }

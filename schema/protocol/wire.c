@@ -158,10 +158,10 @@ int connection_send_text(Connection *connection, const char *method, const Text 
                          bool more, uint64_t deadline_ns) {
     CLEANUP(text_clear) Text call = {0};
 
-    text_add(&call, "{'method':'" INTERFACE ".%s'", method);
+    text_printf(&call, "{\"method\":\"" INTERFACE ".%s\"", method);
     if (parameters->size > 0)
-        text_add(&call, ",'parameters':%s", parameters->bytes);
-    text_add(&call, more ? ",'more':true}" : "}");
+        text_append(&call, ",\"parameters\":", parameters->bytes);
+    text_append(&call, more ? ",\"more\":true}" : "}");
     if (parameters->failed || call.failed)
         return fail_memory();
     size_t size = call.size + 1;

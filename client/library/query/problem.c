@@ -190,18 +190,18 @@ static json_t *integer_or_nothing(uint64_t value) {
 }
 
 static void pipeline_print(Text *text, const ltune_problem *problem) {
-    text_add(text, ",'pipeline':[");
+    text_append(text, ",\"pipeline\":[");
     for (unsigned i = 0; i < problem->n_stages; i++) {
         const ProblemStage *stage = &problem->stages[i];
         const Workload *workload = stage_workload(stage);
 
         text_add_separator(text, i);
-        text_add(text, "{'pattern':'%s',", stage->pattern);
+        text_append(text, "{\"pattern\":\"", stage->pattern, "\",");
         if (workload)
-            text_add(text, "'sourceHash':'%s',", workload->hash);
-        text_add(text, "'weight':%u}", stage->weight);
+            text_append(text, "\"sourceHash\":\"", workload->hash, "\",");
+        text_printf(text, "\"weight\":%u}", stage->weight);
     }
-    text_add(text, "]");
+    text_append(text, "]");
 }
 
 void query_print(Text *text, const ltune_problem *problem, const Device *device, bool brief) {
@@ -209,14 +209,15 @@ void query_print(Text *text, const ltune_problem *problem, const Device *device,
 
     if (problem->n_stages > 1)
         first.pattern[0] = first.source_hash[0] = '\0';
-    text_add(text, "{'problem':");
+    text_append(text, "{\"problem\":");
     problem_print(text, &first);
-    text_add(text, ",'device':{'model':'%s','driver':'%s'}", device->model, device->driver);
+    text_append(text, ",\"device\":{\"model\":\"", device->model, "\",\"driver\":\"",
+                device->driver, "\"}");
     if (problem->passes)
-        text_add(text, ",'passes':%llu", LLU(problem->passes));
+        text_printf(text, ",\"passes\":%llu", LLU(problem->passes));
     if (problem->n_stages > 1)
         pipeline_print(text, problem);
-    text_add(text, brief ? ",'brief':true}" : "}");
+    text_append(text, brief ? ",\"brief\":true}" : "}");
 }
 
 json_t *tune_parameters(const ltune_problem *problem, const Device *device, bool background) {

@@ -86,8 +86,8 @@ static int list_with_layer(const char *name, const char *layer, char **ret) {
 
     for (const char *item; (item = strsep(&rest, ":"));)
         if (item[0] && !strstr(item, LAYER_FILE_NAME))
-            text_add(&list, "%s:", item);
-    text_add(&list, "%s", layer);
+            text_append(&list, item, ":");
+    text_append(&list, layer);
     *ret = text_take(&list);
     return old && *ret ? 0 : fail_memory();
 }
