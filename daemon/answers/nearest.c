@@ -64,14 +64,6 @@ static bool width_has_hope(const Search *search, const Shape *shape) {
            axis_distance(shape, &search->key->problem.format.shape, 0) < search->distances[0];
 }
 
-/* In the order of store_next_shape(). */
-static bool is_below(const Shape *a, const Shape *b) {
-    for (unsigned axis = 0; axis < MAX_RANK; axis++)
-        if (a->extent[axis] != b->extent[axis])
-            return a->extent[axis] < b->extent[axis];
-    return false;
-}
-
 /* Searches outwards from `next`, a width at a time, while the width alone leaves hope. */
 static int search_outwards(Search *search, Side side, Shape next) {
     const Shape *wanted = &search->key->problem.format.shape;
@@ -83,7 +75,7 @@ static int search_outwards(Search *search, Side side, Shape next) {
          * the others are further off. */
         level.extent[0] = next.extent[0];
         if (level.extent[0] != wanted->extent[0] &&
-            is_below(&next, &level) == (side == SIDE_ABOVE)) {
+            shape_is_below(&next, &level) == (side == SIDE_ABOVE)) {
             TRY(probe(search, &level, SIDE_ABOVE, &seen));
             if (width_has_hope(search, &next))
                 TRY(probe(search, &level, SIDE_BELOW, &seen));

@@ -71,18 +71,14 @@ static int read_findings(Store *store, int64_t id, Findings *ret) {
 }
 
 int store_load_findings(Store *store, int64_t id, Findings *ret) {
-    KeptFindings *kept = &store->findings[(uint64_t)id % FINDINGS_KEPT];
-    uint64_t changes = store->changes;
-    unsigned snapshot = 0;
+    KeptFindings *kept = &store_memo(store)->findings[(uint64_t)id % FINDINGS_KEPT];
 
-    /* While an import commits, `changes` can be ahead of what this transaction sees, or behind. */
-    sqlite3_file_control(store->reader->handle, NULL, SQLITE_FCNTL_DATA_VERSION, &snapshot);
-    if (id > 0 && kept->id == id && kept->changes == changes && kept->snapshot == snapshot) {
+    if (id > 0 && kept->id == id) {
         *ret = kept->findings;
         return 0;
     }
     TRY(read_findings(store, id, ret));
-    *kept = (KeptFindings){id, changes, snapshot, *ret};
+    *kept = (KeptFindings){id, *ret};
     return 0;
 }
 

@@ -1,20 +1,12 @@
 /* What the files of this folder share. */
 #pragma once
 
-#include "daemon/store/results.h"
+#include "daemon/store/memo.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 
 #define RECIPES_KEPT 512
-#define FINDINGS_KEPT 64
-
-typedef struct {
-    int64_t id;
-    uint64_t changes;
-    unsigned snapshot;
-    Findings findings;
-} KeptFindings;
 
 typedef struct {
     Recipe recipe;
@@ -29,10 +21,12 @@ struct Store {
     bool detached;    /* the reader is a temporary copy */
     pthread_mutex_t write_lock;
     _Atomic uint64_t changes;
+    bool reading; /* between store_begin_reads() and store_end_reads() */
+    uint64_t changes_at_read;
     char *write_error, *damage;
-    Workload *workloads[WORKLOADS_KEPT];  /* parsed sources, the last used first */
-    ParsedRecipe *recipes[RECIPES_KEPT];  /* by the hash of their text */
-    KeptFindings findings[FINDINGS_KEPT]; /* by id */
+    Workload *workloads[WORKLOADS_KEPT]; /* parsed sources, the last used first */
+    ParsedRecipe *recipes[RECIPES_KEPT]; /* by the hash of their text */
+    Memo memo;
 };
 
 /* One transaction on the writer. The second may be called from any thread, because it leaves

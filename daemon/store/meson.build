@@ -7,7 +7,7 @@ migrations = custom_target(
 store_dependencies = [schema, dependency('sqlite3', version: '>=3.37')]
 store = declare_dependency(
   link_with: static_library('store', migrations,
-    'crashes.c', 'database.c', 'findings.c', 'import.c', 'inherit.c', 'kernels.c', 'probes.c',
-    'records.c', 'results.c', 'store.c', 'workloads.c',
+    'crashes.c', 'database.c', 'findings.c', 'import.c', 'inherit.c', 'kernels.c', 'memo.c',
+    'probes.c', 'records.c', 'results.c', 'store.c', 'workloads.c',
     dependencies: store_dependencies),
   dependencies: store_dependencies)

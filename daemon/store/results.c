@@ -58,7 +58,7 @@ static int read_row(Query *query, Row *ret) {
     return 1;
 }
 
-int store_rows_at(Store *store, const Key *key, Age age, Row ret[MAX_ROWS]) {
+static int read_rows_at(Store *store, const Key *key, Age age, Row ret[MAX_ROWS]) {
     static const char *const sql[] = {
         [AGE_CURRENT] = SELECT_ROW
         " FROM results INDEXED BY results_by_driver WHERE" SAME_FAMILY SAME_SHAPE CURRENT
@@ -74,7 +74,7 @@ int store_rows_at(Store *store, const Key *key, Age age, Row ret[MAX_ROWS]) {
     return status < 0 ? status : count;
 }
 
-int store_next_shape(Store *store, const Key *key, Age age, Side side, Shape *ret) {
+static int read_next_shape(Store *store, const Key *key, Age age, Side side, Shape *ret) {
     static const char *const sql[][2] = {
         [AGE_CURRENT] = {SELECT_SHAPE CURRENT ABOVE, SELECT_SHAPE CURRENT BELOW},
         [AGE_ANY] = {SELECT_SHAPE ABOVE, SELECT_SHAPE BELOW},
@@ -85,6 +85,45 @@ int store_next_shape(Store *store, const Key *key, Age age, Side side, Shape *re
     if (found > 0)
         *ret = read_shape(query, 0);
     return found;
+}
+
+static int find_gap(Store *store, const Key *key, Age age, const Gap **ret) {
+    Memo *memo = store_memo(store);
+
+    *ret = memo_find_gap(memo, key, age);
+    if (*ret)
+        return 0;
+    Gap gap = {.search = {*key, age}};
+    for (Side side = SIDE_ABOVE; side <= SIDE_BELOW; side++) {
+        int found = read_next_shape(store, key, age, side, &gap.ends[side]);
+
+        TRY(found);
+        gap.found[side] = found;
+    }
+    *ret = memo_keep_gap(memo, &gap);
+    return 0;
+}
+
+int store_next_shape(Store *store, const Key *key, Age age, Side side, Shape *ret) {
+    const Gap *gap;
+
+    TRY(find_gap(store, key, age, &gap));
+    if (gap->found[side])
+        *ret = gap->ends[side];
+    return gap->found[side];
+}
+
+int store_rows_at(Store *store, const Key *key, Age age, Row ret[MAX_ROWS]) {
+    Memo *memo = store_memo(store);
+    int count = memo_find_rows(memo, key, age, ret);
+
+    if (count >= 0)
+        return count;
+    TRY(count = read_rows_at(store, key, age, ret));
+    if (count == 0)
+        return find_gap(store, key, age, &(const Gap *){NULL});
+    memo_keep_rows(memo, key, age, ret, count);
+    return count;
 }
 
 int store_standing_id(Store *store, const Key *key, int64_t *ret) {

@@ -27,6 +27,7 @@ int store_rows_at(Store *store, const Key *key, Age age, Row ret[MAX_ROWS]);
  * Returns 0 if there is none. */
 typedef enum { SIDE_ABOVE, SIDE_BELOW } Side;
 int store_next_shape(Store *store, const Key *key, Age age, Side side, Shape *ret);
+bool shape_is_below(const Shape *a, const Shape *b);
 
 /* The id of the result that stands for exactly this problem: the current one, else the newest.
  * Returns 0 if there is none. */

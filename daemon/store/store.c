@@ -299,10 +299,13 @@ uint64_t store_changes(const Store *store) {
 
 /* If either fails, each read makes its own transaction and reports its own trouble. */
 void store_begin_reads(Store *store) {
+    store->reading = true;
+    store->changes_at_read = store->changes;
     database_change(store->reader, "BEGIN", NULL, "");
 }
 
 void store_end_reads(Store *store) {
+    store->reading = false;
     if (!sqlite3_get_autocommit(store->reader->handle))
         database_change(store->reader, "ROLLBACK", NULL, "");
 }
@@ -346,6 +349,7 @@ int store_write_or_detach(Store *store, int (*work)(Database *, void *), void *c
     if (store->writer)
         return store_write_quietly(store, work, context);
     TRY(store_detach(store));
+    int status = database_transact(store->reader, work, context);
     store->changes++;
-    return database_transact(store->reader, work, context);
+    return status;
 }
