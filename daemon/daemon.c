@@ -137,7 +137,8 @@ static int daemon_serve(Daemon *daemon, Listener *listener, CallHandler *handler
     bool inherited = listener->fd >= 0;
     if (!inherited)
         TRY(listener_claim(listener, settings->socket));
-    TRY(store_open(settings->database, &daemon->store));
+    TRY(store_open(settings->database, settings->lazy_scan ? CHECK_IF_QUICK : CHECK_ALWAYS,
+                   &daemon->store));
     if (store_error(daemon->store))
         log_sentence(store_error(daemon->store));
     daemon_read_drop_ins(daemon);

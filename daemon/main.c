@@ -19,7 +19,7 @@ static const char usage[] =
     "  --database PATH       default: $XDG_STATE_HOME/layouttune/results.db\n"
     "  --config FILE         default: $XDG_CONFIG_HOME/layouttune/config.json, if it exists\n"
     "  --policy auto|manual  whether to tune unasked; overrides the config (default: manual)\n"
-    "  --lazy-scan           load no driver until a call needs devices\n"
+    "  --lazy-scan           start quickly: load no driver until a call needs devices\n"
     "  --system              take the system service's defaults: policy auto, and\n"
     "                        " SYSTEM_SOCKET ", " SYSTEM_DATABASE ",\n"
     "                        " SYSTEM_CONFIG "\n"

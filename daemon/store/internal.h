@@ -15,6 +15,7 @@ typedef struct {
 
 struct Store {
     char *path;
+    PageCheck check;
     int lock_fd;
     Database *reader; /* sees only finished transactions, even while another thread writes */
     Database *writer; /* NULL if the store is read-only */

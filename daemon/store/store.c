@@ -10,6 +10,8 @@
 
 #define DAMAGE_REMEDY "restart the daemon, which sets it aside"
 #define LARGE_LOG_PAGES 1000
+#define QUICKLY_CHECKED_BYTES (2 << 20)
+#define DOUBT_SUFFIX "-suspect"
 
 static const char *write_remedy(int sqlite_code) {
     switch (sqlite_code) {
@@ -101,9 +103,25 @@ static int refuse_foreign(const Store *store) {
     return 0;
 }
 
-static int check_pages(Database *database) {
+/* Its presence says that a daemon met damage, so the next one must check every page. */
+static const char *doubt_path(const Store *store, char ret[PATH_MAX]) {
+    snprintf(ret, PATH_MAX, "%s" DOUBT_SUFFIX, store->path);
+    return ret;
+}
+
+static bool may_skip_check(const Store *store) {
+    char doubt[PATH_MAX];
+    struct stat file;
+
+    return store->check == CHECK_IF_QUICK && fstat(store->lock_fd, &file) == 0 &&
+           file.st_size > QUICKLY_CHECKED_BYTES && access(doubt_path(store, doubt), F_OK) < 0;
+}
+
+static int check_pages(const Store *store, Database *database) {
     QUERY *query = NULL;
 
+    if (may_skip_check(store))
+        return 0;
     TRY(query_first(database, &query, "PRAGMA quick_check(1)", NULL, ""));
     if (sqlite3_stricmp(query_text(query, 0), "ok") == 0)
         return 0;
@@ -126,7 +144,7 @@ static int connect_writable(Store *store) {
     /* A new file is made before the log is switched on, so that its header shows whose it is. */
     TRY(database_script(store->writer, "PRAGMA synchronous = FULL"));
     TRY(database_migrate(store->writer));
-    TRY(check_pages(store->writer));
+    TRY(check_pages(store, store->writer));
     TRY(database_script(store->writer, "PRAGMA journal_mode = WAL;"
                                        "PRAGMA journal_size_limit = 4194304;"
                                        "BEGIN IMMEDIATE; COMMIT; PRAGMA shrink_memory"));
@@ -172,7 +190,7 @@ static int connect_read_only(Store *store) {
     TRY(status);
     leave_untouched(store->reader);
     TRY(database_script(store->reader, "PRAGMA locking_mode = EXCLUSIVE"));
-    TRY(check_pages(store->reader));
+    TRY(check_pages(store, store->reader));
     status = database_migrate(store->reader);
     if (status != -EROFS)
         return status;
@@ -242,12 +260,16 @@ static int connect_somehow(Store *store) {
     return connect_empty(store);
 }
 
-int store_open(const char *path, Store **ret) {
+int store_open(const char *path, PageCheck check, Store **ret) {
     CLEANUP(store_close) Store *store = malloc(sizeof *store);
+    char doubt[PATH_MAX];
 
     if (!store)
         return fail_memory();
-    *store = (Store){.path = strdup(path), .lock_fd = -1, .write_lock = PTHREAD_MUTEX_INITIALIZER};
+    *store = (Store){.path = strdup(path),
+                     .check = check,
+                     .lock_fd = -1,
+                     .write_lock = PTHREAD_MUTEX_INITIALIZER};
     if (!store->path)
         return fail_memory();
     /* Counting takes a lock for each allocation. It has effect only before the first open. */
@@ -263,13 +285,19 @@ int store_open(const char *path, Store **ret) {
     if (store->lock_fd >= 0)
         TRY(refuse_foreign(store));
     TRY(connect_somehow(store));
+    if (store->writer)
+        unlink(doubt_path(store, doubt));
     *ret = TAKE(store);
     return 0;
 }
 
 void store_close(Store *store) {
+    char doubt[PATH_MAX];
+
     if (!store)
         return;
+    if (store->writer && (store->writer->damaged || store->reader->damaged))
+        mknod(doubt_path(store, doubt), S_IFREG | 0600, 0);
     disconnect(store);
     if (store->lock_fd >= 0)
         close(store->lock_fd);

@@ -8,9 +8,13 @@
 
 typedef struct Store Store;
 
+/* Checking every page at the start takes about a millisecond for each megabyte. Without it, damage
+ * shows when it is read, and the next start checks. */
+typedef enum { CHECK_ALWAYS, CHECK_IF_QUICK } PageCheck;
+
 /* The folder must exist. Refuses a foreign or newer file (-EINVAL) and one that another daemon
  * holds (-EBUSY). Sets a damaged one aside. One that cannot be written is opened for reading. */
-int store_open(const char *path, Store **ret);
+int store_open(const char *path, PageCheck check, Store **ret);
 void store_close(Store *store);
 DEFINE_CLEANUP(Store *, store_close)
 

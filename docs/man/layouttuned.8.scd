@@ -48,7 +48,8 @@ for each user.
 	Default to the system's files and to policy *auto*.
 
 *--lazy-scan*
-	Load no driver until a call needs the list of devices.
+	Start quickly: load no driver until a call needs the list of devices, and
+	check a database of over 2 MiB only after damage has shown in it.
 
 *--help*, *--version*
 	Print and exit.

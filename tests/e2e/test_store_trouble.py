@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from fakes import array_of, candidates, launches, refusal, rule
 from harness import DAEMON, problem, wait_until
-from records import END, HEADER, PICTURE, kernel_maker, lines, load, maker
+from records import END, HEADER, PICTURE, kernel_maker, lines, load, maker, pages
 
 STUCK = rule("stuck", {"call": "clCreateBuffer"}, {"hang": True})
 YEAR = 365 * 86400
@@ -179,3 +179,21 @@ def test_another_users_config_is_logged_and_passed_over(folder, make_daemon, clo
 
         daemon.command += ["--config", home / "layouttune/config.json"]
         assert daemon.spawn(**options).wait() == 1
+
+
+def test_a_quick_start_finds_damage_when_it_is_read_and_the_next_sets_it_aside(make_daemon):
+    daemon = make_daemon("--lazy-scan")
+    with daemon.connect() as client:
+        stage(client, many_results(daemon, 600))
+        client.call("Import", records=[], commit=True)
+    daemon.stop()
+    with daemon.database.open("r+b") as file:
+        file.seek(1 << 20)
+        file.write(b"\xff" * (1 << 19))
+
+    assert "storeError" not in daemon.start().call("GetStatus")
+    assert "malformed" in refusal(pages, daemon, "Export", "records").message
+    assert "restart the daemon" in daemon.call("GetStatus")["storeError"]
+    assert "is kept as" in daemon.restart().call("GetStatus")["storeError"]
+    assert "storeError" not in daemon.restart().call("GetStatus")
+    assert not list(daemon.folder.glob("*-suspect"))

@@ -28,7 +28,7 @@ int crafted_setup(void **state) {
     if (!mkdtemp(folder))
         return -1;
     snprintf(path, sizeof path, "%s/a 100%% odd?name#.db", folder);
-    return store_open(path, &store);
+    return store_open(path, CHECK_ALWAYS, &store);
 }
 
 static int remove_entry(const char *name, const struct stat *info, int kind, struct FTW *place) {
@@ -45,7 +45,7 @@ int crafted_teardown(void **state) {
 
 void reopen(void) {
     store_close(TAKE(store));
-    assert_ok(store_open(path, &store));
+    assert_ok(store_open(path, CHECK_ALWAYS, &store));
 }
 
 json_t *keep(json_t *json) {

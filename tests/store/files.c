@@ -31,7 +31,7 @@ static void assert_refused(const char *sql, const char *words) {
     assert_int_equal(sqlite3_exec(handle, sql, NULL, NULL, NULL), SQLITE_OK);
     sqlite3_close(handle);
     uint64_t before = hash_file(path);
-    assert_fails(store_open(path, &store), EINVAL, words);
+    assert_fails(store_open(path, CHECK_ALWAYS, &store), EINVAL, words);
     assert_int_equal(hash_file(path), before);
 }
 
@@ -49,9 +49,9 @@ TEST(a_second_opener_is_refused_under_any_name) {
 
     snprintf(other, sizeof other, "%s/link", folder);
     assert_int_equal(link(path, other), 0);
-    assert_fails(store_open(path, &second), EBUSY, path);
-    assert_fails(store_open(other, &second), EBUSY, "another layouttuned");
-    assert_fails(store_open(folder, &second), EIO, "directory");
+    assert_fails(store_open(path, CHECK_ALWAYS, &second), EBUSY, path);
+    assert_fails(store_open(other, CHECK_ALWAYS, &second), EBUSY, "another layouttuned");
+    assert_fails(store_open(folder, CHECK_ALWAYS, &second), EIO, "directory");
 }
 
 TEST(a_damaged_file_is_set_aside_each_time) {
@@ -94,7 +94,7 @@ static void reopen_read_only(void) {
     chmod(path, 0444);
     chmod(folder, 0555);
     setfsuid(65534);
-    int status = store_open(path, &store);
+    int status = store_open(path, CHECK_ALWAYS, &store);
     setfsuid(getuid());
     chmod(folder, 0700);
     assert_ok(status);
@@ -120,7 +120,7 @@ TEST(what_a_killed_writer_acknowledged_is_read_from_its_log) {
     mode_t mask = umask(0);
     chmod(path, 0644);
     if (fork() == 0)
-        _exit(store_open(path, &store) < 0 || store_put_result(store, result) < 0);
+        _exit(store_open(path, CHECK_ALWAYS, &store) < 0 || store_put_result(store, result) < 0);
     umask(mask);
     wait(&status);
     assert_int_equal(status, 0);
@@ -183,7 +183,7 @@ TEST(a_full_disk_fails_writes_until_there_is_room) {
 
     store_close(TAKE(store));
     limit_files(0);
-    status = store_open(path, &store);
+    status = store_open(path, CHECK_ALWAYS, &store);
     limit_files(RLIM_INFINITY);
     assert_ok(status);
     assert_served_but_not_written();
