@@ -60,12 +60,14 @@ static bool has_cases(const Recording *recording, size_t device) {
     return false;
 }
 
-/* By model alone, so that a recording outlasts a driver upgrade. */
-static int find_device(const Daemon *daemon, DeviceRef ref, const Device *recorded,
-                       const Device **ret) {
+/* By model alone, so that a recording outlasts a driver upgrade. A recording of one device can be
+ * tuned for any other that the caller names. */
+static int find_device(const Daemon *daemon, DeviceRef ref, const Recording *recording,
+                       const Device *recorded, const Device **ret) {
     const Survey *survey = &daemon->inventory.survey;
 
-    ref.model = recorded->model;
+    if (recording->n_devices > 1 || device_ref_is_empty(&ref))
+        ref.model = recorded->model;
     if (survey_select(survey, &daemon->config, &ref, ret) < 0)
         return fail(ENODEV, "the recording was made on %s: %s", recorded->name, failure());
     return device_check_tunable(&daemon->config, *ret);
@@ -85,9 +87,10 @@ static int replaying_choose_devices(Replaying *replaying, const DeviceRef *ref) 
 
         if (!has_cases(recording, i))
             continue;
-        r = ref->model && strcmp(ref->model, recording->devices[i].model) != 0
+        r = recording->n_devices > 1 && ref->model &&
+                    strcmp(ref->model, recording->devices[i].model) != 0
                 ? fail(ENODEV, "the recording was made on %s", recording->devices[i].name)
-                : find_device(replaying->daemon, *ref, &recording->devices[i], &device);
+                : find_device(replaying->daemon, *ref, recording, &recording->devices[i], &device);
         if (r >= 0)
             replaying->devices[replaying->progress.total++] = *device;
         else if (!replaying->left_out) {

@@ -140,7 +140,7 @@ static bool scalars_vary(const KernelLaunch *launch) {
     return false;
 }
 
-/* Leaves the last data set loaded. */
+/* Leaves the last data set loaded, or the one on which the winner failed. */
 static int finalists_prove(KernelSearch *search, const Finalists *finalists) {
     const KernelMeter *meter = &search->meter;
     KernelCandidate *winner = finalists->at[0].candidate;
@@ -201,6 +201,20 @@ static int finalists_race(KernelSearch *search, Finalists *finalists) {
     return 0;
 }
 
+/* Data that showed up one winner may well show up those that are like it. */
+static int winners_sift(KernelSearch *search, const OrdinaryRecipe *like) {
+    const Sampler *sampler = &search->meter.sampler;
+    KernelCandidate *next;
+    uint64_t ns;
+
+    while ((next = winner_choose(search, like))) {
+        TRY(blame(next, sampler->check(sampler->state, &next->candidate, &ns)));
+        if (next->candidate.outcome == OUTCOME_TIMED)
+            break;
+    }
+    return 0;
+}
+
 int kernel_finals_run(KernelSearch *search, const OrdinaryRecipe *like, Finalists *ret) {
     *ret = (Finalists){.plain_ns = (uint64_t)search->plain->candidate.ns};
     for (unsigned attempt = 0; attempt < ATTEMPTS; attempt++) {
@@ -213,8 +227,10 @@ int kernel_finals_run(KernelSearch *search, const OrdinaryRecipe *like, Finalist
             TRY(fallbacks_try(search, winner));
         Finalists finalists = finalists_choose(search, winner);
         TRY(finalists_prove(search, &finalists));
-        if (winner->candidate.outcome != OUTCOME_TIMED)
+        if (winner->candidate.outcome != OUTCOME_TIMED) {
+            TRY(winners_sift(search, like));
             continue;
+        }
         TRY(finalists_race(search, &finalists));
         *ret = finalists;
         break;

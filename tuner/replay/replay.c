@@ -124,8 +124,8 @@ static int cases_list(Replay *replay) {
         const RecordedCase *recorded = &recording->cases[i];
         TunedCase *tuned = &replay->cases[replay->count];
 
-        if (strcmp(recording->devices[recorded->device].model,
-                   replay->tools.session->device.model) != 0)
+        if (recording->n_devices > 1 && strcmp(recording->devices[recorded->device].model,
+                                               replay->tools.session->device.model) != 0)
             continue;
         replay->count++;
         tuned->subject = i;

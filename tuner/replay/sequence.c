@@ -1,17 +1,16 @@
 #include "tuner/replay/sequence.h"
 
-/* With neither copy valid, the memory holds nothing yet. */
 typedef struct {
-    bool plain_valid, shadow_valid;
+    bool plain_stale, shadow_valid;
     const MemoryLayout *layout; /* of the shadow */
     size_t owner;               /* the case that used the shadow last */
     uint64_t restore_ns;
 } MemoryState;
 
 static void need_plain(MemoryState *memory, bool written, double *ns) {
-    if (memory->shadow_valid && !memory->plain_valid)
+    if (memory->plain_stale)
         ns[memory->owner] += (double)memory->restore_ns;
-    memory->plain_valid |= written || memory->shadow_valid;
+    memory->plain_stale = false;
     memory->shadow_valid &= !written;
 }
 
@@ -19,10 +18,9 @@ static void need_layout(MemoryState *memory, size_t subject, const MemoryLayout 
                         ConversionTime time, bool written, double *ns) {
     if (!memory->shadow_valid || !memory_layout_equal(memory->layout, layout)) {
         need_plain(memory, false, ns);
-        ns[subject] += memory->plain_valid ? (double)time.fill_ns : 0;
+        ns[subject] += (double)time.fill_ns;
     }
-    *memory =
-        (MemoryState){memory->plain_valid && !written, true, layout, subject, time.restore_ns};
+    *memory = (MemoryState){memory->plain_stale || written, true, layout, subject, time.restore_ns};
 }
 
 /* What a launch pays if nothing stays in its layout. */
@@ -64,7 +62,7 @@ int sequence_conversions(const Recording *recording, const CaseUse *uses, double
         const RecordedStep *step = &recording->steps[i];
 
         if (step->kind == STEP_OVERWRITE)
-            memories[step->subject] = (MemoryState){.plain_valid = true};
+            memories[step->subject] = (MemoryState){0};
         else if (step->kind != STEP_LAUNCH)
             need_plain(&memories[step->subject], step->kind == STEP_WRITE, ret_ns);
         else if (!uses[step->subject].ignored) {
