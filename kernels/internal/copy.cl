@@ -3,60 +3,124 @@
 
 #define COPY_KERNEL(...) \
     kernel void copy(global uchar *restrict to, ulong to_offset, ulong4 to_stride, \
-                     global const uchar *restrict from, ulong from_offset, ulong4 from_stride, \
-                     uint width, uint height, __VA_ARGS__)
+                     ulong16 to_blocks, global const uchar *restrict from, ulong from_offset, \
+                     ulong4 from_stride, ulong16 from_blocks, uint width, uint height, __VA_ARGS__)
 
 #define UNROLLED _Pragma("unroll")
+#define INLINE static inline __attribute__((always_inline))
 
-ulong position(ulong offset, ulong4 stride, uint x) {
-    return offset + x * stride.x + (uint)get_global_id(1) * stride.y +
-           (uint)get_global_id(2) * stride.z;
+/* A side's `blocks` holds four sizes, four phases and four gaps, as the library's View does. Most
+ * kernels get the sizes as constants too, and so need not divide. */
+#ifdef COPY_ELEMENTS
+#define TO_SIZES convert_uint4(to_blocks.s0123)
+#define FROM_SIZES convert_uint4(from_blocks.s0123)
+#elif !defined(TO_SIZES)
+#define TO_SIZES 0
+#define FROM_SIZES 0
+#endif
+
+INLINE ulong along(uint index, ulong stride, uint size, ulong phase, ulong gap) {
+    return index * stride + (size ? (index + (uint)phase) / size * gap : 0);
 }
+
+INLINE ulong position(ulong4 stride, uint4 sizes, ulong16 blocks, uint x, uint y) {
+    return along(x, stride.x, sizes.x, blocks.s4, blocks.s8) +
+           along(y, stride.y, sizes.y, blocks.s5, blocks.s9) +
+           along(get_global_id(2), stride.z, sizes.z, blocks.s6, blocks.sa);
+}
+
+#define TO_PIXEL(x, y) (to_offset + position(to_stride, (uint4)(TO_SIZES), to_blocks, x, y))
+#define FROM_PIXEL(x, y) \
+    (from_offset + position(from_stride, (uint4)(FROM_SIZES), from_blocks, x, y))
+#define TO_CHANNEL(c) along(c, to_stride.w, ((uint4)(TO_SIZES)).w, to_blocks.s7, to_blocks.sb)
+#define FROM_CHANNEL(c) \
+    along(c, from_stride.w, ((uint4)(FROM_SIZES)).w, from_blocks.s7, from_blocks.sb)
+
+/* Memory is reached in words, which are vectors of UNITs. On a CPU a unit is an element, so that
+ * reordering becomes vector shuffles. On a GPU it packs small elements, or the compiler would split
+ * the words. A run is PIXELS pixels of so many ELEMENTs. */
+#define RUN(Word, channels) \
+    union { \
+        UNIT unit[sizeof(ELEMENT) * PIXELS * (channels) / sizeof(UNIT)]; \
+        Word word[sizeof(ELEMENT) * PIXELS * (channels) / sizeof(Word)]; \
+    }
+
+#define PER_UNIT (sizeof(UNIT) / sizeof(ELEMENT))
+#ifdef __ENDIAN_LITTLE__
+#define SHIFT(i) ((i) % PER_UNIT * sizeof(ELEMENT) * 8)
+#else
+#define SHIFT(i) (~(i) % PER_UNIT * sizeof(ELEMENT) * 8)
+#endif
+#define GET(run, i) ((ELEMENT)((run).unit[(i) / PER_UNIT] >> SHIFT(i)))
+#define PUT(run, i, value) ((run).unit[(i) / PER_UNIT] |= (UNIT)(value) << SHIFT(i))
+
+#define EACH_CHANNEL UNROLLED for (uint c = 0; c < CHANNELS; c++)
+#define EACH_ELEMENT EACH_CHANNEL UNROLLED for (uint p = 0; p < PIXELS; p++)
+#define EACH_WORD(run) UNROLLED for (uint w = 0; w < sizeof(run) / sizeof((run).word[0]); w++)
+#define LOAD(Word, run, at) EACH_WORD(run)(run).word[w] = ((global const Word *)(at))[w]
+#define STORE(Word, run, at) EACH_WORD(run)((global Word *)(at))[w] = (run).word[w]
 
 #if defined(COPY_ELEMENTS)
 
-/* Any type and any strides, a pixel to a work-item. For copies too small to repay a compile. */
+/* Any type and any layouts, a pixel to a work-item. For copies too small to repay a compile. */
 COPY_KERNEL(uint channels, uint element_bytes) {
-    uint x = get_global_id(0);
+    uint x = get_global_id(0), y = get_global_id(1);
 
-    if (x >= width || get_global_id(1) >= height)
+    if (x >= width || y >= height)
         return;
-    to += position(to_offset, to_stride, x);
-    from += position(from_offset, from_stride, x);
+    to += TO_PIXEL(x, y);
+    from += FROM_PIXEL(x, y);
     for (uint c = 0; c < channels; c++)
         for (uint i = 0; i < element_bytes; i++)
-            to[c * to_stride.w + i] = from[c * from_stride.w + i];
+            to[TO_CHANNEL(c) + i] = from[FROM_CHANNEL(c) + i];
 }
 
-#elif defined(COPY_BLOCKS)
+#elif defined(COPY_WORDS)
 
-/* Any index maps, a pixel to a work-item. A side's `blocks` holds four sizes, four phases and four
- * gaps, as the library's View does. The options may make constants of the sizes. */
-#ifndef CHANNELS
-#define CHANNELS channels
-#define TO_SIZES convert_uint4(to_blocks.s0123)
-#define FROM_SIZES convert_uint4(from_blocks.s0123)
-#endif
+/* The same for one type, which the library makes as wide as both sides' blocks allow. */
+COPY_KERNEL(uint unused, uint also_unused) {
+    uint x = get_global_id(0), y = get_global_id(1);
 
-ulong gaps_before(uint4 index, uint4 sizes, ulong16 blocks) {
-    ulong4 gaps = convert_ulong4((index + convert_uint4(blocks.s4567)) / sizes) * blocks.s89ab;
-
-    return gaps.x + gaps.y + gaps.z + gaps.w;
-}
-
-COPY_KERNEL(uint channels, uint unused, ulong16 to_blocks, ulong16 from_blocks) {
-    uint x = get_global_id(0);
-
-    if (x >= width || get_global_id(1) >= height)
+    if (x >= width || y >= height)
         return;
-    to += position(to_offset, to_stride, x);
-    from += position(from_offset, from_stride, x);
-    for (uint c = 0; c < CHANNELS; c++) {
-        uint4 index = (uint4)(x, (uint)get_global_id(1), (uint)get_global_id(2), c);
-        ulong to_at = c * to_stride.w + gaps_before(index, (uint4)(TO_SIZES), to_blocks);
-        ulong from_at = c * from_stride.w + gaps_before(index, (uint4)(FROM_SIZES), from_blocks);
+    to += TO_PIXEL(x, y);
+    from += FROM_PIXEL(x, y);
+    EACH_CHANNEL {
+        *(global ELEMENT *)(to + TO_CHANNEL(c)) = *(global const ELEMENT *)(from + FROM_CHANNEL(c));
+    }
+}
 
-        *(global ELEMENT *)(to + to_at) = *(global const ELEMENT *)(from + from_at);
+#elif defined(COPY_SQUARES)
+
+/* The source runs along x and the destination along y. A work-item turns a square of pixels. */
+typedef RUN(WORD, CHANNELS) Line;
+
+COPY_KERNEL(uint unused, uint also_unused) {
+    uint x = get_global_id(0) * PIXELS, y = get_global_id(1) * PIXELS;
+
+    if (x >= width || y >= height)
+        return;
+    to += TO_PIXEL(x, y);
+    from += FROM_PIXEL(x, y);
+    if (x + PIXELS > width || y + PIXELS > height) {
+        for (uint i = 0; i < min(width - x, (uint)PIXELS); i++)
+            for (uint j = 0; j < min(height - y, (uint)PIXELS); j++)
+                EACH_CHANNEL {
+                    ((global ELEMENT *)(to + i * to_stride.x))[j * CHANNELS + c] =
+                        ((global const ELEMENT *)(from + j * from_stride.y))[i * CHANNELS + c];
+                }
+        return;
+    }
+
+    Line rows[PIXELS];
+    UNROLLED for (uint j = 0; j < PIXELS; j++) {
+        LOAD(WORD, rows[j], from + j * from_stride.y);
+    }
+    UNROLLED for (uint i = 0; i < PIXELS; i++) {
+        Line column = {{0}};
+
+        EACH_ELEMENT PUT(column, p * CHANNELS + c, GET(rows[p], i * CHANNELS + c));
+        STORE(WORD, column, to + i * to_stride.x);
     }
 }
 
@@ -84,8 +148,8 @@ uint4 load_anywhere(global const uchar *buffer, ulong at) {
 /* Rows of `width` bytes. A work-item fills one aligned 16 bytes of the destination, wherever the
  * rows start. */
 COPY_KERNEL(uint unused, uint also_unused) {
-    ulong to_row = position(to_offset, to_stride, 0);
-    ulong from_row = position(from_offset, from_stride, 0);
+    ulong to_row = TO_PIXEL(0, get_global_id(1));
+    ulong from_row = FROM_PIXEL(0, get_global_id(1));
     int x = (int)get_global_id(0) * 16 - (int)(to_row % 16);
     int reach = (from_row + x) % 4 ? 19 : 16;
 
@@ -112,35 +176,10 @@ COPY_KERNEL(uint unused, uint also_unused) {
 /* How a side is reached: in aligned words if it is in one of the orders, else element by element. */
 enum { INTERLEAVED, PADDED, PLANAR };
 
-/* Memory is reached in words, which are vectors of UNITs. On a CPU a unit is an element, so that
- * reordering becomes vector shuffles. On a GPU it packs small elements, or the compiler would split
- * the words.
- *
- * These are a work-item's PIXELS pixels of CHANNELS ELEMENTs, in each order. */
-#define RUN(Word, channels) \
-    union { \
-        UNIT unit[sizeof(ELEMENT) * PIXELS * (channels) / sizeof(UNIT)]; \
-        Word word[sizeof(ELEMENT) * PIXELS * (channels) / sizeof(Word)]; \
-    }
+/* A work-item's pixels in each order. They never cross the edge of a tile. */
 typedef RUN(INTERLEAVED_WORD, CHANNELS) Interleaved;
 typedef RUN(PADDED_WORD, 4) Padded;
 typedef RUN(PLANE_WORD, 1) Plane;
-
-#define PER_UNIT (sizeof(UNIT) / sizeof(ELEMENT))
-#ifdef __ENDIAN_LITTLE__
-#define SHIFT(i) ((i) % PER_UNIT * sizeof(ELEMENT) * 8)
-#else
-#define SHIFT(i) (~(i) % PER_UNIT * sizeof(ELEMENT) * 8)
-#endif
-#define GET(run, i) ((ELEMENT)((run).unit[(i) / PER_UNIT] >> SHIFT(i)))
-#define PUT(run, i, value) ((run).unit[(i) / PER_UNIT] |= (UNIT)(value) << SHIFT(i))
-
-#define EACH_CHANNEL UNROLLED for (uint c = 0; c < CHANNELS; c++)
-#define EACH_ELEMENT EACH_CHANNEL UNROLLED for (uint p = 0; p < PIXELS; p++)
-#define EACH_WORD(run) UNROLLED for (uint w = 0; w < sizeof(run) / sizeof((run).word[0]); w++)
-#define LOAD(Word, run, at) EACH_WORD(run)(run).word[w] = ((global const Word *)(at))[w]
-#define STORE(Word, run, at) EACH_WORD(run)((global Word *)(at))[w] = (run).word[w]
-#define INLINE static inline __attribute__((always_inline))
 
 INLINE void load_pixels(Plane *planes, global const uchar *from, ulong4 stride, uint access) {
     if (access == PLANAR) {
@@ -190,8 +229,8 @@ COPY_KERNEL(uint to_access, uint from_access) {
 
     if (x >= width || get_global_id(1) >= height)
         return;
-    to += position(to_offset, to_stride, x);
-    from += position(from_offset, from_stride, x);
+    to += TO_PIXEL(x, get_global_id(1));
+    from += FROM_PIXEL(x, get_global_id(1));
     if (x + PIXELS > width) {
         for (; x < width; x++, to += to_stride.x, from += from_stride.x)
             EACH_CHANNEL {

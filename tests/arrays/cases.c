@@ -257,8 +257,35 @@ static int teardown(void **state) {
     return test_device_teardown(state);
 }
 
+/* Large enough for each kind of copy kernel, and with sides that end inside a tile or square. */
+static void test_large_arrays_reach_blocks_tiles_and_swapped_axes(void **state) {
+    const struct {
+        Format format;
+        const char *recipe;
+    } cases[] = {
+        {{TYPE_U8, 3, {2, {308, 301, 1, 1}}},
+         "{\"storage\":\"buffer\",\"order\":\"interleaved\",\"swapAxes\":true,\"alignBytes\":16}"},
+        {{TYPE_U8, 3, {2, {308, 301, 1, 1}}},
+         "{\"storage\":\"buffer\",\"order\":\"planar\",\"tileWidth\":8,\"tileHeight\":4}"},
+        {{TYPE_I32, 10, {2, {90, 77, 1, 1}}},
+         "{\"storage\":\"buffer\",\"order\":\"planar\",\"channelBlock\":4}"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        Model model = make_model(cases[i].format, cases[i].recipe);
+        Region whole = model_whole(&model);
+        Host host = host_new(&model.format, &whole, false);
+
+        model_check_memory(&model);
+        model_check_download(&model, &whole, &host);
+        free(host.memory);
+        model_free(&model);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_large_arrays_reach_blocks_tiles_and_swapped_axes),
         cmocka_unit_test(test_three_channels_never_make_a_three_channel_image),
         cmocka_unit_test(test_pitch_alignment_counts_pixels),
         cmocka_unit_test(test_tiny_arrays_and_regions),

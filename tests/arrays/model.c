@@ -75,8 +75,15 @@ static void assert_same_bytes(const uint8_t *found, const uint8_t *expected, siz
 Model model_new(cl_command_queue queue, const Layout *layout) {
     Model model = {.format = layout->format,
                    .packed = random_bytes(format_packed_bytes(&layout->format))};
+    CLEANUP(clReleaseMemObject) cl_mem backing = NULL;
 
-    assert_ok(array_new(queue, layout, NULL, &model.array));
+    if (layout->foreign) {
+        size_t size = layout->offset_bytes + layout->size_bytes;
+
+        model.foreign = random_bytes(size);
+        assert_ok(buffer_new(queue, CL_MEM_COPY_HOST_PTR, size, model.foreign, &backing));
+    }
+    assert_ok(array_new(queue, layout, backing, &model.array));
     assert_ok(ltune_array_upload(model.array, model.packed));
     return model;
 }
@@ -84,6 +91,7 @@ Model model_new(cl_command_queue queue, const Layout *layout) {
 void model_free(Model *model) {
     ltune_array_free(model->array);
     free(model->packed);
+    free(model->foreign);
 }
 
 Region model_whole(const Model *model) {
@@ -130,7 +138,8 @@ void model_check_memory(const Model *model) {
     const ltune_array *array = model->array;
     const Layout *layout = &array->public.layout;
     size_t size = format_packed_bytes(&model->format);
-    CLEANUP(free) uint8_t *raw = malloc(layout->size_bytes);
+    size_t raw_size = layout->offset_bytes + layout->size_bytes;
+    CLEANUP(free) uint8_t *raw = malloc(raw_size);
     CLEANUP(free) uint8_t *packed = malloc(size);
     size_t element = type_bytes(model->format.type);
     uint64_t index[N_AXES] = {0}, extents[N_AXES];
@@ -139,7 +148,7 @@ void model_check_memory(const Model *model) {
     assert_true(raw && packed);
     if (layout->recipe.storage == STORAGE_BUFFER)
         status = clEnqueueReadBuffer(array->on.queue, ltune_array_memory(array), CL_TRUE, 0,
-                                     layout->size_bytes, raw, 0, NULL, NULL);
+                                     raw_size, raw, 0, NULL, NULL);
     else
         status = clEnqueueReadImage(
             array->on.queue, ltune_array_memory(array), CL_TRUE, (size_t[3]){0},
@@ -148,7 +157,11 @@ void model_check_memory(const Model *model) {
     assert_ok(opencl_check(status, "reading an array's memory"));
     format_extents(&model->format, extents);
     for (size_t at = 0; at < size; at += element) {
-        memcpy(packed + at, raw + index_map_offset(&layout->map, index) * element, element);
+        size_t offset = layout->offset_bytes + index_map_offset(&layout->map, index) * element;
+
+        memcpy(packed + at, raw + offset, element);
+        if (model->foreign)
+            memcpy(raw + offset, model->foreign + offset, element);
         for (unsigned i = 0; i < N_AXES; i++) {
             unsigned axis = (i + CHANNEL_AXIS) % N_AXES;
 
@@ -158,6 +171,8 @@ void model_check_memory(const Model *model) {
         }
     }
     assert_same_bytes(packed, model->packed, size);
+    if (model->foreign)
+        assert_same_bytes(raw, model->foreign, raw_size);
 }
 
 /* Scrambled memory has any mix of: axes in another order, gaps, reversed axes, an odd address. */

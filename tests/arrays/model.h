@@ -7,6 +7,7 @@ typedef struct {
     ltune_array *array;
     Format format;
     uint8_t *packed;
+    uint8_t *foreign; /* for a foreign layout, what its whole buffer held at first */
 } Model;
 
 typedef struct {

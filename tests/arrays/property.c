@@ -48,6 +48,8 @@ static Format random_large_format(uint64_t seed) {
         format.type = random_below(2) ? TYPE_U8 : TYPE_F32;
         format.channels = format.type == TYPE_U8 ? 3 : 4;
     }
+    if (seed >= DEFAULT_ROUNDS && format.shape.rank > 1 && random_below(2))
+        format.shape.extent[1] = round_up(format.shape.extent[1], 8);
     *extent = 1;
     *extent = divide_up(UINT64_C(2) * SMALL_COPY_BYTES, format_packed_bytes(&format));
     if (random_below(2))
@@ -59,6 +61,40 @@ static unsigned random_small(unsigned limit) {
     return (unsigned)random_below(limit);
 }
 
+/* Part of a larger array, with any order of axes, gaps and steps. */
+static Layout random_foreign_layout(const Format *format) {
+    unsigned rank = format->shape.rank, order[N_AXES] = {rank, 0, 1, 2, 3};
+    uint64_t element = type_bytes(format->type), stride = element << (random_below(8) == 0);
+    int64_t strides[N_AXES];
+    Layout layout;
+
+    for (unsigned swaps = random_small(3); swaps > 0; swaps--) {
+        unsigned i = random_small(rank), axis = order[i];
+
+        order[i] = order[i + 1];
+        order[i + 1] = axis;
+    }
+    for (unsigned i = 0; i <= rank; i++) {
+        strides[order[i]] = (int64_t)stride;
+        stride *= (order[i] == rank ? format->channels : format->shape.extent[order[i]]) +
+                  (random_below(3) == 0);
+    }
+    assert_ok(layout_from_strides(format, random_below(2) * random_below(40) * element, strides,
+                                  &layout));
+    return layout;
+}
+
+static ArrayRecipe random_blocked_recipe(void) {
+    unsigned tiles = random_small(2);
+
+    return (ArrayRecipe){.order = (Order)random_below(ORDER_COUNT),
+                         .align_bytes = random_below(2) ? 16U << random_below(4) : 0,
+                         .channel_block = random_below(2) ? 2U << random_below(3) : 0,
+                         .tile_width = tiles * (2U << random_below(4)),
+                         .tile_height = tiles * (2U << random_below(3)),
+                         .swap_axes = random_below(2)};
+}
+
 static Model random_model(const TestDevice *device, const Format *format) {
     Storage storage = (Storage)random_below(STORAGE_COUNT);
     Layout layout;
@@ -66,8 +102,17 @@ static Model random_model(const TestDevice *device, const Format *format) {
     /* Blocks, tiles and swapped axes. A large one takes a compile, so the default has few. */
     bool cheap =
         format_packed_bytes(format) < SMALL_COPY_BYTES || seed_under_test >= DEFAULT_ROUNDS;
-    if (random_below(cheap ? 4 : 12) == 0) {
+    if (random_below(5) == 0) {
+        layout = random_foreign_layout(format);
+        return model_new(round_queue, &layout);
+    }
+    if (random_below(cheap ? 2 : 12) == 0) {
         layout = draw_mapped_layout(format, random_small);
+        for (unsigned tries = random_below(3) ? 4 : 0; tries > 0; tries--) {
+            ArrayRecipe recipe = random_blocked_recipe();
+
+            layout_compute(format, &recipe, &layout);
+        }
         arrays_with_blocks += !index_map_is_strided(&layout.map);
         return model_new(round_queue, &layout);
     }

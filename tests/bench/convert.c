@@ -14,7 +14,10 @@
 
 static const ArrayRecipe plain = {0}, planar = {.order = ORDER_PLANAR},
                          padded = {.order = ORDER_PADDED},
-                         pitched = {.align_bytes = 128, .odd_pitch = true};
+                         pitched = {.align_bytes = 128, .odd_pitch = true},
+                         swapped = {.swap_axes = true}, tiled = {.tile_width = 8, .tile_height = 8},
+                         planar_tiled = {.order = ORDER_PLANAR, .tile_width = 16, .tile_height = 4},
+                         blocked = {.order = ORDER_PLANAR, .channel_block = 4};
 
 typedef struct {
     const char *name;
@@ -32,6 +35,13 @@ static const Case cases[] = {
     {"f32x3 padded", TYPE_F32, 3, 0, &padded},
     {"f32x1 pitched", TYPE_F32, 1, 0, &pitched},
     {"u8x3 pitched, odd width", TYPE_U8, 3, 1, &pitched},
+    {"f32x1 swapped", TYPE_F32, 1, 0, &swapped},
+    {"u8x1 swapped", TYPE_U8, 1, 0, &swapped},
+    {"u8x3 swapped", TYPE_U8, 3, 0, &swapped},
+    {"f32x1 tiles", TYPE_F32, 1, 0, &tiled},
+    {"u8x3 tiles", TYPE_U8, 3, 0, &tiled},
+    {"u8x3 planar tiles", TYPE_U8, 3, 0, &planar_tiled},
+    {"f32x32 channel blocks", TYPE_F32, 32, 0, &blocked},
 };
 
 typedef struct {
@@ -153,7 +163,9 @@ static int report_upload(const Bench *bench, const Case *c, const Subject *subje
 
 static int run_case(const Bench *bench, const Case *c) {
     Format format = {
-        c->type, c->channels, {2, {bench->width - c->narrower_by, bench->height, 1, 1}}};
+        c->type,
+        c->channels,
+        {2, {bench->width - c->narrower_by, bench->height / divide_up(c->channels, 4), 1, 1}}};
     uint64_t bytes = format_packed_bytes(&format);
     CLEANUP(ltune_array_free) ltune_array *packed = NULL;
     CLEANUP(ltune_array_free) ltune_array *other = NULL;
@@ -172,7 +184,7 @@ static int run_case(const Bench *bench, const Case *c) {
 
     TRY(ltune_array_upload(packed, host));
     TRY(ltune_array_copy(other, packed));
-    TRY(ltune_array_fill(packed, NULL, NULL, (cl_uint[4]){0}));
+    TRY(ltune_array_fill(packed, NULL, NULL, (cl_ulong[MAX_CHANNELS]){0}));
     TRY(ltune_array_copy(packed, other));
     TRY(ltune_array_download(packed, back));
     if (memcmp(host, back, bytes) != 0)
@@ -180,7 +192,7 @@ static int run_case(const Bench *bench, const Case *c) {
 
     TRY(report_conversion(bench, c, "convert to", &(Subject){other, packed, NULL, bytes}));
     TRY(report_conversion(bench, c, "convert from", &(Subject){packed, other, NULL, bytes}));
-    if (c->type != TYPE_U8 || c->channels != 3)
+    if (c->type != TYPE_U8 || c->channels != 3 || array_recipe_features(c->recipe))
         return 0;
     return report_upload(bench, c, &(Subject){other, NULL, host, bytes});
 }

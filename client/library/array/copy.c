@@ -47,7 +47,8 @@ int array_convert(ltune_array *to, const ltune_array *from, Span *span) {
                     shape_format(&target->format.shape, texts[1]));
     if (to->id == from->id)
         return 0;
-    if (layout_same_strides(source, target) && source->size_bytes == target->size_bytes) {
+    if (!source->foreign && !target->foreign && layout_same_strides(source, target) &&
+        source->size_bytes == target->size_bytes) {
         if (source->recipe.storage != STORAGE_IMAGE)
             return array_buffer_to_image(from->buffer, to, span);
         ltune_array from_here = *from;
@@ -114,7 +115,8 @@ int array_fill(ltune_array *array, const uint64_t *origin, const uint64_t *exten
 
     size_t element_bytes = copy.element_bytes;
     size_t pixel_bytes = element_bytes * copy.extent[CHANNEL_AXIS];
-    if (copy_bytes(&copy) == format_packed_bytes(&array->public.layout.format) &&
+    if (!copy.to.foreign &&
+        copy_bytes(&copy) == format_packed_bytes(&array->public.layout.format) &&
         memcmp(pixel, (const char *)pixel + element_bytes, pixel_bytes - element_bytes) == 0)
         return fill_with_element(array, &copy, pixel, span);
 

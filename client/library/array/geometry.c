@@ -14,16 +14,26 @@ static void view_advance(View *view, unsigned axis, uint64_t steps) {
     view->block[axis].phase = (uint32_t)(index % size);
 }
 
-static View view_of_map(const IndexMap *map, unsigned element_bytes) {
-    View view = {0};
+/* Blocks of one index are only a stride. */
+static void view_drop_single_blocks(View *view, unsigned axis) {
+    if (view->block[axis].size != 1)
+        return;
+    view->stride[axis] += view->block[axis].gap;
+    memset(&view->block[axis], 0, sizeof view->block[axis]);
+}
+
+static View view_of_layout(const Layout *layout) {
+    uint64_t element_bytes = type_bytes(layout->format.type);
+    View view = {.offset = (int64_t)layout->offset_bytes, .foreign = layout->foreign};
 
     for (unsigned i = 0; i < N_AXES; i++) {
-        const AxisMap *axis = &map->axes[i];
+        const AxisMap *axis = &layout->map.axes[i];
 
         view.stride[i] = (int64_t)(axis->stride * element_bytes);
         view.block[i].size = (uint32_t)axis->block;
         view.block[i].gap =
             (int64_t)((axis->block_stride - axis->block * axis->stride) * element_bytes);
+        view_drop_single_blocks(&view, i);
     }
     return view;
 }
@@ -33,7 +43,7 @@ int copy_from_region(const Layout *layout, const uint64_t *origin, const uint64_
     const Format *format = &layout->format;
     Copy copy = {.element_bytes = type_bytes(format->type), .extent = {1, 1, 1, 1, 1}};
 
-    copy.to = view_of_map(&layout->map, copy.element_bytes);
+    copy.to = view_of_layout(layout);
     for (unsigned axis = 0; axis < format->shape.rank; axis++) {
         uint64_t size = format->shape.extent[axis], start = origin ? origin[axis] : 0;
         uint64_t length = extent ? extent[axis] : size - MIN(start, size);
@@ -147,6 +157,70 @@ bool copy_to_rows(Copy *copy) {
     copy->to.stride[0] = copy->from.stride[0] = 1;
     join_axes(copy, N_AXES);
     return true;
+}
+
+static View view_swap_axes(const View *view) {
+    View swapped = *view;
+
+    for (unsigned axis = AXIS_X; axis <= AXIS_Y; axis++) {
+        swapped.stride[axis] = view->stride[!axis];
+        swapped.block[axis] = view->block[!axis];
+    }
+    return swapped;
+}
+
+Copy copy_swap_axes(const Copy *copy) {
+    Copy swapped = *copy;
+
+    swapped.extent[AXIS_X] = copy->extent[AXIS_Y];
+    swapped.extent[AXIS_Y] = copy->extent[AXIS_X];
+    swapped.to = view_swap_axes(&copy->to);
+    swapped.from = view_swap_axes(&copy->from);
+    return swapped;
+}
+
+static bool view_holds_pairs(const Copy *copy, const View *view, unsigned along) {
+    int64_t starts = view->offset;
+
+    for (unsigned axis = 0; axis < N_AXES; axis++)
+        if (copy->extent[axis] > 1)
+            starts |= view->block[axis].gap | (axis == along ? 0 : view->stride[axis]);
+    return view->stride[along] == copy->element_bytes && !(starts & copy->element_bytes) &&
+           (copy->extent[along] | view->block[along].size | view->block[along].phase) % 2 == 0;
+}
+
+static void view_pair(View *view, unsigned axis) {
+    view->stride[axis] *= 2;
+    view->block[axis].size /= 2;
+    view->block[axis].phase /= 2;
+    view_drop_single_blocks(view, axis);
+}
+
+void copy_widen(Copy *copy, unsigned axis, unsigned most_bytes) {
+    while (copy->element_bytes < most_bytes && view_holds_pairs(copy, &copy->to, axis) &&
+           view_holds_pairs(copy, &copy->from, axis)) {
+        view_pair(&copy->to, axis);
+        view_pair(&copy->from, axis);
+        copy->extent[axis] /= 2;
+        copy->element_bytes *= 2;
+    }
+}
+
+void copy_fold_channels(Copy *copy) {
+    uint32_t channels = (uint32_t)copy->extent[CHANNEL_AXIS];
+    View *views[] = {&copy->to, &copy->from};
+
+    if (!both_strides_are(copy, CHANNEL_AXIS, copy->element_bytes) ||
+        !both_strides_are(copy, AXIS_X, (uint64_t)channels * copy->element_bytes) ||
+        copy->to.block[CHANNEL_AXIS].size || copy->from.block[CHANNEL_AXIS].size)
+        return;
+    for (size_t i = 0; i < COUNT_OF(views); i++) {
+        views[i]->stride[AXIS_X] = copy->element_bytes;
+        views[i]->block[AXIS_X].size *= channels;
+        views[i]->block[AXIS_X].phase *= channels;
+    }
+    copy->extent[AXIS_X] *= channels;
+    copy->extent[CHANNEL_AXIS] = 1;
 }
 
 uint64_t copy_count_pieces(const Copy *copy, const uint64_t most[N_AXES]) {

@@ -11,6 +11,7 @@ typedef struct {
         uint32_t size, phase; /* size 0 unless the axis is split; where in a block it starts */
         int64_t gap;          /* what crossing into the next block adds to the stride */
     } block[N_AXES];
+    bool foreign; /* what lies between the elements is not ours to touch */
 } View;
 
 typedef struct {
@@ -41,6 +42,16 @@ void copy_join_axes(Copy *copy);
 /* If the rows of both sides are the same unbroken bytes, makes it a copy of bytes whose first axis
  * is as long as can be. */
 bool copy_to_rows(Copy *copy);
+
+/* The same copy with x and y exchanged. */
+Copy copy_swap_axes(const Copy *copy);
+
+/* Makes one element of neighbours along the axis, up to `most_bytes`, for as long as both sides
+ * hold them together and aligned. */
+void copy_widen(Copy *copy, unsigned axis, unsigned most_bytes);
+
+/* If both sides are interleaved with no gaps, counts the channels as part of x. */
+void copy_fold_channels(Copy *copy);
 
 /* A copy cut into pieces of at most `most` elements along each axis. */
 uint64_t copy_count_pieces(const Copy *copy, const uint64_t most[N_AXES]);

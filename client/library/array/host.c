@@ -79,6 +79,10 @@ static Transfer choose_way(const ltune_array *array, const Copy *copy) {
         return TRANSFER_REPACK;
     if (direct && rows.extent[0] == copy_bytes(copy))
         return TRANSFER_RECT; /* one plain copy, which no way can better */
+    /* The other ways would also write what lies between the caller's elements. */
+    if (array->public.layout.foreign)
+        return direct && !array->pinned && rows.extent[0] >= LONG_ROW_BYTES ? TRANSFER_RECT
+                                                                            : TRANSFER_REPACK;
     if (way == TRANSFER_AUTO && direct && rows.extent[0] >= LONG_ROW_BYTES)
         return TRANSFER_RECT;
     if (way == TRANSFER_AUTO)

@@ -8,6 +8,7 @@ client_sources += files(
   'geometry.c',
   'host.c',
   'host_command.c',
+  'method.c',
   'scratch.c',
   'window.c',
 )
