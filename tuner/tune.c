@@ -4,17 +4,10 @@
 #include "tuner/search/finals.h"
 
 #include <math.h>
-#include <time.h>
 
 /* Keeps a result with all its options well within one message. */
 #define MAX_CANDIDATES_BYTES 600000
 #define MAX_REASON_BYTES 600
-
-json_t *origin_to_json(const Device *device, const char *time_key) {
-    return json_pack("{ss ss so so sI}", "model", device->model, "driver", device->driver,
-                     "deviceName", text_to_json(device->name), "driverVersion",
-                     text_to_json(device->driver_version), time_key, (json_int_t)time(NULL));
-}
 
 static json_t *candidate_to_json(const Candidate *candidate) {
     json_t *recipe = recipe_to_json(&candidate->recipe);

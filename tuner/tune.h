@@ -6,5 +6,3 @@
 int tune_run(DeviceMeter *device_meter, const Device *device, const json_t *request,
              uint64_t started_ns, json_t **ret_result);
 
-/* The fields that say whose measurement it is, and when it was made. */
-json_t *origin_to_json(const Device *device, const char *time_key);

@@ -57,6 +57,3 @@ int result_probe_check(const json_t *json, ResultOrigin *ret);
 
 /* Fails unless the field holds a key: 16 lower-case hexadecimal digits. */
 int field_key(const json_t *object, const char *key, Presence presence, const char **ret);
-
-/* Until every user of export records includes it. */
-#include "schema/protocol/export.h"

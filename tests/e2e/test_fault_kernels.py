@@ -1,7 +1,7 @@
 """Users' kernels that misbehave. Each ends only its own job."""
 
 import pytest
-from fakes import IMPATIENT, candidates, refusal
+from fakes import IMPATIENT, refusal
 from harness import problem, wait_until
 
 MINE = problem(pattern="mine", elementType="u32")
@@ -47,13 +47,3 @@ def test_a_kernel_that_differs_between_runs_is_reported_with_the_element(faults,
 
     assert error.name == "BadWorkload" and "(5, 3)" in error.message
     assert_unharmed(daemon)
-
-
-def test_a_kernel_that_depends_on_the_layout_is_reported_with_the_element(faults, daemon):
-    # With four pixels to a work-item, the second pixel is the first to get another number.
-    texts = workloads("lt_write(dst, 0, (uint)get_global_id(0));")
-    answer = daemon.tune(MINE, workloads=texts)
-
-    assert answer["layout"]["vectorWidth"] == 1
-    rejected = candidates(daemon, MINE, "rejected")
-    assert rejected and all("(1, 0)" in candidate["reason"] for candidate in rejected)

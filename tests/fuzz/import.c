@@ -1,5 +1,6 @@
 /* An export file, and the layouts that its results lead to. */
 #include "schema/model/result.h"
+#include "schema/protocol/export.h"
 #include "tests/fuzz/plan.h"
 
 static int record_exercise(json_t *record, void *reader) {

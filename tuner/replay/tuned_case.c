@@ -2,7 +2,7 @@
 
 #include "schema/ordinary/variant.h"
 #include "tuner/replay/steps.h"
-#include "tuner/tune.h"
+#include "tuner/worker/session.h"
 
 #include <math.h>
 

@@ -127,3 +127,9 @@ uint64_t host_clock(void *state, uint64_t wait_ns) {
         nanosleep(&(struct timespec){wait_ns / second, wait_ns % second}, NULL);
     return now_ns();
 }
+
+json_t *origin_to_json(const Device *device, const char *time_key) {
+    return json_pack("{ss ss so so sI}", "model", device->model, "driver", device->driver,
+                     "deviceName", text_to_json(device->name), "driverVersion",
+                     text_to_json(device->driver_version), time_key, (json_int_t)time(NULL));
+}

@@ -25,3 +25,6 @@ DEFINE_CLEANUP(Session *, session_close)
 
 /* A Sampler's clock for a real device. */
 uint64_t host_clock(void *state, uint64_t wait_ns);
+
+/* The fields that say whose measurement it is, and when it was made. */
+json_t *origin_to_json(const Device *device, const char *time_key);

@@ -1,5 +1,7 @@
 #include "client/tunectl/verbs/records.h"
 
+#include "schema/protocol/export.h"
+
 #include <string.h>
 
 typedef struct {
