@@ -1,8 +1,7 @@
 #include "client/tunectl/connect/loader.h"
 
-#include "client/layer/report.h"
+#include "client/layer/base/shared_report.h"
 #include "schema/base/text.h"
-#include "schema/protocol/wire.h"
 #include "schema/recording/cache.h"
 
 #include <libgen.h>
@@ -152,7 +151,7 @@ int layer_run_new(const LayerOptions *options, LayerRun **ret) {
     TRY(path_set(run, RECORD_VARIABLE, options->recording));
     TRY(variable_set(run, CHECK_VARIABLE, options->check ? "1" : NULL));
     if (options->socket)
-        TRY(path_set(run, SOCKET_VARIABLE, options->socket));
+        TRY(path_set(run, PRIVATE_SOCKET_VARIABLE, options->socket));
     *ret = TAKE(run);
     return 0;
 }

@@ -6,7 +6,7 @@
 typedef struct {
     const char *recording; /* a folder from recording_create(); NULL: apply the winners */
     bool check;            /* while applying, also run the original and compare */
-    const char *socket;    /* the daemon to ask for recipes; NULL: the usual ones */
+    const char *socket;    /* a daemon to ask for recipes before the usual ones, or NULL */
 } LayerOptions;
 
 /* Sums over every process that loaded the layer, however it ended. */

@@ -11,7 +11,8 @@
 #define RECORD_VARIABLE "LAYOUTTUNE_RECORD" /* a recording's folder */
 #define CHECK_VARIABLE "LAYOUTTUNE_CHECK"   /* 1: also run the original, and compare */
 #define LOG_VARIABLE "LAYOUTTUNE_LOG"       /* 1: say on standard error what is done, and why */
-#define REPORT_VARIABLE "LAYOUTTUNE_REPORT" /* a file that holds a SharedReport */
+#define PRIVATE_SOCKET_VARIABLE "LAYOUTTUNE_PRIVATE_SOCKET" /* a daemon to ask first */
+#define REPORT_VARIABLE "LAYOUTTUNE_REPORT"                 /* a file that holds a SharedReport */
 #define LAYERS_VARIABLE "LAYOUTTUNE_LAYERS" /* a copy of OPENCL_LAYERS, which ocl-icd cuts */
 
 #define REPORT_MAGIC UINT64_C(0x0174726f7065526c)
