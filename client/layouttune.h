@@ -95,6 +95,10 @@ int ltune_problem_set_max_padding(ltune_problem *problem, unsigned percent);
  * the macro header itself gets the launch that was timed with the header by taking 0. */
 int ltune_problem_set_features(ltune_problem *problem, unsigned features);
 
+/* Holds the array of that name, or for NULL the first input, to a layout that the application has
+ * already, such as a wrapped array's. The rest is tuned around it. Set the source first. */
+int ltune_problem_pin(ltune_problem *problem, const char *array, const ltune_layout *layout);
+
 /* The passes between an upload and a download. The answer then minimises the total time,
  * conversion included. 0, the default, is very many. */
 int ltune_problem_set_passes(ltune_problem *problem, uint64_t passes);
@@ -177,6 +181,7 @@ ltune_order ltune_layout_order(const ltune_layout *layout);
 uint64_t ltune_layout_stride_bytes(const ltune_layout *layout, unsigned axis);
 uint64_t ltune_layout_channel_stride_bytes(const ltune_layout *layout);
 uint64_t ltune_layout_size_bytes(const ltune_layout *layout);
+uint64_t ltune_layout_offset_bytes(const ltune_layout *layout); /* 0 unless it was wrapped */
 
 /* Tiles and channel blocks split an axis into blocks of n: its index i then adds i % n times the
  * stride and i / n times the block's stride. Both are 0 for an axis that is not split. */
@@ -196,6 +201,20 @@ int ltune_array_new(cl_command_queue queue, const ltune_answer *answer, const ch
 int ltune_array_new_custom(cl_command_queue queue, ltune_type type, unsigned channels,
                            unsigned rank, const uint64_t *shape, const char *recipe,
                            ltune_array **ret_array);
+
+/* An array over a buffer that you have, which it retains. Nothing is copied, and no byte between or
+ * around its elements is ever written. `stride_bytes` has one entry per axis and then one for the
+ * channels, all positive; NULL is packed and interleaved. */
+int ltune_array_wrap(cl_command_queue queue, cl_mem buffer, ltune_type type, unsigned channels,
+                     unsigned rank, const uint64_t *shape, uint64_t offset_bytes,
+                     const int64_t *stride_bytes, ltune_array **ret_array);
+
+/* The same over a 2D image, or a 1D one over a buffer, of order CL_R, CL_RG or CL_RGBA. Normalised
+ * channels count as their integers: CL_UNORM_INT8 is LTUNE_U8, from 0 to 255. */
+int ltune_array_wrap_image(cl_command_queue queue, cl_mem image, ltune_array **ret_array);
+
+/* The same memory, with its bits taken as another type of the same size. */
+int ltune_array_view(const ltune_array *array, ltune_type type, ltune_array **ret_array);
 void ltune_array_free(ltune_array *array);
 
 /* Both live as long as the array. The memory is an image for every storage but LTUNE_BUFFER. */
@@ -246,9 +265,15 @@ void ltune_kernel_free(ltune_kernel *kernel);
 int ltune_kernel_set_integer(ltune_kernel *kernel, const char *name, int64_t value);
 int ltune_kernel_set_real(ltune_kernel *kernel, const char *name, double value);
 
+/* The same for a vector or a small array, from all of its `count` numbers in C's order. `type` is
+ * theirs, of 32 or 64 bits, and they are converted: (kernel, "matrix", LTUNE_F32, entries, 9). */
+int ltune_kernel_set_values(ltune_kernel *kernel, const char *name, ltune_type type,
+                            const void *values, unsigned count);
+
 /* Enqueues one pass: every kernel of the source, in order. `arrays` stand in order of first
  * appearance. They may have another size than the problem's. If `ret_event` is not NULL it gets the
- * last command's event, which the caller releases. */
+ * last command's event, which the caller releases. The pass keeps its place on the kernel's queue
+ * and on the arrays' queues. */
 int ltune_kernel_launch(ltune_kernel *kernel, ltune_array *const *arrays, unsigned n_arrays,
                         cl_event *ret_event);
 
@@ -256,18 +281,13 @@ int ltune_kernel_launch(ltune_kernel *kernel, ltune_array *const *arrays, unsign
 int ltune_kernel_launch_one(ltune_kernel *kernel, const char *name, ltune_array *const *arrays,
                             unsigned n_arrays, cl_event *ret_event);
 
-/* An LT_ARG's value, in its declared type: {"gain", &gain, sizeof gain}. */
-typedef struct {
-    const char *name;
-    const void *value;
-    size_t size;
-} ltune_scalar;
+/* For bindings. The name of each LT_ARG, then NULL. */
+const char *ltune_kernel_scalar_name(const ltune_kernel *kernel, unsigned index);
 
-/* As ltune_kernel_launch_one, or for a NULL name as ltune_kernel_launch, with scalars that hold for
- * this launch alone. So threads may share a kernel and each pass their own. */
-int ltune_kernel_launch_with(ltune_kernel *kernel, const char *name, ltune_array *const *arrays,
-                             unsigned n_arrays, const ltune_scalar *scalars, unsigned n_scalars,
-                             cl_event *ret_event);
+/* For a launch of that name, or for NULL a pass, with so many arrays: each one's type, and whether
+ * it is written. */
+int ltune_kernel_arrays(const ltune_kernel *kernel, const char *name, unsigned n_arrays,
+                        ltune_type *ret_types, int *ret_written);
 
 /* Commands with wait lists and events, in the manner of OpenCL's own.
  *
@@ -292,6 +312,33 @@ int ltune_enqueue_fill(cl_command_queue queue, ltune_array *array, const uint64_
 int ltune_enqueue_copy(cl_command_queue queue, ltune_array *to, const uint64_t *to_origin,
                        const ltune_array *from, const uint64_t *from_origin, const uint64_t *extent,
                        unsigned n_waits, const cl_event *waits, cl_event *ret_event);
+
+/* The arguments of ltune_kernel_set_values. */
+typedef struct {
+    const char *name;
+    ltune_type type;
+    const void *values;
+    unsigned count;
+} ltune_scalar;
+
+/* Start from zeroes. Only the arrays are required. */
+typedef struct {
+    ltune_array *const *arrays;
+    unsigned n_arrays;
+    const char *name; /* one kernel, as for ltune_kernel_launch_one; NULL is a pass */
+
+    /* They hold for this launch alone, so threads may share a kernel and each pass their own. */
+    const ltune_scalar *scalars;
+    unsigned n_scalars;
+
+    /* A region of each kernel's domain, as for a transfer. Pixels outside it keep their values,
+     * and positions and edges are still those of the whole array. */
+    const uint64_t *origin, *extent;
+    unsigned region_rank; /* the entries that each has, which is the domain's rank */
+} ltune_launch;
+
+int ltune_enqueue_kernel(cl_command_queue queue, ltune_kernel *kernel, const ltune_launch *launch,
+                         unsigned n_waits, const cl_event *waits, cl_event *ret_event);
 
 #ifdef __cplusplus
 }

@@ -1,3 +1,6 @@
+# Keeps the binaries that tests compile out of the user's cache.
+add_test_setup('default', is_default: true, env: {'XDG_CACHE_HOME': meson.current_build_dir() / 'cache'})
+
 cmocka = dependency('cmocka')
 
 # Each folder adds its own tests. The rest are pytest's, which tests/run starts.

@@ -18,7 +18,7 @@ SCALE = """LT_KERNEL(scale, LT_IN(src), LT_OUT(dst), LT_ARG(float, gain), LT_ARG
 SCALARS = {"scalars": {"gain": 2, "offset": 0}}
 PLANAR = {"storage": "buffer", "order": "planar", "alignBytes": 16}
 FEW = {"storages": "buffer", "vector_widths": 1, "max_padding_percent": 0, "effort": "quick"}
-DTYPES = ["bool", "u1", "i1", "u2", "i2", "u4", "i4", "f2", "f4", "f8", "c8", "c16"]
+DTYPES = ["bool", "u1", "i1", "u2", "i2", "u4", "i4", "u8", "i8", "f2", "f4", "f8", "c8", "c16"]
 
 
 @pytest.fixture(scope="module")
@@ -137,7 +137,7 @@ def test_signed_integers_are_moved_but_not_averaged(queue):
     answer.build()(answer.array().upload(host), dst)
     np.testing.assert_array_equal(dst, host.T)
     with pytest.raises(TypeError, match="as if unsigned"):
-        lt.query(queue, lt.Problem("stencil", host.shape, host.dtype)).build()
+        lt.query(queue, lt.Problem("stencil", host.shape, bool)).build()
 
 
 def test_mistakes_are_named(queue):

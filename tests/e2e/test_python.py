@@ -4,8 +4,10 @@ import re
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
+from fakes import rule
 from harness import BUILD, REPO, TIMEOUT, merged
 
 PACKAGE = REPO / "client/python"
@@ -46,7 +48,7 @@ def with_package(installed):
     }
 
 
-@pytest.mark.parametrize("topic", ["cases", "sources"])
+@pytest.mark.parametrize("topic", ["cases", "sources", "wrapping"])
 def test_cases(topic, faults, daemon, with_package):
     env = merged(daemon.env, {**with_package, "OPENCL_LAYERS": None})
     cases = REPO / f"tests/e2e/python_{topic}.py"
@@ -60,6 +62,25 @@ def test_stencil_example_needs_no_daemon(env, folder, with_package):
     printed = output(python(PACKAGE / "examples/stencil.py", env=env))
     assert printed.startswith("<Answer default: interleaved buffer")
     assert float(printed.split()[-1]) == pytest.approx(0.5, abs=0.01)
+
+
+def test_a_second_start_compiles_nothing_and_a_broken_cache_only_compiles(
+    faults, env, with_package
+):
+    env = merged(env, with_package)
+
+    def start():
+        faults.set(rule("compile", {"call": "clCreateProgramWithSource"}))
+        return output(python(PACKAGE / "examples/stencil.py", env=env)), len(
+            faults.fired("compile")
+        )
+
+    printed, compiled = start()
+    assert compiled > 0
+    assert start() == (printed, 0)
+    for entry in Path(env["XDG_CACHE_HOME"]).glob("layouttune/binaries/*"):
+        entry.write_bytes(entry.read_bytes()[:100])
+    assert start() == (printed, compiled)
 
 
 def test_the_tutorial_quotes_the_example_and_its_port_is_right(env, folder, with_package):

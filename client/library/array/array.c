@@ -104,7 +104,9 @@ int ltune_array_new_custom(cl_command_queue queue, ltune_type type, unsigned cha
     if (recipe)
         TRY(array_recipe_parse(recipe, &array_recipe));
     TRY(layout_compute(&format, &array_recipe, &layout));
-    return array_new(queue, &layout, NULL, ret_array);
+    TRY(array_new(queue, &layout, NULL, ret_array));
+    copier_use_cache((*ret_array)->copier);
+    return 0;
 }
 
 void ltune_array_free(ltune_array *array) {

@@ -14,6 +14,7 @@ struct ltune_array {
     QueueInfo on;
     cl_mem buffer; /* the storage, the buffer under an image, or HANDOFF_COPY's staging; or NULL */
     cl_mem image;  /* NULL for STORAGE_BUFFER */
+    cl_mem_flags flags; /* of wrapped memory; else 0 */
     Transfer transfer;
     bool pinned;
     struct Copier *copier; /* compiled copy kernels, shared by the arrays of a context */

@@ -21,6 +21,7 @@ static int command_open(cl_command_queue queue, const ltune_array *array, unsign
     TRY(command_begin(&ret->array.on, n_waits, waits, &ret->span));
     if (ret->array.on.device != array->on.device) {
         TRY(copier_acquire(queue, &ret->copier));
+        copier_use_cache(ret->copier);
         ret->array.copier = ret->copier;
     }
     return 0;

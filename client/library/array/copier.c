@@ -1,5 +1,6 @@
 #include "client/library/array/copier.h"
 
+#include "client/library/opencl/binaries.h"
 #include "kernels/embedded.h"
 
 #include <pthread.h>
@@ -20,6 +21,7 @@ struct Copier {
     cl_command_queue queue;
     cl_device_id device_id;
     Device device;
+    atomic_bool uses_cache;
     pthread_mutex_t kernels_lock;
     SLIST_HEAD(, Compiled) kernels;
     Scratch *_Atomic spare[SCRATCH_KIND_COUNT];
@@ -88,6 +90,10 @@ void copier_release(Copier *copier) {
     free(copier);
 }
 
+void copier_use_cache(Copier *copier) {
+    copier->uses_cache = true;
+}
+
 const Device *copier_device(const Copier *copier) {
     return &copier->device;
 }
@@ -112,7 +118,11 @@ static int find_or_compile(Copier *copier, cl_command_queue queue, const char *o
     if (!compiled)
         return fail_memory();
     memcpy(compiled->options, options, options_size);
-    TRY(program_compile(queue, embedded_kernel_file("internal/copy.cl"), options, &program));
+    const char *source = embedded_kernel_file("internal/copy.cl");
+    uint64_t key = binaries_key(copier->device.model, copier->device.driver);
+    TRY(copier->uses_cache ? program_build_cached(copier->context, copier->device_id, key, source,
+                                                  options, &program)
+                           : program_compile(queue, source, options, &program));
     compiled->kernel = clCreateKernel(program, "copy", &status);
     TRY(opencl_check(status, "creating a copy kernel"));
     SLIST_INSERT_HEAD(&copier->kernels, compiled, link);

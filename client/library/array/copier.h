@@ -9,6 +9,10 @@ typedef struct Copier Copier;
 int copier_acquire(cl_command_queue queue, Copier **ret);
 void copier_release(Copier *copier);
 
+/* Has kernels come from the user's cache of binaries, which is for applications and not for
+ * workers. */
+void copier_use_cache(Copier *copier);
+
 const Device *copier_device(const Copier *copier);
 
 /* An in-order queue on which nothing waits for the application. */

@@ -1,5 +1,6 @@
 /* Fills and copies on the device. */
 #include "client/library/array/enqueue.h"
+#include "client/library/array/overlap.h"
 #include "client/library/array/window.h"
 
 #include <string.h>
@@ -47,6 +48,8 @@ int array_convert(ltune_array *to, const ltune_array *from, Span *span) {
                     shape_format(&target->format.shape, texts[1]));
     if (to->id == from->id)
         return 0;
+    if (arrays_overlap(to, NULL, from, NULL, NULL))
+        return fail(EINVAL, "the two arrays overlap in memory; copy through a third");
     if (!source->foreign && !target->foreign && layout_same_strides(source, target) &&
         source->size_bytes == target->size_bytes) {
         if (source->recipe.storage != STORAGE_IMAGE)
@@ -62,17 +65,6 @@ int array_convert(ltune_array *to, const ltune_array *from, Span *span) {
     return copy_between(to, from, &copy, span);
 }
 
-static bool regions_overlap(const uint64_t *a, const uint64_t *b, const uint64_t *extent,
-                            unsigned rank) {
-    for (unsigned axis = 0; axis < rank; axis++) {
-        uint64_t a_start = a ? a[axis] : 0, b_start = b ? b[axis] : 0;
-
-        if (MAX(a_start, b_start) - MIN(a_start, b_start) >= extent[axis])
-            return false;
-    }
-    return true;
-}
-
 int array_copy_region(ltune_array *to, const uint64_t *to_origin, const ltune_array *from,
                       const uint64_t *from_origin, const uint64_t *extent, Span *span) {
     Copy copy, to_side;
@@ -82,9 +74,8 @@ int array_copy_region(ltune_array *to, const uint64_t *to_origin, const ltune_ar
     int any = copy_from_region(&to->public.layout, to_origin, copy.extent, &to_side);
     if (any <= 0)
         return any;
-    if (to->id == from->id &&
-        regions_overlap(to_origin, from_origin, copy.extent, to->public.layout.format.shape.rank))
-        return fail(EINVAL, "the two regions of the array overlap; copy through a second array");
+    if (arrays_overlap(to, to_origin, from, from_origin, copy.extent))
+        return fail(EINVAL, "the two regions overlap in memory; copy through a second array");
     copy.to = to_side.to;
     return copy_between(to, from, &copy, span);
 }

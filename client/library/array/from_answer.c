@@ -1,5 +1,6 @@
 /* Apart from array.c, so that the worker links no query code. */
 #include "client/library/array/array.h"
+#include "client/library/array/copier.h"
 #include "client/library/query/answer.h"
 
 int ltune_array_new(cl_command_queue queue, const ltune_answer *answer, const char *name,
@@ -14,5 +15,6 @@ int ltune_array_new(cl_command_queue queue, const ltune_answer *answer, const ch
     TRY(array_new(queue, &plan->layouts[index], NULL, ret_array));
     (*ret_array)->transfer = plan->recipe.transfer;
     (*ret_array)->pinned = plan->recipe.pinned;
+    copier_use_cache((*ret_array)->copier);
     return 0;
 }

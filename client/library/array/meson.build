@@ -9,6 +9,8 @@ client_sources += files(
   'host.c',
   'host_command.c',
   'method.c',
+  'overlap.c',
   'scratch.c',
   'window.c',
+  'wrap.c',
 )

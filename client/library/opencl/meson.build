@@ -1,4 +1,5 @@
 client_sources += files(
+  'binaries.c',
   'command.c',
   'compile_log.c',
   'device.c',

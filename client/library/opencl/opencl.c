@@ -78,13 +78,10 @@ static int fail_with_log(cl_program program, cl_device_id device, const char *so
     return errors ? fail(ENOEXEC, "the kernel does not compile:\n%s", errors) : fail_memory();
 }
 
-int program_compile(cl_command_queue queue, const char *source, const char *options,
-                    cl_program *ret) {
-    cl_context context;
-    cl_device_id device;
+int program_build(cl_context context, cl_device_id device, const char *source, const char *options,
+                  cl_program *ret) {
     cl_int status;
 
-    TRY(queue_owners(queue, &context, &device));
     CLEANUP(clReleaseProgram)
     cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, &status);
     TRY(opencl_check(status, "creating a program"));
@@ -94,6 +91,15 @@ int program_compile(cl_command_queue queue, const char *source, const char *opti
     TRY(opencl_check(status, "building a program"));
     *ret = TAKE(program);
     return 0;
+}
+
+int program_compile(cl_command_queue queue, const char *source, const char *options,
+                    cl_program *ret) {
+    cl_context context;
+    cl_device_id device;
+
+    TRY(queue_owners(queue, &context, &device));
+    return program_build(context, device, source, options, ret);
 }
 
 void span_add(Span *span, cl_event event) {

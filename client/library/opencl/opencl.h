@@ -18,6 +18,8 @@ DEFINE_CLEANUP(cl_event, clReleaseEvent)
 int queue_owners(cl_command_queue queue, cl_context *ret_context, cl_device_id *ret_device);
 
 /* Builds source text. A compile error is -ENOEXEC with the compiler's log as its sentence. */
+int program_build(cl_context context, cl_device_id device, const char *source, const char *options,
+                  cl_program *ret);
 int program_compile(cl_command_queue queue, const char *source, const char *options,
                     cl_program *ret);
 

@@ -32,6 +32,10 @@ uint64_t ltune_layout_channel_stride_bytes(const ltune_layout *layout) {
     return layout->layout.channel_stride_bytes;
 }
 
+uint64_t ltune_layout_offset_bytes(const ltune_layout *layout) {
+    return layout->layout.offset_bytes;
+}
+
 uint64_t ltune_layout_size_bytes(const ltune_layout *layout) {
     return layout->layout.size_bytes;
 }

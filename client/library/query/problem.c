@@ -1,4 +1,5 @@
 #include "client/library/query/query.h"
+#include "schema/model/pins.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -81,6 +82,10 @@ void ltune_problem_free(ltune_problem *problem) {
 int ltune_problem_set_source_with(ltune_problem *problem, const char *source, const char *path,
                                   const char *const *options, const char *manifest) {
     TRY(need_problem(problem));
+    for (unsigned i = 0; i < MAX_ARRAYS; i++)
+        if (constraints_find_pin(&problem->accept, i, NULL))
+            return fail(EINVAL,
+                        "the problem has pins for its present source; set the source first");
     return stage_set_source(&problem->stages[0], &problem->format, source, path, options, manifest);
 }
 
@@ -128,6 +133,32 @@ int ltune_problem_set_features(ltune_problem *problem, unsigned features) {
     TRY(need_problem(problem));
     problem->features = features & FEATURES_ALL;
     return 0;
+}
+
+int ltune_problem_pin(ltune_problem *problem, const char *array, const ltune_layout *layout) {
+    Format formats[MAX_ARRAYS];
+
+    TRY(need_problem(problem));
+    const Workload *workload = stage_workload(&problem->stages[0]);
+    if (!workload || !layout)
+        return fail(EINVAL, "a pin needs a layout, and the problem's source to be set first");
+    int index = array ? workload_find_array(workload, array) : (int)workload->first_input;
+    TRY(index);
+    TRY(workload_formats(workload, &problem->format, formats));
+
+    const Format *given = &layout->layout.format, *wanted = &formats[index];
+    const char *name = workload->arrays[index].name;
+    if (type_bytes(given->type) != type_bytes(wanted->type) ||
+        given->channels != wanted->channels || given->shape.rank != wanted->shape.rank)
+        return fail(EINVAL, "cannot pin %s, which is %uD %sx%u, to the layout of a %uD %sx%u array",
+                    name, wanted->shape.rank, type_names.names[wanted->type], wanted->channels,
+                    given->shape.rank, type_names.names[given->type], given->channels);
+
+    ArrayRecipe recipe = layout->layout.recipe;
+    Constraints accept = problem->accept;
+    recipe.handoff = HANDOFF_DIRECT;
+    TRY(fail_within("array", name, constraints_pin(&accept, (unsigned)index, &recipe)));
+    return set_constraints(problem, accept);
 }
 
 int ltune_problem_set_passes(ltune_problem *problem, uint64_t passes) {

@@ -3,8 +3,10 @@
 Shapes, origins and strides are in NumPy's order, slowest axis first.
 """
 
-from ._answer import Answer, Kernel, from_recipe, query, submit, tune
-from ._array import Array, Layout
+from ._answer import Answer, from_recipe, query, submit, tune
+from ._array import Array
+from ._kernel import Kernel
+from ._layout import Layout
 from ._library import Error, library_version
 from ._problem import Problem
 

@@ -1,18 +1,25 @@
-import ctypes
-import itertools
 import json
-import numbers
 import os
-import threading
-from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import pyopencl as cl
 
-from ._array import Array, Layout, read_layout
+from ._array import Array
 from ._bundle import provide_daemon
-from ._library import Defines, Folders, Handle, Json, Text, call, json_text, source_arguments
+from ._kernel import Kernel
+from ._layout import Layout, read_layout
+from ._library import (
+    Defines,
+    Folders,
+    Handle,
+    Json,
+    Text,
+    call,
+    json_text,
+    source_arguments,
+    until_null,
+)
 from ._problem import Problem
 
 _SOURCES = ("measured", "estimated", "stale", "default")
@@ -20,52 +27,6 @@ _NEVER = 2**64 - 1
 
 # The built-in patterns that do no arithmetic, so that signed integers come through unchanged.
 _BIT_MOVERS = ("channel", "transpose", "gather")
-
-
-def _until_null(get: Callable[[int], Any]) -> Iterator[Any]:
-    return itertools.takewhile(lambda value: value is not None, map(get, itertools.count()))
-
-
-class Kernel:
-    """A workload's kernels, compiled for an answer. Keywords set LT_ARG scalars, and stay set.
-
-    Threads may share one: each call sets its scalars and launches in one step.
-    """
-
-    def __init__(self, handle: Handle) -> None:
-        self._handle = handle
-        self._lock = threading.Lock()
-
-    def __call__(self, /, *arrays: Array, **scalars: float) -> cl.Event:
-        """Enqueues one pass. The arrays stand in order of first appearance in the source."""
-        return self._launch("kernel_launch", (), arrays, scalars)
-
-    def launch_one(self, name: str, /, *arrays: Array, **scalars: float) -> cl.Event:
-        """Enqueues the one kernel of that name, with the arrays of its own parameters."""
-        return self._launch("kernel_launch_one", (name,), arrays, scalars)
-
-    def _launch(
-        self,
-        function: str,
-        which: tuple[str, ...],
-        arrays: tuple[Array, ...],
-        scalars: dict[str, Any],
-    ) -> cl.Event:
-        misplaced = [value for value in scalars.values() if isinstance(value, Array)]
-        if misplaced or not all(isinstance(array, Array) for array in arrays):
-            raise TypeError(
-                "a kernel takes arrays from Answer.array() by position, and scalars by keyword"
-            )
-        handles = (ctypes.c_void_p * len(arrays))(*(a._handle._as_parameter_ for a in arrays))
-        event = ctypes.c_void_p()
-        with self._lock:
-            for name, value in scalars.items():
-                if isinstance(value, numbers.Integral):
-                    call("kernel_set_integer", self._handle, name, value)
-                else:
-                    call("kernel_set_real", self._handle, name, float(value))
-            call(function, self._handle, *which, handles, len(arrays), ctypes.byref(event))
-        return cl.Event.from_int_ptr(event.value, retain=False)
 
 
 class Answer:
@@ -87,7 +48,7 @@ class Answer:
         self.layout: Layout = read_layout(call("answer_layout", pointer, None))
         self.layouts: dict[str, Layout] = {
             name: read_layout(call("answer_layout", pointer, name))
-            for name in _until_null(lambda index: call("answer_array_name", pointer, index))
+            for name in until_null(lambda index: call("answer_array_name", pointer, index))
         }
         self.time_ns: int | None = call("answer_time_ns", pointer) or None
         self.plain_ns: int | None = call("answer_plain_ns", pointer) or None
@@ -100,13 +61,13 @@ class Answer:
     @property
     def stages(self) -> list["Answer"]:
         """An answer for each workload of the pipeline."""
-        count = len(list(_until_null(lambda index: call("answer_stage", self._handle, index))))
+        count = len(list(until_null(lambda index: call("answer_stage", self._handle, index))))
         return [Answer(self._queue, self._problem, self._handle, stage) for stage in range(count)]
 
     def array(self, name: str | None = None) -> Array:
         """Allocates the workload's array of that name, or its first input."""
         handle = Handle("array_new", self._queue.int_ptr, self._pointer, name, free="array_free")
-        return Array(handle, self._problem._pixel)
+        return Array(handle, self._problem._pixel, self._queue)
 
     def build(
         self,
@@ -120,15 +81,20 @@ class Answer:
         Given neither `include_dirs` nor `defines`, other source gets the problem's.
         """
         pattern, own_source = self._problem._stages[self._stage]
-        dtype = self._problem._pixel.dtype
-        if dtype.kind in "ib" and source is None and not own_source and pattern not in _BIT_MOVERS:
-            raise TypeError(f"{pattern} would compute on {dtype} as if unsigned; pass your source")
+        pixel = self._problem._pixel
+        if source is None and not own_source and pattern not in _BIT_MOVERS:
+            if pixel.dtype.kind == "b":
+                raise TypeError(f"{pattern} would compute on bool as if unsigned; pass your source")
+            if pixel.as_bits:
+                described = (pattern, self._problem._shape, pixel.dtype)
+                signed = Problem(*described, channels_last=bool(pixel.shape), signed=True)
+                return from_recipe(self._queue, signed, self.recipe).build()
         arguments = (
             self._queue.int_ptr,
             self._pointer,
             *source_arguments(source, include_dirs, defines),
         )
-        return Kernel(Handle("kernel_build_with", *arguments, free="kernel_free"))
+        return Kernel(Handle("kernel_build_with", *arguments, free="kernel_free"), self._queue)
 
     def __repr__(self) -> str:
         layout = f"{self.layout.order} {self.layout.storage}"

@@ -2,11 +2,12 @@
 
 import ctypes
 import functools
+import itertools
 import json
 import operator
 import os
 import weakref
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -44,6 +45,8 @@ _SIGNATURES = {
     "problem_set_orders": "ipu",
     "problem_set_vector_widths": "ipu",
     "problem_set_max_padding": "ipu",
+    "problem_set_features": "ipu",
+    "problem_pin": "ipsp",
     "problem_set_passes": "ipQ",
     "problem_set_effort": "ipuu",
     "problem_set_accept_noisy": "ipu",
@@ -76,6 +79,12 @@ _SIGNATURES = {
     "layout_stride_bytes": "Qpu",
     "layout_channel_stride_bytes": "Qp",
     "layout_size_bytes": "Qp",
+    "layout_offset_bytes": "Qp",
+    "layout_block_size": "Qpu",
+    "layout_block_stride_bytes": "Qpu",
+    "array_wrap": "ippuuupQpp",
+    "array_wrap_image": "ippp",
+    "array_view": "ipup",
     "array_new": "ippsp",
     "array_new_custom": "ipuuupsp",
     "array_free": "vp",
@@ -83,15 +92,16 @@ _SIGNATURES = {
     "array_memory": "pp",
     "array_upload_region": "ippppp",
     "array_download_region": "ippppp",
-    "array_fill": "ipppp",
-    "array_copy": "ipp",
-    "array_copy_region": "ippppp",
+    "enqueue_upload": "ippppppupp",
+    "enqueue_download": "ippppppupp",
+    "enqueue_fill": "ipppppupp",
+    "enqueue_copy": "ippppppupp",
+    "enqueue_kernel": "ipppupp",
     "kernel_build_with": "ippsspp",
     "kernel_free": "vp",
-    "kernel_set_integer": "ipsq",
-    "kernel_set_real": "ipsd",
-    "kernel_launch": "ippup",
-    "kernel_launch_one": "ipspup",
+    "kernel_set_values": "ipsupu",
+    "kernel_scalar_name": "spu",
+    "kernel_arrays": "ipsupp",
 }
 
 
@@ -148,6 +158,10 @@ class Handle:
         call(name, *arguments, ctypes.byref(self._as_parameter_))
         # At exit the driver may be gone already.
         weakref.finalize(self, call, free, self._as_parameter_).atexit = False
+
+
+def until_null(get: Callable[[int], Any]) -> Iterator[Any]:
+    return itertools.takewhile(lambda value: value is not None, map(get, itertools.count()))
 
 
 def axes(values: Iterable[int]) -> Any:

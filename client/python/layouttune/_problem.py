@@ -1,16 +1,34 @@
+import dataclasses
 import operator
-from collections.abc import Iterable, Sequence
+import re
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
 
 from numpy.typing import DTypeLike
 
-from ._library import Defines, Folders, Handle, Json, Text, axes, call, json_text, source_arguments
+from ._array import Array
+from ._layout import ORDERS, STORAGES
+from ._library import (
+    Defines,
+    Folders,
+    Handle,
+    Json,
+    Text,
+    axes,
+    call,
+    json_text,
+    read_text,
+    source_arguments,
+)
 from ._pixel import Shape, split_shape
 
-# In the order of their bits.
-STORAGES = ("buffer", "image", "image_buffer", "image_from_buffer")
-ORDERS = ("interleaved", "padded", "planar")
-_WIDTHS = (1, 2, 4, 8, 16)
 _EFFORTS = ("quick", "normal", "exhaustive")
+_WIDTHS = (1, 2, 4, 8, 16)
+_FEATURES = ("generated_kernels", "channel_blocks", "tiles", "swapped_axes")
+
+# No workload that relies on getting signed integers as bits can hold any of these.
+_KNOWS_SIGNS = rb'"(i8|i16|i32|i64|u64|border)"|LT_(MINIMUM|MAXIMUM|ACCUMULATOR|OUT_PARTIAL)'
+_CASTS = rb"(\(\s*(char|short|int)\s*\)|(as_|convert_)(char|short|int)\s*\()\s*lt_read"
 
 
 def _index(what: str, choices: Sequence[object], value: object) -> int:
@@ -24,12 +42,24 @@ def _bits(what: str, choices: Sequence[object], values: object) -> int:
     return sum({1 << _index(what, choices, value) for value in several})
 
 
+def _takes_bits(source: Text | None, manifest: Json | None) -> bool:
+    """Whether a workload gets int8, int16 and int32 unsigned, when the caller does not say."""
+    texts = [text for text in (read_text(source), json_text(manifest)) if text]
+    text = b"".join(t.encode(errors="replace") if isinstance(t, str) else t for t in texts)
+    if re.search(_KNOWS_SIGNS, text):
+        return False
+    if source is not None and not re.search(_CASTS, text):
+        advice = "pass signed=True for their values, or signed=False to keep the bits"
+        warnings.warn(f"the kernel reads signed integers as unsigned; {advice}", stacklevel=3)
+    return True
+
+
 class Problem:
     """A workload, the array that it runs over, and the layouts that the caller accepts.
 
     `pattern` names a built-in pattern, a workload that the daemon knows, or your own `source`,
     which like `manifest` is text, bytes or a pathlib.Path. `include_dirs` and `defines` are the
-    source's -I and -D options.
+    source's -I and -D options. `pins` holds arrays, by name, to the layouts of ones that you have.
     With `channels_last` the last axis of `shape` holds a pixel's channels, as in (1080, 1920, 3).
     """
 
@@ -48,6 +78,9 @@ class Problem:
         orders: str | Iterable[str] | None = None,
         vector_widths: int | Iterable[int] | None = None,
         max_padding_percent: int | None = None,
+        features: str | Iterable[str] | None = None,
+        signed: bool | None = None,
+        pins: Mapping[str, Array] | None = None,
         passes: int = 0,
         effort: str | None = None,
         budget_ms: int = 0,
@@ -55,6 +88,10 @@ class Problem:
         weight: int = 1,
     ) -> None:
         extents, self._pixel = split_shape(shape, dtype, channels_last)
+        if self._pixel.dtype.kind == "i" and self._pixel.dtype.itemsize < 8:
+            as_bits = _takes_bits(source, manifest) if signed is None else not signed
+            self._pixel = dataclasses.replace(self._pixel, as_bits=as_bits)
+        self._shape = shape
         described = (self._pixel.element_type, self._pixel.channels, len(extents), axes(extents))
         self._handle = handle = Handle("problem_new", pattern, *described, free="problem_free")
         self._stages = [(pattern, source is not None)]
@@ -69,6 +106,13 @@ class Problem:
             call("problem_set_vector_widths", handle, _bits("width", _WIDTHS, vector_widths))
         if max_padding_percent is not None:
             call("problem_set_max_padding", handle, max_padding_percent)
+        if features is not None:
+            chosen = _FEATURES if features == "all" else features
+            call("problem_set_features", handle, _bits("feature", _FEATURES, chosen))
+        for name, array in (pins or {}).items():
+            if not isinstance(array, Array):
+                raise TypeError(f"pin {name} to a layouttune.Array, such as one from Array.wrap()")
+            call("problem_pin", handle, name, call("array_layout", array._handle))
         if effort is not None or budget_ms:
             level = _index("effort", _EFFORTS, effort or "normal")
             call("problem_set_effort", handle, level, budget_ms)

@@ -1,0 +1,250 @@
+#include "client/library/launch/binding.h"
+
+#include "client/library/array/overlap.h"
+#include "client/library/launch/program.h"
+#include "client/library/opencl/binaries.h"
+#include "schema/plan/repair.h"
+
+#include <string.h>
+
+int bindings_use_device(Bindings *bindings, const QueueInfo *queue) {
+    Device device;
+
+    if (bindings->device_id == queue->device)
+        return 0;
+    TRY(queue_describe(queue->queue, &device));
+    bindings->device = device;
+    bindings->device_id = queue->device;
+    return 0;
+}
+
+/* Our own includes are in the text by now. What is left is the driver's to find, and may change. */
+static bool includes_a_file(const char *source) {
+    for (const char *at = source; at; at = strchr(at + 1, '\n')) {
+        const char *first = at + strspn(at, "\n \t");
+
+        if (*first == '#' && strncmp(first + 1 + strspn(first + 1, " \t"), "include", 7) == 0)
+            return true;
+    }
+    return false;
+}
+
+static int compile_cached(void *userdata, cl_command_queue queue, const char *source,
+                          const char *options, cl_program *ret) {
+    const Device *described = userdata;
+    cl_context context;
+    cl_device_id device;
+
+    TRY(queue_owners(queue, &context, &device));
+    if (includes_a_file(source))
+        return program_build(context, device, source, options, ret);
+    return program_build_cached(context, device, binaries_key(described->model, described->driver),
+                                source, options, ret);
+}
+
+static int compile(Bindings *bindings, const QueueInfo *queue, const Variant *variants,
+                   unsigned n) {
+    cl_kernel built[MAX_KERNELS];
+    int result = 0;
+
+    TRY(variants_build_with(compile_cached, &bindings->device, queue->queue, variants, n,
+                            bindings->plan.workload->file, built));
+    for (unsigned i = 0; i < n; i++) {
+        Compiled *compiled = malloc(sizeof *compiled);
+
+        if (!compiled) {
+            clReleaseKernel(built[i]);
+            result = fail_memory();
+            continue;
+        }
+        *compiled =
+            (Compiled){bindings->compiled, queue->device,
+                       plan_kernel_code(variants[i].plan, variants[i].kernel), .kernel = built[i]};
+        bindings->compiled = compiled;
+    }
+    return result;
+}
+
+/* Finds or compiles the code of the binding's plan, and fits the plan's work-group to it. */
+static int binding_compile(Bindings *bindings, const QueueInfo *queue, unsigned index,
+                           Binding *binding) {
+    KernelCode code = plan_kernel_code(&binding->plan, index);
+    Compiled *compiled = bindings->compiled;
+
+    while (compiled &&
+           (compiled->device != queue->device || !kernel_code_equal(&compiled->code, &code)))
+        compiled = compiled->next;
+    if (!compiled) {
+        TRY(compile(bindings, queue, &(Variant){&binding->plan, index}, 1));
+        compiled = bindings->compiled;
+    }
+    binding->compiled = compiled;
+    return launch_fit(queue->queue, compiled->kernel, &bindings->device.limits, &binding->plan,
+                      index);
+}
+
+int bindings_compile(Bindings *bindings, const QueueInfo *queue) {
+    unsigned n_kernels = bindings->plan.workload->n_kernels;
+    Variant variants[MAX_KERNELS] = {0};
+
+    for (unsigned k = 0; k < n_kernels; k++)
+        variants[k] = (Variant){&bindings->plan, k};
+    TRY(compile(bindings, queue, variants, n_kernels));
+    for (unsigned k = 0; k < n_kernels; k++)
+        TRY(binding_compile(bindings, queue, k, &(Binding){.plan = bindings->plan}));
+    return 0;
+}
+
+void bindings_clear(Bindings *bindings) {
+    while (bindings->compiled) {
+        CLEANUP(free) Compiled *compiled = bindings->compiled;
+
+        bindings->compiled = compiled->next;
+        clReleaseKernel(compiled->kernel);
+    }
+    for (unsigned k = 0; k < MAX_KERNELS; k++)
+        for (unsigned i = 0; i < BINDINGS_KEPT; i++)
+            free(bindings->of_kernel[k].kept[i]);
+}
+
+static int check_array(const Plan *plan, const QueueInfo *queue, const Parameter *parameter,
+                       const ltune_array *array) {
+    const char *name = plan->workload->arrays[parameter->index].name;
+    const Format *given = &array->public.layout.format;
+    const Format *wanted = &plan->layouts[parameter->index].format;
+    bool written = parameter_is_written(parameter);
+
+    if (array->on.context != queue->context)
+        return fail(EINVAL,
+                    "array %s belongs to another context than the kernel; build the kernel on a "
+                    "queue of that context, or copy the array through the host",
+                    name);
+    if (given->type != wanted->type || given->channels != wanted->channels ||
+        given->shape.rank != wanted->shape.rank)
+        return fail(EINVAL, "array %s is %uD %sx%u, but the kernel was built for %uD %sx%u", name,
+                    given->shape.rank, type_names.names[given->type], given->channels,
+                    wanted->shape.rank, type_names.names[wanted->type], wanted->channels);
+    if (array->public.layout.foreign || array->public.layout.image.texels != TEXELS_UNSIGNED)
+        return fail(EOPNOTSUPP, "kernels cannot take the layout of %s; copy it to another array",
+                    name);
+    if (written && array->flags & CL_MEM_READ_ONLY)
+        return fail(
+            EINVAL,
+            "the kernel writes %s, whose memory is CL_MEM_READ_ONLY; create it CL_MEM_READ_WRITE",
+            name);
+    if (parameter->kind != PARAMETER_OUT && array->flags & CL_MEM_WRITE_ONLY)
+        return fail(
+            EINVAL,
+            "the kernel reads %s, whose memory is CL_MEM_WRITE_ONLY; create it CL_MEM_READ_WRITE",
+            name);
+    return 0;
+}
+
+/* Against the parameters before this one. */
+static int check_apart(const Workload *workload, const Kernel *kernel, const Parameter *parameter,
+                       ltune_array *const *arrays) {
+    const ltune_array *array = arrays[parameter->index];
+
+    for (const Parameter *other = kernel->parameters; other < parameter; other++)
+        if (parameter_is_array(other) &&
+            (parameter_is_written(other) || parameter_is_written(parameter)) &&
+            arrays_overlap(arrays[other->index], NULL, array, NULL, NULL))
+            return fail(
+                EINVAL, "%s and %s %s: use LT_INOUT to work in place, or write to another array",
+                workload->arrays[other->index].name, workload->arrays[parameter->index].name,
+                arrays[other->index] == array ? "are the same array" : "overlap in memory");
+    return 0;
+}
+
+static int plan_take_array(Plan *plan, const Limits *limits, const Parameter *parameter,
+                           const ltune_array *array) {
+    Layout *layout = &plan->layouts[parameter->index];
+
+    *layout = array->public.layout;
+    if (parameter->kind == PARAMETER_INOUT && layout->recipe.handoff == HANDOFF_DIRECT) {
+        layout->recipe.handoff = handoff_simplest(layout->recipe.storage, true);
+        if (layout->recipe.handoff == HANDOFF_READ_WRITE && layout_fits(layout, limits) < 0)
+            return fail(EOPNOTSUPP,
+                        "%s cannot be changed in place: %s; use an LT_IN and an LT_OUT array",
+                        plan->workload->arrays[parameter->index].name, failure());
+    }
+    plan->recipe.arrays[parameter->index] = layout->recipe;
+    return 0;
+}
+
+static int binding_make(Bindings *bindings, const QueueInfo *queue, unsigned index,
+                        ltune_array *const *arrays, Binding *binding) {
+    const Workload *workload = bindings->plan.workload;
+    const Kernel *kernel = &workload->kernels[index];
+
+    TRY(bindings_use_device(bindings, queue));
+    binding->plan = bindings->plan;
+    for (unsigned i = 0; i < kernel->n_parameters; i++) {
+        const Parameter *parameter = &kernel->parameters[i];
+
+        if (!parameter_is_array(parameter))
+            continue;
+        TRY(check_array(&bindings->plan, queue, parameter, arrays[parameter->index]));
+        TRY(check_apart(workload, kernel, parameter, arrays));
+        TRY(plan_take_array(&binding->plan, &bindings->device.limits, parameter,
+                            arrays[parameter->index]));
+    }
+    TRY(plan_check_kernel(&binding->plan, index));
+    return binding_compile(bindings, queue, index, binding);
+}
+
+static int key_make(const Plan *plan, unsigned index, ltune_array *const *arrays,
+                    const uint64_t *origin, const uint64_t *extent, BindingKey *key) {
+    const Kernel *kernel = &plan->workload->kernels[index];
+
+    for (unsigned i = 0; i < kernel->n_parameters; i++) {
+        unsigned array = kernel->parameters[i].index;
+
+        if (!parameter_is_array(&kernel->parameters[i]))
+            continue;
+        if (!arrays[array])
+            return fail(EINVAL, "array %s is NULL", plan->workload->arrays[array].name);
+        key->array_ids[array] = arrays[array]->id;
+    }
+    if (!origin && !extent)
+        return 0;
+
+    const Parameter *domain = kernel_domain(kernel);
+    Shape points = parameter_points(domain, arrays[domain->index]->public.layout.format.shape);
+    key->has_region = true;
+    for (unsigned axis = 0; axis < MAX_RANK; axis++) {
+        bool given = axis < MIN(points.rank, plan->layouts[domain->index].format.shape.rank);
+        uint64_t size = points.extent[axis];
+
+        key->origin[axis] = given && origin ? origin[axis] : 0;
+        key->extent[axis] = given && extent ? extent[axis] : size - MIN(key->origin[axis], size);
+    }
+    return 0;
+}
+
+int bindings_find(Bindings *bindings, const QueueInfo *queue, unsigned index,
+                  ltune_array *const *arrays, const uint64_t *origin, const uint64_t *extent,
+                  const Binding **ret) {
+    Binding **kept = bindings->of_kernel[index].kept;
+    BindingKey key = {.device = queue->device};
+
+    TRY(key_make(&bindings->plan, index, arrays, origin, extent, &key));
+    for (unsigned i = 0; i < BINDINGS_KEPT && kept[i]; i++)
+        if (memcmp(&kept[i]->key, &key, sizeof key) == 0) {
+            *ret = kept[i];
+            return 0;
+        }
+
+    CLEANUP(free) Binding *binding = malloc(sizeof *binding);
+    if (!binding)
+        return fail_memory();
+    binding->key = key;
+    TRY(binding_make(bindings, queue, index, arrays, binding));
+
+    Binding **oldest = &kept[bindings->of_kernel[index].n_made++ % BINDINGS_KEPT];
+    if (*oldest && (*oldest)->compiled->bound == *oldest)
+        (*oldest)->compiled->bound = NULL;
+    free(*oldest);
+    *ret = *oldest = TAKE(binding);
+    return 0;
+}
