@@ -1,0 +1,134 @@
+"""tunectl run as the command's parent: streams, signals, status and the recording's folder."""
+
+import json
+import os
+import pty
+import signal
+import stat
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from harness import TUNECTL, wait_until
+
+MODES = pytest.mark.parametrize("mode", [[], ["--tune"]], ids=["apply", "tune"])
+
+# Names each signal that it gets, and ends at SIGTERM.
+LISTENER = """
+import signal, sys
+wanted = {signal.SIGINT, signal.SIGHUP, signal.SIGUSR1, signal.SIGTERM}
+signal.pthread_sigmask(signal.SIG_BLOCK, wanted)
+print("ready", flush=True)
+while (got := signal.sigwait(wanted)) != signal.SIGTERM:
+    print(got.name, flush=True)
+sys.exit(9)
+"""
+
+
+def recordings(env):
+    return list(Path(env["XDG_CACHE_HOME"]).glob("layouttune/recordings/*"))
+
+
+def start(env, *words, **options):
+    process = subprocess.Popen(words, env=env, stdout=subprocess.PIPE, text=True, **options)
+    assert process.stdout.readline() == "ready\n"
+    return process
+
+
+@MODES
+def test_the_command_keeps_its_streams_arguments_and_status(tunectl, env, mode):
+    script = 'cat; echo "$@"; echo own >&2; exit 7'
+    words = ["sh", "-c", script, "sh", "--json", "-h", "--", "a b"]
+    done = tunectl("run", *mode, "--", *words, input="piped\n", status=7)
+    assert done.stdout == "piped\n--json -h -- a b\n"
+    assert done.stderr.splitlines()[-2] == "own"
+    assert done.stderr.splitlines()[-1].startswith("layouttune: saw no OpenCL call")
+    assert recordings(env) == []
+
+
+def test_options_after_the_command_are_the_commands(tunectl, env):
+    assert tunectl("run", "echo", "--help", "--tune").stdout == "--help --tune\n"
+    assert json.loads(tunectl("run", "--json", "true").stderr)["processes"] == 0
+    assert os.listdir(env["XDG_STATE_HOME"]) == []
+
+
+def test_a_command_that_cannot_start_has_a_shells_status(tunectl, folder):
+    said = tunectl("run", "--", "no-such-\x1b[2J", status=127).stderr
+    assert said == "tunectl: cannot run no-such-\\x1b[2J: No such file or directory\n"
+    assert "Permission denied" in tunectl("run", "--", folder, status=126).stderr
+
+
+def test_a_missing_daemon_stops_tuning_before_the_command_and_never_a_plain_run(tunectl, folder):
+    missing = {"LAYOUTTUNE_SOCKET": folder / "nothing"}
+    assert tunectl("run", "--", "echo", "ran", env=missing).stdout == "ran\n"
+    done = tunectl("run", "--tune", "--", "echo", "ran", env=missing, status=1)
+    assert done.stdout == "" and "unset LAYOUTTUNE_SOCKET" in done.stderr
+
+
+def test_the_command_inherits_descriptors_and_signals_as_they_were(env):
+    shown = "ls /proc/self/fd; grep -E '^Sig(Ign|Blk)' /proc/self/status"
+    outer = ["bash", "-c", "trap '' HUP CHLD; exec \"$@\" 7</dev/null", "bash"]
+    direct, through = (
+        subprocess.run([*outer, *run, "bash", "-c", shown], env=env, capture_output=True).stdout
+        for run in ([], [TUNECTL, "run", "--tune", "--"])
+    )
+    assert b"7\nSigBlk" in direct and through == direct
+
+
+@MODES
+def test_signals_reach_the_command(env, mode):
+    with start(env, TUNECTL, "run", *mode, "--", sys.executable, "-c", LISTENER) as run:
+        assert len(recordings(env)) == len(mode)
+        for number in (signal.SIGINT, signal.SIGHUP, signal.SIGUSR1):
+            run.send_signal(number)
+            assert run.stdout.readline() == f"{number.name}\n"
+        run.terminate()
+    assert run.returncode == 9
+    assert recordings(env) == []
+
+
+def test_ctrl_c_on_a_terminal_reaches_the_command_once(env):
+    ours, theirs = pty.openpty()
+    words = ["setsid", "--ctty", TUNECTL, "run", "--", sys.executable, "-c", LISTENER]
+    with start(env, *words, stdin=theirs) as run:
+        # Stopped, tunectl cannot send a second one before the command has taken the first.
+        run.send_signal(signal.SIGSTOP)
+        os.waitpid(run.pid, os.WUNTRACED)
+        os.write(ours, b"\x03")
+        assert run.stdout.readline() == "SIGINT\n"
+        run.terminate()
+        run.send_signal(signal.SIGCONT)
+        assert run.stdout.read() == ""
+    os.close(ours)
+    os.close(theirs)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_a_recording_does_not_outlast_a_killed_command(tunectl, env, number):
+    with start(env, TUNECTL, "run", "--tune", "sh", "-c", "echo ready; exec sleep 99") as run:
+        (recording,) = recordings(env)
+        assert stat.S_IMODE(recording.stat().st_mode) == 0o700
+        tunectl("run", "--tune", "true")
+        assert recordings(env) == [recording]
+        run.send_signal(number)
+        assert run.stdout.read() == ""
+    assert run.returncode == -number
+    if number == signal.SIGKILL:
+        tunectl("run", "--tune", "true")
+    assert recordings(env) == []
+    wait_until(lambda: not Path(env["XDG_STATE_HOME"], "layouttune/private.socket").exists())
+
+
+def test_a_named_folder_is_kept_and_other_files_are_safe(tunectl, folder):
+    kept = folder / "my recording"
+    tunectl("run", "--record", kept, "--", "true")
+    assert "no kernel to tune" in tunectl("tune", "--recording", kept).stdout
+
+    (index,) = kept.iterdir()
+    index.write_bytes(index.read_bytes()[:-1])
+    assert str(index) in tunectl("tune", "--recording", kept, status=1).stderr
+    assert "nowhere" in tunectl("tune", "--recording", folder / "nowhere", status=1).stderr
+
+    done = tunectl("run", "--record", folder, "--", "echo", "ran", status=1)
+    assert done.stdout == "" and "holds other files" in done.stderr
