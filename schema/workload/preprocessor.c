@@ -366,6 +366,29 @@ int preprocessor_follow(Preprocessor *preprocessor, TokenRange line, const char 
     return 0;
 }
 
+/* A backslash may end a line in the middle of a word. */
+static int split_words_join(Preprocessor *preprocessor, Tokens *line) {
+    const char *end = NULL; /* of the last token, if that was a word */
+    size_t count = 0;
+
+    for (size_t i = 0; i < line->count; i++) {
+        Token token = line->items[i];
+
+        while (end && end[0] == '\\' && end[1] == '\n')
+            end += 2;
+        if (end == token.text && token.kind <= TOKEN_NUMBER) {
+            Token *word = &line->items[count - 1];
+
+            TRY(token_remake(preprocessor, word, *word, token, SPELLING("")));
+        } else {
+            line->items[count++] = token;
+        }
+        end = token.kind <= TOKEN_NUMBER ? token.text + token.length : NULL;
+    }
+    line->count = count;
+    return 0;
+}
+
 int preprocessor_run(Preprocessor *preprocessor, const char *text, Tokens *out) {
     CLEANUP(tokens_clear) Tokens line = {0};
     CLEANUP(tokens_clear) Tokens pending = {0};
@@ -374,6 +397,7 @@ int preprocessor_run(Preprocessor *preprocessor, const char *text, Tokens *out) 
         Seen seen = preprocessor_seen(preprocessor);
 
         TRY(tokens_read_line(&text, &line));
+        TRY(split_words_join(preprocessor, &line));
         if (range_starts(tokens_range(&line), "#")) {
             TRY(expand(preprocessor, tokens_range(&pending), 0, out));
             pending.count = 0;

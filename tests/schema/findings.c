@@ -36,6 +36,7 @@ static void what_depends_on_the_layout_is_refused(void **state) {
     static const char *const cases[][3] = {
         {PIXEL("lt_write(b, 0, get_global_id(0));"), "k.cl:2: get_global_id in kernel k", "lt_x"},
         {PIXEL("int y = get_global_id (1);\nlt_write(b, 0, y);"), "k.cl:2: ", "lt_y"},
+        {PIXEL("lt_write(b, 0, get_glo\\\nbal_id(0));"), "k.cl:2: get_global_id", "lt_x"},
         {PIXEL("lt_write(b, 0, get_global_size(0));"), "get_global_size", "lt_width"},
         {PIXEL("lt_write(b, 0, get_group_id(0));"), "get_group_id", "lt_x"},
         {PIXEL("lt_write(b, 0, get_local_id(0));"), "get_local_id", "LT_GROUP_KERNEL"},
