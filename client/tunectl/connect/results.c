@@ -46,7 +46,7 @@ static int text_put_in_file(ResultList *list, ListedResult *item) {
     return 0;
 }
 
-static int result_add(ResultList *list, const json_t *result, ResultText *to_text) {
+int result_list_add(ResultList *list, const json_t *result, ResultText *to_text) {
     const json_t *timing = child_at(result, "timing");
 
     if (list->count == list->capacity) {
@@ -84,6 +84,11 @@ static int items_compare(const void *first, const void *second) {
     return order ? order : (a->arrival > b->arrival) - (a->arrival < b->arrival);
 }
 
+void result_list_sort(ResultList *list) {
+    if (list->count)
+        qsort(list->items, list->count, sizeof *list->items, items_compare);
+}
+
 static void repeats_drop(ResultList *list) {
     size_t kept = 0;
 
@@ -107,11 +112,10 @@ int result_list_fetch(const Daemons *daemons, json_t *filters, const json_t *inv
             TRY(more = daemon_pages_next(daemons->each[i], "ListResults", filters, &page));
             EACH (result, child_at(page, "results"))
                 if (inventory_has(inventory, "model", result, "model"))
-                    TRY(result_add(ret, result, to_text));
+                    TRY(result_list_add(ret, result, to_text));
         }
     }
-    if (ret->count)
-        qsort(ret->items, ret->count, sizeof *ret->items, items_compare);
+    result_list_sort(ret);
     if (!flag_at(filters, "history"))
         repeats_drop(ret);
     return 0;

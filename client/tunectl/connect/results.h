@@ -34,6 +34,10 @@ ResultText result_to_json_text;
 int result_list_fetch(const Daemons *daemons, json_t *filters, const json_t *inventory,
                       ResultText *to_text, ResultList *ret);
 
+/* For results from elsewhere: add them all, and then sort. */
+int result_list_add(ResultList *list, const json_t *result, ResultText *to_text);
+void result_list_sort(ResultList *list);
+
 /* The caller frees either. */
 int result_list_text(const ResultList *list, const ListedResult *item, char **ret);
 int result_list_json(const ResultList *list, const ListedResult *item, json_t **ret);

@@ -51,16 +51,16 @@ size_t changes_count_slower(const json_t *changes, double threshold_percent) {
     return count;
 }
 
-/* The heading for a change worth listing, else "". */
-static Phrase change_heading(const json_t *change, double threshold_percent) {
-    const json_t *before = child_at(change, "before"), *after = child_at(change, "after");
-    Phrase heading = {""};
+bool change_is_listed(const json_t *change, double threshold_percent) {
+    return flag_at(change, "winnerChanged") ||
+           number_at(change, "slowdownPercent") > threshold_percent;
+}
 
-    if (!flag_at(change, "winnerChanged") &&
-        number_at(change, "slowdownPercent") <= threshold_percent)
-        return heading;
-    heading =
+static Phrase change_heading(const json_t *change) {
+    const json_t *before = child_at(change, "before"), *after = child_at(change, "after");
+    Phrase heading =
         phrase("%s, driver %s", text_at(change, "deviceName"), text_at(before, "driverVersion"));
+
     if (!same_at(before, after, "driverVersion"))
         phrase_add(&heading, " -> ", "%s", text_at(after, "driverVersion"));
     return heading;
@@ -94,11 +94,9 @@ void changes_print(const json_t *changes, double threshold_percent) {
     json_t *group;
 
     EACH (change, changes) {
-        Phrase own = change_heading(change, threshold_percent);
-
         changed += flag_at(change, "winnerChanged");
-        if (*own.text)
-            group_append(groups, own.text, change);
+        if (change_is_listed(change, threshold_percent))
+            group_append(groups, change_heading(change).text, change);
     }
     json_object_foreach (groups, heading, group)
         group_print(heading, group, threshold_percent);

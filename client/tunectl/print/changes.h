@@ -14,6 +14,7 @@ void change_compare(json_t *change);
 /* "width 4 -> 8, pitch tight -> odd 128", or "same". */
 Phrase change_describe(const json_t *change);
 
+bool change_is_listed(const json_t *change, double threshold_percent);
 size_t changes_count_slower(const json_t *changes, double threshold_percent);
 
 /* The changed winners and the slow-downs of each device, then their counts. */

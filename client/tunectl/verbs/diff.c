@@ -9,11 +9,15 @@
 
 typedef struct {
     const Arguments *arguments;
-    json_t *groups; /* by result_key(): the results of every driver and source */
+    ResultList results; /* of every driver and source */
 } Side;
 
+static void side_at_exit(Side *side) {
+    result_list_at_exit(&side->results);
+}
+
 static int result_collect(RecordKind kind, json_t *body, void *context) {
-    const Side *side = context;
+    Side *side = context;
     const char *pattern = side->arguments->option[OPTION_PATTERN];
 
     if (kind != RECORD_RESULT ||
@@ -23,9 +27,36 @@ static int result_collect(RecordKind kind, json_t *body, void *context) {
     json_object_del(body, "candidates");
     json_object_del(body, "options");
 
-    CLEANUP(free) char *key = result_key(body);
-    group_append(side->groups, key, body);
+    return result_list_add(&side->results, body, result_to_json_text);
+}
+
+static int side_read(Side *side, const char *path) {
+    TRY(records_each(path, result_collect, side));
+    result_list_sort(&side->results);
     return 0;
+}
+
+/* The results of one model and problem. */
+static int group_load(const ResultList *list, const char *key, json_t **ret) {
+    *ret = json_array();
+    for (size_t i = result_list_find(list, key);
+         i < list->count && strcmp(list->items[i].key, key) == 0; i++) {
+        json_t *result = NULL;
+
+        TRY(result_list_json(list, &list->items[i], &result));
+        json_array_append_new(*ret, result);
+    }
+    return 0;
+}
+
+static bool starts_group(const ResultList *list, size_t i) {
+    return i == 0 || strcmp(list->items[i].key, list->items[i - 1].key) != 0;
+}
+
+static bool list_has(const ResultList *list, const char *key) {
+    size_t i = result_list_find(list, key);
+
+    return i < list->count && strcmp(list->items[i].key, key) == 0;
 }
 
 static bool group_holds(const json_t *group, const json_t *result) {
@@ -63,55 +94,111 @@ static void group_compare(const json_t *before, const json_t *after, json_t *cha
     }
 }
 
-static json_t *missing_new(json_t *groups, const json_t *others) {
-    json_t *missing = json_array(), *group;
-    const char *key;
+/* How many of the list's problems the other has too, or lacks. */
+static double problems_count(const ResultList *list, const ResultList *other, bool shared) {
+    double count = 0;
 
-    json_object_foreach (groups, key, group)
-        if (!json_object_get(others, key))
-            json_array_append(missing, group_latest(group, NULL, NULL));
-    return missing;
+    for (size_t i = 0; i < list->count; i++)
+        count += starts_group(list, i) && list_has(other, list->items[i].key) == shared;
+    return count;
 }
 
-static void missing_print(const json_t *missing, const char *path) {
-    if (json_array_size(missing))
-        print_line(PLAIN, "%s only in %s.",
-                   phrase_count((double)json_array_size(missing), "problem").text, path);
+static void element_print(const json_t *element, size_t index) {
+    fputs(index ? "," : "", stdout);
+    json_dumpf(element, stdout, JSON_OUTPUT);
+}
+
+/* Keeps the changes that are worth a row, or prints them all as JSON. */
+typedef struct {
+    double threshold;
+    bool as_json;
+    size_t count, slower;
+    json_t *listed;
+} Comparison;
+
+static int lists_compare(const ResultList *before, const ResultList *after,
+                         Comparison *comparison) {
+    for (size_t i = 0; i < after->count; i++) {
+        json_auto_t *earlier = NULL, *later = NULL, *changes = json_array();
+
+        if (!starts_group(after, i) || !list_has(before, after->items[i].key))
+            continue;
+        TRY(group_load(before, after->items[i].key, &earlier));
+        TRY(group_load(after, after->items[i].key, &later));
+        group_compare(earlier, later, changes);
+        comparison->slower += changes_count_slower(changes, comparison->threshold);
+        EACH (change, changes) {
+            if (comparison->as_json)
+                element_print(change, comparison->count);
+            else if (change_is_listed(change, comparison->threshold))
+                json_array_append(comparison->listed, change);
+            comparison->count++;
+        }
+    }
+    return 0;
+}
+
+static int missing_print_json(const char *name, const ResultList *list, const ResultList *other) {
+    size_t count = 0;
+
+    printf(",\"%s\":[", name);
+    for (size_t i = 0; i < list->count; i++) {
+        json_auto_t *group = NULL;
+
+        if (!starts_group(list, i) || list_has(other, list->items[i].key))
+            continue;
+        TRY(group_load(list, list->items[i].key, &group));
+        element_print(group_latest(group, NULL, NULL), count++);
+    }
+    putchar(']');
+    return 0;
+}
+
+static int diff_print_json(const ResultList *before, const ResultList *after,
+                           Comparison *comparison) {
+    json_auto_t *head = json_pack("{s:f}", "thresholdPercent", comparison->threshold);
+
+    print_json_start(head);
+    fputs(",\"changes\":[", stdout);
+    TRY(lists_compare(before, after, comparison));
+    printf("],\"slower\":%zu", comparison->slower);
+    TRY(missing_print_json("onlyBefore", before, after));
+    TRY(missing_print_json("onlyAfter", after, before));
+    puts("}");
+    return 0;
+}
+
+static void missing_print(const ResultList *list, const ResultList *other, const char *path) {
+    double count = problems_count(list, other, false);
+
+    if (count > 0)
+        print_line(PLAIN, "%s only in %s.", phrase_count(count, "problem").text, path);
 }
 
 int verb_diff(const Arguments *arguments) {
-    json_auto_t *before = json_object(), *after = json_object(), *changes = json_array();
-    double threshold = DEFAULT_THRESHOLD_PERCENT;
-    const char *key;
-    json_t *group;
+    CLEANUP(side) Side before = {arguments, {0}}, after = {arguments, {0}};
+    json_auto_t *listed = json_array();
+    Comparison comparison = {DEFAULT_THRESHOLD_PERCENT, arguments->option[OPTION_JSON],
+                             .listed = listed};
 
-    TRY(option_percent(arguments, OPTION_THRESHOLD, &threshold));
-    TRY(records_each(arguments->operands[0], result_collect, &(Side){arguments, before}));
-    TRY(records_each(arguments->operands[1], result_collect, &(Side){arguments, after}));
-    json_object_foreach (after, key, group)
-        if (json_object_get(before, key))
-            group_compare(json_object_get(before, key), group, changes);
+    TRY(option_percent(arguments, OPTION_THRESHOLD, &comparison.threshold));
+    TRY(side_read(&before, arguments->operands[0]));
+    TRY(side_read(&after, arguments->operands[1]));
 
     /* A canary that compared nothing must not pass. */
-    if (json_array_size(changes) == 0)
+    if (problems_count(&after.results, &before.results, true) == 0)
         return fail(
             ENOENT, "nothing to compare: no problem%s is in both files for the same device model",
             arguments->option[OPTION_DEVICE] || arguments->option[OPTION_PATTERN] ? " that matches"
                                                                                   : "");
-
-    size_t slower = changes_count_slower(changes, threshold);
-    json_auto_t *outcome =
-        json_pack("{s:f, s:i, s:O, s:o, s:o}", "thresholdPercent", threshold, "slower", (int)slower,
-                  "changes", changes, "onlyBefore", missing_new(before, after), "onlyAfter",
-                  missing_new(after, before));
-    if (arguments->option[OPTION_JSON]) {
-        print_json(outcome);
+    if (comparison.as_json) {
+        TRY(diff_print_json(&before.results, &after.results, &comparison));
     } else {
-        changes_print(changes, threshold);
-        print_line(PLAIN, "Compared %s.",
-                   phrase_count((double)json_array_size(changes), "problem").text);
-        missing_print(child_at(outcome, "onlyBefore"), arguments->operands[0]);
-        missing_print(child_at(outcome, "onlyAfter"), arguments->operands[1]);
+        TRY(lists_compare(&before.results, &after.results, &comparison));
+        changes_print(listed, comparison.threshold);
+        print_line(PLAIN, "Compared %s.", phrase_count((double)comparison.count, "problem").text);
+        missing_print(&before.results, &after.results, arguments->operands[0]);
+        missing_print(&after.results, &before.results, arguments->operands[1]);
     }
-    return slower ? EXIT_SLOWER : 0;
+    return comparison.slower ? EXIT_SLOWER : 0;
 }
