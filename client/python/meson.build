@@ -9,6 +9,7 @@ parts = {
   'tunectl': [tunectl, get_option('bindir')],
   'layouttuned': [layouttuned, get_option('bindir')],
   'layouttune-worker': [worker, get_option('datadir') / 'libexec'],
+  'liblayouttune-layer.so': [layer, get_option('datadir') / 'lib/layouttune'],
 }
 copies = []
 foreach name, part : parts
