@@ -47,8 +47,7 @@ returns the cause, for the calling thread.
 # ENVIRONMENT
 
 *LAYOUTTUNE_SOCKET*
-	The only socket to try. Without it a query goes to the user's daemon, and to
-	the system's unless that answer was measured.
+	The only socket to try.
 
 *LAYOUTTUNE_RECIPE*
 	A recipe's JSON, used instead of asking. It reproduces a bug report.

@@ -13,6 +13,8 @@ tunectl - make OpenCL kernels faster by finding their best memory layout
 # DESCRIPTION
 
 *tunectl* asks *layouttuned*(8) to measure layouts and shows what it found.
+Where no service is installed it starts a private daemon; _admin.md_ in the
+documentation says which daemon each verb reaches.
 
 *run* speeds up the kernels of any OpenCL program, unedited and with the same
 bits. Their gains are against the launch as the program made it.
@@ -188,20 +190,6 @@ is the device's rate when it copies as many bytes.
 
 *-h*, *--help*, *--version*
 	Print help with an example, or the version.
-
-# WHICH DAEMON
-
-Verbs that read results ask your own daemon and then the system's. *tune*,
-*probe* and *workloads --remove* go to the system's daemon if you are root or in
-group *layouttune*, and otherwise to your own. *retune*, *rescan*, *status*,
-*cancel*, *import* and *export* go to the system's where it is installed.
-
-Where no service is installed, *tunectl* runs a private daemon on your own
-database until the last command that shares it has ended, and says so the first
-time. An installed service that is stopped is an error.
-
-*run*, *tune --recording* and *forget* use only your own daemon, and start a
-private one if it is not running.
 
 # ENVIRONMENT
 
