@@ -224,6 +224,25 @@ def test_new_layouts_are_shown_and_reach_scripts_only_on_request(daemon, result,
     assert as_json(daemon, "query", *PROBLEM, "--features", "all")["recipe"]["kernels"][0]["blockY"]
 
 
+@pytest.mark.parametrize(
+    ("pattern", "array", "kernel", "words"),
+    [
+        ("map", {"order": "planar", "channelBlock": 4}, {}, "4 channels lie 16000000 B apart"),
+        ("map", {"swapAxes": True}, {}, "interleaved swapped 32000, 32"),
+        ("column", {}, {"prefetch": 16}, "width 4 ahead 16"),
+    ],
+)
+def test_explain_gives_no_build_options_for_what_the_header_cannot_run(
+    daemon, result, export, pattern, array, kernel, words
+):
+    record = result(pattern, recipe(4, **array))
+    record["result"]["recipe"]["kernels"][0].update(kernel)
+    record["result"]["problem"]["channels"] = 8
+    daemon.tunectl("import", export(record))
+    told = " ".join(daemon.tunectl("explain", pattern).stdout.split())
+    assert words in told and "`tunectl emit`" in told and "-DLT_" not in told
+
+
 def test_a_long_listing_is_whole_and_a_report_says_what_it_leaves_out(daemon, result):
     first, count = result(candidates=None, note="n" * 1000)["result"], 6000
     shapes = [[width, 1000] for width in range(count, 0, -1)]

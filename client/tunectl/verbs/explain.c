@@ -226,6 +226,21 @@ static void axes_print(const json_t *axes) {
     table_print(table);
 }
 
+static void build_options_print(const json_t *answer) {
+    Recipe recipe;
+
+    if (recipe_from_json(child_at(answer, "recipe"), &recipe) == 0 && recipe_features(&recipe)) {
+        putchar('\n');
+        print_line(PLAIN, "  `tunectl emit` prints its code. The macro header cannot run it; "
+                          "`tunectl query --features none` gives the best that it can.");
+        return;
+    }
+    EACH (kernel, child_at(answer, "kernels")) {
+        print_heading(phrase("Build options for %s", text_at(kernel, "name")).text);
+        print_verbatim("%s", text_at(kernel, "buildOptions"));
+    }
+}
+
 static void explanation_print(const json_t *reply, const json_t *ranking, bool all) {
     const json_t *result = child_at(reply, "result"), *answer = child_at(reply, "answer");
     const json_t *problem = child_at(result, "problem");
@@ -245,10 +260,7 @@ static void explanation_print(const json_t *reply, const json_t *ranking, bool a
     candidates_print_left_out(result, describe_recipe, all);
     print_heading("To apply it by hand");
     answer_print_layouts(answer);
-    EACH (kernel, child_at(answer, "kernels")) {
-        print_heading(phrase("Build options for %s", text_at(kernel, "name")).text);
-        print_verbatim("%s", text_at(kernel, "buildOptions"));
-    }
+    build_options_print(answer);
 }
 
 static int kernels_explain(const Arguments *arguments, json_t *kernels) {
