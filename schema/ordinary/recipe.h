@@ -37,8 +37,9 @@ typedef enum {
     BLOCK_MANNER_COUNT
 } BlockManner;
 
-/* Drivers differ in how they convert normalised channels. texel.h has the formulas. */
-#define TEXEL_READ_FORMULAS 2
+/* Drivers differ in how they convert normalised channels. They also differ in what a sampler with
+ * no addressing mode reads outside the image. tuner/rewrite/steps/texel.h has the formulas. */
+#define TEXEL_READ_FORMULAS 4
 #define TEXEL_WRITE_FORMULAS 3
 
 /* Axes are those of the new launch, after `swap_axes`. Neither a block nor a work-group has to

@@ -28,6 +28,7 @@ json_t *variant_to_json(const Variant *variant) {
                              variant->own_local, "offset", u64_list_to_json(variant->offset, 3),
                              "global", u64_list_to_json(variant->global, 3), "local",
                              u64_list_to_json(variant->local, 3));
+    json_object_set_new(json, "sameLocal", json_boolean(variant->same_local));
     set_mask(json, "sameArguments", variant->same_arguments);
     set_mask(json, "unaliased", variant->unaliased);
     return json;
@@ -45,6 +46,7 @@ int variant_from_json(const json_t *json, Variant *ret) {
     snprintf(ret->kernel, sizeof ret->kernel, "%s", kernel);
     TRY(field_string(json, "code", REQUIRED, &ret->code));
     TRY(field_bool(json, "sameGrid", REQUIRED, &ret->same_grid));
+    TRY(field_bool(json, "sameLocal", OPTIONAL, &ret->same_local));
     TRY(field_bool(json, "ownLocal", REQUIRED, &ret->own_local));
     TRY(field_u64_list(json, "offset", REQUIRED, 0, INT64_MAX, 3, ret->offset));
     TRY(field_u64_list(json, "global", REQUIRED, 0, INT64_MAX, 3, ret->global));
@@ -81,7 +83,7 @@ static bool grid_fits(const Variant *variant, const KernelLaunch *made_for,
         if (variant->same_grid && (launch->global[axis] != made_for->global[axis] ||
                                    launch->offset[axis] != made_for->offset[axis]))
             return false;
-        if (variant->same_grid && variant->own_local &&
+        if ((variant->same_local || (variant->same_grid && variant->own_local)) &&
             launch->local[axis] != made_for->local[axis])
             return false;
         if (!variant->same_grid && variant->local[axis] &&

@@ -31,7 +31,8 @@ typedef struct {
     char kernel[VARIANT_NAME_SIZE];
     const char *code; /* borrowed from the JSON; begins with a comment on its launch and layouts */
 
-    bool same_grid; /* needs the same dimensions, offset and global size */
+    bool same_grid;  /* needs the same dimensions, offset and global size */
+    bool same_local; /* needs the same local size */
     uint64_t
         same_arguments; /* bit i: the same value, sampler, buffer size, or format and extents */
     uint64_t unaliased; /* bit i: that memory shares no byte with another argument */

@@ -1,0 +1,269 @@
+/* Runs libclang over preprocessed tokens, and takes one kernel out of the program. */
+#include "tuner/rewrite/parse/standard.h"
+#include "tuner/rewrite/parse/unit.h"
+
+#define FILE_NAME "program.cl"
+
+/* Generated code calls these. */
+static const char *const reserved[] = {"min", "max", "clamp", "floor", "get_global_id"};
+
+/* Kept until the program ends. */
+static CXIndex clang_index;
+static CXTranslationUnit translation;
+
+static bool sets_contraction(const Token *token) {
+    return token->kind == TOKEN_PRAGMA && strstr(token->text, "FP_CONTRACT");
+}
+
+/* They change neither values nor layouts. */
+static bool is_harmless_pragma(const Token *token) {
+    return !sets_contraction(token) && !starts_with(token->text, "STDC") &&
+           !starts_with(token->text, "clang fp") && !starts_with(token->text, "float_control") &&
+           !starts_with(token->text, "OPENCL SELECT_ROUNDING_MODE");
+}
+
+static const char *text_for_parser(Unit *unit) {
+    Text text = {0};
+
+    text_printf(&text, "%s", standard_declarations());
+    unit->offsets = allocate((unit->tokens.count + 1) * sizeof *unit->offsets);
+    for (size_t i = 0; i < unit->tokens.count; i++) {
+        const Token *token = &unit->tokens.items[i];
+        const char *standard = token->kind == TOKEN_NAME ? standard_macro(token->text) : NULL;
+        unit->offsets[i] = text.size;
+        if (token->kind != TOKEN_PRAGMA)
+            text_printf(&text, "%s%s", standard ? standard : token->text,
+                        token_is(token, ";") ? "\n" : " ");
+        else
+            text_printf(&text, "\n#pragma %s\n",
+                        starts_with(token->text, "pack") ? token->text : "");
+    }
+    return text_keep(&text);
+}
+
+static void clang_run(Unit *unit, Words options, bool has_double) {
+    static const char *const fixed[] = {"-xcl",
+                                        "--target=spir64",
+                                        "-cl-std=CL1.2",
+                                        "-cl-no-stdinc",
+                                        "-nostdinc",
+                                        "-undef",
+                                        "-Xclang",
+                                        "-fdeclare-opencl-builtins",
+                                        "-Wno-everything",
+                                        "-Werror=implicit-function-declaration",
+                                        "-ferror-limit=0",
+                                        "-fno-spell-checking"};
+    const char *text = text_for_parser(unit);
+    struct CXUnsavedFile file = {FILE_NAME, text, strlen(text)};
+    Words arguments = {0};
+
+    for (size_t i = 0; i < COUNT_OF(fixed); i++)
+        APPEND(arguments, fixed[i]);
+    EACH (option, options) {
+        if (is_among(*option, "-cl-std=CL2.0 -cl-std=CL3.0 -cl-single-precision-constant"))
+            APPEND(arguments, *option);
+        /* Clang's header would define these, and its builtins depend on them. */
+        if (is_among(*option, "-cl-std=CL2.0 -cl-std=CL3.0")) {
+            APPEND(arguments, "-D__opencl_c_generic_address_space=1");
+            APPEND(arguments, "-D__opencl_c_work_group_collective_functions=1");
+            APPEND(arguments, "-D__opencl_c_read_write_images=1");
+            APPEND(arguments, "-D__opencl_c_atomic_order_seq_cst=1");
+            APPEND(arguments, "-D__opencl_c_atomic_scope_device=1");
+        }
+    }
+    APPEND(arguments, "-D__opencl_c_named_address_space_builtins=1");
+    APPEND(arguments, "-D__opencl_subgroup_builtins=1");
+    if (!has_double) {
+        APPEND(arguments, "-Xclang");
+        APPEND(arguments, "-cl-ext=-cl_khr_fp64,-__opencl_c_fp64");
+    }
+    clang_index = clang_createIndex(0, 0);
+    if (clang_parseTranslationUnit2(clang_index, FILE_NAME, arguments.items, (int)arguments.count,
+                                    &file, 1, CXTranslationUnit_KeepGoing,
+                                    &translation) != CXError_Success)
+        refuse("the parser crashed on this source");
+}
+
+static void sections_find(Unit *unit) {
+    const char *contraction = NULL;
+
+    for (size_t start = 0, end; start < unit->tokens.count; start = end) {
+        end = start + tokens_declaration(unit->tokens, start);
+        if (sets_contraction(&unit->tokens.items[start]))
+            contraction = unit->tokens.items[start].text;
+        APPEND(unit->sections, (Section){start, end, NULL, clang_getNullCursor(), contraction});
+    }
+    unit->section_of = allocate(unit->tokens.count * sizeof(Section *));
+    EACH (section, unit->sections)
+        for (size_t i = section->start; i < section->end; i++)
+            unit->section_of[i] = section;
+}
+
+/* An error counts only if the kernel needs the function that it is in. */
+static void errors_assign(Unit *unit) {
+    for (unsigned i = 0; i < clang_getNumDiagnostics(translation); i++) {
+        CXDiagnostic diagnostic = clang_getDiagnostic(translation, i);
+        size_t token = unit_token_at(unit, clang_getDiagnosticLocation(diagnostic));
+        Section *section = unit->section_of[token];
+        if (clang_getDiagnosticSeverity(diagnostic) >= CXDiagnostic_Error && !section->error)
+            section->error = format("the source does not parse at %s: %s",
+                                    place_text(unit->tokens.items[token].place),
+                                    string_take(clang_getDiagnosticSpelling(diagnostic)));
+        clang_disposeDiagnostic(diagnostic);
+    }
+}
+
+static void name_take(json_t *taken, const char *name, bool defined) {
+    if (defined || !json_object_get(taken, name))
+        json_object_set_new(taken, name, json_boolean(defined));
+}
+
+/* Returns the section that defines the kernel. */
+static const Section *functions_find(Unit *unit, const char *name, json_t *taken) {
+    Cursors all = cursor_kids(clang_getTranslationUnitCursor(translation));
+    const Section *found = NULL;
+
+    EACH (cursor, all) {
+        if (!unit_declares(unit, *cursor))
+            continue;
+        CXCursor definition = cursor->kind == CXCursor_FunctionDecl
+                                  ? clang_getCursorDefinition(*cursor)
+                                  : clang_getNullCursor();
+        Section *section = unit->section_of[unit_token_at(unit, clang_getCursorLocation(*cursor))];
+        if (cursor->kind == CXCursor_TypedefDecl || cursor->kind == CXCursor_VarDecl)
+            name_take(taken, cursor_name(*cursor), true);
+        if (clang_Cursor_isNull(definition))
+            continue;
+        section->function = definition;
+        if (clang_isCursorDefinition(*cursor) && equal(cursor_name(*cursor), name))
+            found = section;
+    }
+    EACH (section, unit->sections)
+        if (section->error && (!found || clang_Cursor_isNull(section->function)))
+            refuse("%s", section->error);
+    if (!found)
+        refuse("the source has no kernel `%s`", name);
+    return found;
+}
+
+/* The FP_CONTRACT pragma that holds for all of a function. */
+static const char *contraction_of(const Unit *unit, const Section *section) {
+    const char *pragma = section->contraction;
+    unsigned braces = 0;
+
+    for (size_t i = section->start; i < section->end; i++) {
+        const Token *token = &unit->tokens.items[i];
+        braces += token_is(token, "{");
+        if (token->kind != TOKEN_PRAGMA || is_harmless_pragma(token))
+            continue;
+        if (!sets_contraction(token) || braces != 1 || !token_is(token - 1, "{"))
+            refuse("the #pragma at %s cannot be followed", place_text(token->place));
+        pragma = token->text;
+    }
+    return pragma ? pragma : "";
+}
+
+static void section_print(const Unit *unit, const Section *section, Text *out) {
+    int depth = 0;
+
+    for (size_t i = section->start; i < section->end; i++) {
+        const Token *token = &unit->tokens.items[i],
+                    *before = i > section->start ? token - 1 : NULL;
+        depth -= token_is(token, "}");
+        if (before && (token->place.line != before->place.line || token->kind == TOKEN_PRAGMA ||
+                       before->kind == TOKEN_PRAGMA))
+            text_printf(out, "\n%*s", 4 * depth, "");
+        else if (before && (token->after_space || token->origins || before->origins ||
+                            before->next == NULL || before->next->text != token->text))
+            text_printf(out, " ");
+        text_printf(out, "%s%s", token->kind == TOKEN_PRAGMA ? "#pragma " : "", token->text);
+        depth += token_is(token, "{");
+    }
+    text_printf(out, "\n");
+}
+
+/* All but the functions that are inlined or not needed. */
+static const char *common_print(Unit *unit, const Section *own, json_t *taken) {
+    const char *contraction = contraction_of(unit, own);
+    Text text = {0};
+
+    EACH (section, unit->sections) {
+        const Token *first = &unit->tokens.items[section->start];
+        bool is_function = !clang_Cursor_isNull(section->function);
+        const Function *function = is_function ? unit_recall(unit, section->function) : NULL;
+        if (first->kind == TOKEN_PRAGMA && !is_harmless_pragma(first) && !sets_contraction(first))
+            refuse("the #pragma at %s cannot be followed", place_text(first->place));
+        if (function && function->inlined && token_is(&unit->tokens.items[section->end - 1], "}") &&
+            !equal(contraction_of(unit, section), contraction))
+            refuse("`%s` has another FP_CONTRACT than the kernel", function->name);
+        if (function && !function->inlined)
+            name_take(taken, function->name, true);
+        if (function ? !function->inlined : !is_function && !token_is(first, ";"))
+            section_print(unit, section, &text);
+        for (size_t i = section->start; function && i < section->end; i++)
+            if (starts_with(unit->tokens.items[i].text, "OPENCL EXTENSION"))
+                text_printf(&text, "#pragma %s\n", unit->tokens.items[i].text);
+    }
+    text_printf(&text, "%s", text_keep(&unit->local_records));
+    if (*contraction)
+        text_printf(&text, "#pragma %s\n", contraction);
+    return text_keep(&text);
+}
+
+/* They may be on an earlier declaration. */
+static const char *group_attributes(const Unit *unit, const Section *own) {
+    Text text = {0};
+
+    EACH (section, unit->sections) {
+        if (clang_Cursor_isNull(section->function) ||
+            section->function.data[0] != own->function.data[0])
+            continue;
+        for (size_t i = section->start; i < section->end; i++) {
+            const Token *token = &unit->tokens.items[i];
+            size_t length = 2;
+            if (token->kind != TOKEN_NAME || !strstr(token->text, "reqd_") ||
+                !strstr(token->text, "_group_size") || !token_is(token + 1, "("))
+                continue;
+            for (int depth = 1; depth > 0 && i + length < section->end; length++)
+                depth += token_is(token + length, "(") - token_is(token + length, ")");
+            text_printf(&text, "__attribute__((%s)) ", tokens_spell(token, length));
+        }
+    }
+    return text_keep(&text);
+}
+
+/* A variable of an inlined helper must not hide what its caller calls. */
+static void called_names_take(const Unit *unit, json_t *taken) {
+    for (size_t i = 0; i < COUNT_OF(reserved); i++)
+        name_take(taken, reserved[i], false);
+    for (size_t i = 0; i + 1 < unit->tokens.count; i++)
+        if (unit->tokens.items[i].kind == TOKEN_NAME && token_is(&unit->tokens.items[i + 1], "("))
+            name_take(taken, unit->tokens.items[i].text, false);
+}
+
+Kernel kernel_parse(Preprocessed source, const char *name, bool has_double) {
+    static json_t *taken;
+    Unit *unit = NEW(Unit, .tokens = source.tokens, .shared = BLOCK(NULL));
+
+    if (!source.tokens.count)
+        refuse("the source has no kernel `%s`", name);
+    taken = json_object();
+    clang_run(unit, source.options, has_double);
+    sections_find(unit);
+    errors_assign(unit);
+    const Section *section = functions_find(unit, name, taken);
+    Function *function = import_function(unit, section->function);
+    function->inlined = true;
+    called_names_take(unit, taken);
+    return (Kernel){
+        .name = name,
+        .parameters = function->parameters,
+        .shared = unit->shared,
+        .body = function->body,
+        .attributes = group_attributes(unit, section),
+        .place = source.tokens.items[section->start].place,
+        .common = common_print(unit, section, taken),
+        .taken = taken,
+    };
+}

@@ -1,0 +1,79 @@
+/* Applies a recipe: the steps, in their order. */
+#include "tuner/rewrite/steps/draft.h"
+
+#include <stdio.h>
+
+Draft *draft_new(const Subject *subject, const OrdinaryRecipe *recipe) {
+    Draft *draft = NEW(Draft, subject->launch, &subject->analysis, recipe, subject->kernel,
+                       .variant.own_local = true, .preamble = BLOCK(NULL));
+
+    tree_survey(subject->kernel.body);
+    draft->kernel.parameters = (Variables){0};
+    EACH (parameter, subject->kernel.parameters) {
+        (*parameter)->copy = variable_new((*parameter)->name, (*parameter)->type);
+        APPEND(draft->kernel.parameters, (*parameter)->copy);
+    }
+    draft->kernel.body = tree_copy(subject->kernel.body);
+    return draft;
+}
+
+static void axes_check(const Draft *draft) {
+    const OrdinaryRecipe *recipe = draft->recipe;
+
+    for (unsigned axis = draft->launch->dimensions; axis < 3; axis++)
+        if (recipe->local[axis] > 1 || recipe->block[axis] > 1 || (recipe->swap_axes && axis == 1))
+            refuse("the launch has no axis %u", axis);
+}
+
+static bool group_divides_grid(const Draft *draft) {
+    for (unsigned axis = 0; axis < 3; axis++)
+        if (draft->launch->global[axis] % MAX(draft->recipe->local[axis], 1))
+            return false;
+    return true;
+}
+
+/* Lanes of floats get variables of their own only where that may pay. */
+static bool splits_floats(const Draft *draft) {
+    bool splits =
+        ordinary_recipe_has_block(draft->recipe) && draft->recipe->manner != BLOCK_UNROLLED;
+
+    for (unsigned i = 0; i < draft->kernel.parameters.count; i++)
+        splits |= draft->recipe->layouts[i].kind == LAYOUT_BUFFER;
+    return splits;
+}
+
+Variant variant_make(const Subject *subject, const OrdinaryRecipe *recipe, const char *name) {
+    Draft *draft = draft_new(subject, recipe);
+    bool reshaped = ordinary_recipe_has_block(recipe) || recipe->swap_axes;
+
+    axes_check(draft);
+    if (reshaped || recipe->local[0])
+        group_release(draft);
+    for (unsigned axis = 0; axis < 3 && recipe->local[0]; axis++)
+        draft->variant.local[axis] = MAX(recipe->local[axis], 1);
+    constants_apply(draft);
+    layouts_prepare(draft);
+    storage_apply(draft);
+    restrict_apply(draft);
+    if (reshaped || recipe->fixed_grid || !group_divides_grid(draft) || draft->variant.same_local)
+        grid_fix(draft);
+    vectors_split(draft->kernel.body, !splits_floats(draft));
+    if (draft->variant.same_grid) {
+        block_apply(draft);
+    } else {
+        Simplifier how = block_simplifier(recipe);
+        how.on_access = layout_access;
+        how.context = draft;
+        simplify(draft->kernel.body, &how);
+    }
+    accesses_lower(draft->kernel.body);
+    prune(draft->kernel.body);
+    layouts_finish(draft);
+
+    if (strlen(name) >= sizeof draft->variant.kernel)
+        refuse("the kernel's name is too long");
+    snprintf(draft->variant.kernel, sizeof draft->variant.kernel, "%s", name);
+    draft->kernel.name = name;
+    draft->variant.code = format("\n%s%s", draft_comment(draft), kernel_print(&draft->kernel));
+    return draft->variant;
+}

@@ -1,0 +1,23 @@
+/* Follows the values of integers through a kernel. It settles the tests that ranges decide, and
+ * unrolls short loops. Floating-point expressions stay as they are written. */
+#pragma once
+
+#include "tuner/rewrite/values/form.h"
+
+typedef struct Simplifier {
+    /* A loop is unrolled if it has this many turns at most, and leaves no loop and this many nodes.
+     */
+    unsigned unroll_turns;
+    size_t unroll_nodes;
+
+    /* May be NULL. Gives what stands for an access. `offset` is NULL if it has effects. */
+    Node *(*on_access)(const struct Simplifier *simplifier, Node *access, const Form *offset);
+    void *context;
+
+    /* For on_access: the loops around it, and the counter of the innermost, or NULL. */
+    unsigned depth;
+    const Atom *counter;
+    Wide step;
+} Simplifier;
+
+void simplify(Node *body, const Simplifier *how);
