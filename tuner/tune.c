@@ -1,5 +1,6 @@
 #include "tuner/tune.h"
 
+#include "client/generate/generate.h"
 #include "tuner/measure/noise.h"
 #include "tuner/search/finals.h"
 
@@ -100,7 +101,9 @@ static int result_make(const Request *request, Search *search, const Decision *d
         result_timing_to_json(&decision->timing), "effort", effort_names.names[request->effort],
         "tuningMs", (json_int_t)((now_ns() - request->started_ns) / MILLISECOND), "options",
         options_to_json(decision), "candidates", candidates_to_json(&search->candidates));
-    if (json_object_update_new(result, fields) < 0)
+    if (json_object_update_new(result, fields) < 0 ||
+        (plan.recipe.n_kernels > 0 &&
+         json_object_set_new(result, "generator", json_integer(GENERATOR_VERSION)) < 0))
         return fail_memory();
     *ret = TAKE(result);
     return 0;

@@ -53,9 +53,10 @@ static const Verb verbs[] = {
      "ranks the fastest of the stored candidates, says what each choice contributed and why any "
      "was left out, and ends with the strides and build options.",
      "explain --pattern stencil --type u8 --channels 3 --shape 1920x1080"},
-    {"emit", verb_emit, 0, 1, 1, "NAME", "Print the winner's OpenCL C",
-     "A comment gives the launch and the layouts that it needs, so that you can adopt it for good.",
-     "emit blur > blur.cl"},
+    {"emit", verb_emit, TAKES_PROBLEM, 0, 1, "NAME | --shape WxH", "Print the winner's OpenCL C",
+     "A comment gives the launch and the layouts that it needs, so that you can adopt it for good. "
+     "A problem that is not measured gets the default's.",
+     "emit --kernel blur.cl --type u8x3 --shape 1920x1080 > tuned.cl"},
     {"probe", verb_probe, TAKES(STORED), 0, 0, "", "Measure and draw a device's bandwidth curves",
      "They are against start offset, stride, vector width, pitch and working-set size.",
      "probe --device nvidia"},

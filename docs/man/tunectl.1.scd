@@ -70,6 +70,10 @@ is the device's rate when it copies as many bytes.
 *emit* _name_
 	Print the rewritten kernel, with the launch and the layouts that it needs.
 
+*emit* _problem_
+	Print the problem's kernels as plain OpenCL C, in the winner's recipe or else
+	the default, after a comment on how to launch them.
+
 *explain* _problem_ [*--all*]
 	Rank the stored candidates, say what each axis contributed and why any
 	candidate was left out, and print the strides and build options. Without

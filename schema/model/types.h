@@ -59,6 +59,11 @@ static inline bool type_is_float(ElementType type) {
     return element_types[type].kind == NUMBER_FLOAT;
 }
 
+/* What a kernel adds a few values up in: lt_wide. */
+static inline ElementType type_widened(ElementType type) {
+    return type == TYPE_I8 || type == TYPE_I16 ? TYPE_I32 : element_types[type].total;
+}
+
 /* A total is kept with atomics, which take 32 or 64 bits. */
 static inline bool type_holds_totals(ElementType type) {
     return type_bytes(type) >= 4;

@@ -16,17 +16,29 @@ static uint64_t kernel_last_position(const Plan *plan, unsigned kernel) {
     return last;
 }
 
-bool plan_needs_wide_index(const Plan *plan) {
+static bool plan_needs_wide_index(const Plan *plan) {
     /* Leaves room for a launch that is rounded up to whole groups. */
     const uint64_t most = INT32_MAX - (UINT64_C(1) << 26);
 
     for (unsigned i = 0; i < plan->workload->n_arrays; i++)
-        if (plan->layouts[i].size_bytes > most)
+        if (plan->layouts[i].offset_bytes + plan->layouts[i].size_bytes > most)
             return true;
     for (unsigned k = 0; k < plan->workload->n_kernels; k++)
         if (kernel_last_position(plan, k) > most)
             return true;
     return false;
+}
+
+/* Generated code adds offsets of up to 2^30 to positions, and doubles an extent for a border. */
+static bool has_long_axis(const Plan *plan) {
+    uint64_t longest = 0;
+
+    for (unsigned k = 0; k < plan->workload->n_kernels; k++)
+        longest = MAX(longest, kernel_last_position(plan, k));
+    for (unsigned i = 0; i < plan->workload->n_arrays; i++)
+        for (unsigned axis = 0; axis < MAX_RANK; axis++)
+            longest = MAX(longest, plan->layouts[i].format.shape.extent[axis]);
+    return longest > 1 << 29;
 }
 
 bool parameter_uses_buffer(const Parameter *parameter, const ArrayRecipe *recipe) {
@@ -64,6 +76,25 @@ static bool parameter_follows(const Plan *plan, unsigned kernel, const Parameter
            memcmp(domain.extent, points.extent, sizeof domain.extent) == 0;
 }
 
+static void array_code_place(const Layout *layout, ArrayCode *code) {
+    const ArrayRecipe *recipe = &layout->recipe;
+    const unsigned element = type_bytes(code->type);
+
+    code->group = code->order == ORDER_PLANAR ? MAX(recipe->channel_block, 1) : code->channels;
+    code->step = code->order == ORDER_PADDED ? 4 : code->group;
+    code->run_axis = recipe->swap_axes ? AXIS_Y : AXIS_X;
+    code->tile[AXIS_X] = recipe->tile_width;
+    code->tile[AXIS_Y] = recipe->tile_height;
+    code->alignment = MIN((code->step & -code->step) * element, 16);
+    code->foreign = layout->foreign;
+    if (layout->foreign)
+        code->alignment = element;
+    if (!layout_rows_follow_recipe(layout)) {
+        code->group = code->step = 1;
+        code->run_axis = NO_RUNS;
+    }
+}
+
 static ArrayCode array_code(const Plan *plan, unsigned kernel, unsigned array) {
     const Parameter *parameter = find_parameter(&plan->workload->kernels[kernel], array);
     const Layout *layout = &plan->layouts[array];
@@ -76,22 +107,70 @@ static ArrayCode array_code(const Plan *plan, unsigned kernel, unsigned array) {
     code.memory = parameter_memory(parameter, layout);
     code.order = code.channels > 1 ? layout->recipe.order : ORDER_INTERLEAVED;
     code.follows = parameter_follows(plan, kernel, parameter);
+    array_code_place(layout, &code);
+    for (unsigned axis = 0; axis < code.rank; axis++)
+        if (border_is_periodic(plan->workload->arrays[array].border) &&
+            layout->format.shape.extent[axis] > 1)
+            code.margins[axis] =
+                (unsigned)power_of_two_below(MIN(layout->format.shape.extent[axis] - 1, 64));
     if (code.memory != MEMORY_BUFFER) {
+        code.texels = layout->image.texels;
         code.packed = layout->recipe.packed_texels;
         code.read_write = layout->recipe.handoff == HANDOFF_READ_WRITE;
     }
     return code;
 }
 
+static ElementType state_type(const Plan *plan, const Additive *additive) {
+    return additive->array < 0 ? additive->type
+                               : type_widened(plan->layouts[additive->array].format.type);
+}
+
+static unsigned state_parts(const Plan *plan, const Additive *additive) {
+    return additive->per_channel ? plan->layouts[additive->array].format.channels : 1;
+}
+
+/* Floats are then added in another order, which only a float output with a tolerance allows. */
+bool plan_may_split(const Plan *plan, const Kernel *kernel) {
+    const Additive *additive = &kernel->additive;
+    bool adds_reals = additive->may_be_real, tolerant = plan->workload->relative_tolerance > 0;
+
+    for (unsigned i = 0; i < plan->workload->n_arrays; i++) {
+        const bool real = type_is_float(plan->layouts[i].format.type);
+
+        adds_reals |= real && additive->real_if >> i & 1;
+        tolerant &= real || !plan->workload->arrays[i].written;
+    }
+    return additive->holds && (type_is_float(state_type(plan, additive)) ? tolerant : !adds_reals);
+}
+
+void plan_work_group(const Plan *plan, unsigned kernel, uint64_t ret[3]) {
+    const KernelRecipe *recipe = &plan->recipe.kernels[kernel];
+
+    for (unsigned axis = 0; axis < 3; axis++)
+        ret[axis] = recipe->work_group[axis];
+    ret[plan->workload->kernels[kernel].form == FORM_COLUMN] *= MAX(recipe->split, 1);
+}
+
 KernelCode plan_kernel_code(const Plan *plan, unsigned kernel) {
     const KernelRecipe *recipe = &plan->recipe.kernels[kernel];
-    KernelCode code = {.kernel = kernel,
-                       .width = recipe->vector_width,
-                       .loop = recipe->lanes == LANES_LOOP,
-                       .wide = plan_needs_wide_index(plan),
-                       .axes = plan_domain(plan, kernel).rank,
-                       .tiled = recipe->tile.used,
-                       .tile_order = recipe->tile.used ? recipe->tile.order : ORDER_INTERLEAVED};
+    KernelCode code = {
+        .kernel = kernel,
+        .block = {recipe->vector_width, MAX(recipe->block_y, 1), MAX(recipe->block_z, 1)},
+        .loop = recipe->lanes == LANES_LOOP,
+        .wide = plan_needs_wide_index(plan) || has_long_axis(plan),
+        .axes = plan_domain(plan, kernel).rank,
+        .tiled = recipe->tile.used,
+        .tile_order = recipe->tile.used ? recipe->tile.order : ORDER_INTERLEAVED,
+        .region = plan->region.used,
+        .prefetch = recipe->prefetch,
+        .split = MAX(recipe->split, 1),
+        .copies = recipe->copies};
+
+    if (code.split > 1) {
+        code.state_type = state_type(plan, &plan->workload->kernels[kernel].additive);
+        code.state_parts = state_parts(plan, &plan->workload->kernels[kernel].additive);
+    }
 
     for (unsigned array = 0; array < plan->workload->n_arrays; array++)
         code.arrays[array] = array_code(plan, kernel, array);
@@ -118,12 +197,22 @@ static void print_array(Text *out, const char *name, const ArrayCode *array) {
         text_append(out, " -DLT_", name, array->read_write ? "_READ_WRITE=1" : "_READ_WRITE=0");
 }
 
+static bool plan_suits_header(const Plan *plan) {
+    for (unsigned i = 0; i < plan->workload->n_arrays; i++)
+        if (plan->layouts[i].format.type >= HEADER_TYPE_COUNT ||
+            array_recipe_features(&plan->layouts[i].recipe))
+            return false;
+    return workload_suits_header(plan->workload);
+}
+
 char *plan_build_options(const Plan *plan, unsigned kernel) {
     const KernelCode code = plan_kernel_code(plan, kernel);
     Text *out = &(Text){0};
 
-    text_printf(out, "-DLT_WIDTH=%u -DLT_LOOP=%u -DLT_INDEX=%s -DLT_AXES=%u", code.width, code.loop,
-                code.wide ? "long" : "int", code.axes);
+    if (!plan_suits_header(plan))
+        return strdup("");
+    text_printf(out, "-DLT_WIDTH=%u -DLT_LOOP=%u -DLT_INDEX=%s -DLT_AXES=%u", code.block[AXIS_X],
+                code.loop, plan_needs_wide_index(plan) ? "long" : "int", code.axes);
     text_printf(out, " -DLT_TILED=%u -DLT_TILING=lt_%s", code.tiled,
                 order_names.names[code.tile_order]);
     for (unsigned array = 0; array < plan->workload->n_arrays; array++)
@@ -155,13 +244,22 @@ TileSize plan_tile_size(const Plan *plan, unsigned kernel) {
 
 uint64_t plan_local_bytes(const Plan *plan, unsigned kernel) {
     const Kernel *declared = &plan->workload->kernels[kernel];
-    const unsigned *group = plan->recipe.kernels[kernel].work_group;
-    uint64_t bytes = round_up(plan_tile_size(plan, kernel).size_bytes, 8);
+    const KernelRecipe *recipe = &plan->recipe.kernels[kernel];
+    uint64_t bytes = round_up(plan_tile_size(plan, kernel).size_bytes, 8), group[3];
 
+    plan_work_group(plan, kernel, group);
+    const uint64_t items = group[0] * group[1] * group[2];
+    if (recipe->split)
+        bytes += items * state_parts(plan, &declared->additive) *
+                 type_bytes(state_type(plan, &declared->additive)) *
+                 (declared->form == FORM_COLUMN ? recipe->vector_width : 1);
     for (unsigned i = 0; i < declared->n_parameters; i++)
         if (declared->parameters[i].kind == PARAMETER_SUM) {
-            const Format *total = &plan->layouts[declared->parameters[i].index].format;
-            bytes += round_up((uint64_t)group[0] * group[1] * format_packed_bytes(total), 8);
+            const unsigned array = declared->parameters[i].index;
+            const uint64_t copies =
+                array_is_accumulator(&plan->workload->arrays[array]) ? recipe->copies : items;
+
+            bytes += round_up(copies * format_packed_bytes(&plan->layouts[array].format), 8);
         }
     return bytes;
 }

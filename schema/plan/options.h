@@ -13,7 +13,10 @@ typedef enum {
 
 const char *memory_name(Memory memory);
 
-/* An array that the kernel does not use has its format here, and is otherwise plain. */
+/* The `run_axis` of an array in which no two pixels are known to lie side by side. */
+#define NO_RUNS MAX_RANK
+
+/* An array that the kernel does not use has only its format here. */
 typedef struct {
     ElementType type;
     unsigned channels, rank;
@@ -21,6 +24,15 @@ typedef struct {
     Order order;
     unsigned follows; /* it has a block for every point of the domain, so vectors line up with it */
     unsigned packed, read_write;
+    Texels texels;
+
+    /* What of its index map does not depend on its size: */
+    unsigned group, step; /* channels that lie side by side, and elements from pixel to pixel */
+    unsigned run_axis;    /* along which that holds */
+    unsigned tile[2];
+    unsigned alignment;         /* of every pixel, in bytes, up to 16 */
+    unsigned foreign;           /* it starts at an offset */
+    unsigned margins[MAX_RANK]; /* with a periodic border: less than each extent */
 } ArrayCode;
 
 /* All that one kernel's code takes from a plan; sizes, strides and work-groups are arguments.
@@ -28,20 +40,35 @@ typedef struct {
  * hashed. */
 typedef struct {
     unsigned kernel;
-    unsigned width, loop, wide, axes, tiled;
+    unsigned block[3]; /* pixels for each work-item or turn of a loop: the width, rows and slices */
+    unsigned loop, wide, axes, tiled, region;
     Order tile_order;
+    unsigned prefetch, split, copies;
+    ElementType state_type; /* with a split, a state is so many of these */
+    unsigned state_parts;
     ArrayCode arrays[MAX_ARRAYS];
 } KernelCode;
+
+static inline bool array_code_has_more_strides(const ArrayCode *code) {
+    return code->foreign || code->tile[AXIS_X] || code->run_axis != AXIS_X;
+}
+
+static inline bool kernel_code_has_scratch(const KernelCode *code, const Kernel *kernel) {
+    return code->tiled || code->split > 1 || kernel->form == FORM_SUM;
+}
 
 KernelCode plan_kernel_code(const Plan *plan, unsigned kernel);
 bool kernel_code_equal(const KernelCode *a, const KernelCode *b);
 
-/* The same as "-DNAME=value ..." options for the macro header. The caller frees the string. NULL if
- * out of memory. */
+/* The same as "-DNAME=value ..." options for the macro header, which are empty if that cannot run
+ * the workload or its layouts. The caller frees the string. NULL if out of memory. */
 char *plan_build_options(const Plan *plan, unsigned kernel);
 
-/* Whether coordinates and offsets need 64 bits. */
-bool plan_needs_wide_index(const Plan *plan);
+/* Whether work-items may share that kernel's walks without changing its result. */
+bool plan_may_split(const Plan *plan, const Kernel *kernel);
+
+/* The recipe's work-group, times its split. */
+void plan_work_group(const Plan *plan, unsigned kernel, uint64_t ret[3]);
 
 /* Whether a kernel is handed the array's buffer rather than its image. */
 bool parameter_uses_buffer(const Parameter *parameter, const ArrayRecipe *recipe);
@@ -52,7 +79,7 @@ typedef struct {
 
 TileSize plan_tile_size(const Plan *plan, unsigned kernel);
 
-/* Local memory for the kernel's tile or sums. */
+/* Local memory for the kernel's tile, totals or split. */
 uint64_t plan_local_bytes(const Plan *plan, unsigned kernel);
 
 /* The points at which the kernel's body runs. */

@@ -1,5 +1,5 @@
 /* Whether a recipe has a meaning. */
-#include "schema/plan/plan.h"
+#include "schema/plan/options.h"
 
 #include <string.h>
 
@@ -34,9 +34,14 @@ static int tile_check(const Plan *plan, const Kernel *kernel, const TileRecipe *
     return 0;
 }
 
-static int write_check(const Kernel *kernel, unsigned width, const Parameter *parameter,
-                       const ArrayRecipe *array) {
-    if (parameter->kind == PARAMETER_SUM && !array_recipe_equal(array, &(ArrayRecipe){0}))
+static int write_check(const Plan *plan, const Kernel *kernel, unsigned width,
+                       const Parameter *parameter) {
+    const Layout *layout = &plan->layouts[parameter->index];
+    const ArrayRecipe *array = &plan->recipe.arrays[parameter->index];
+
+    if (parameter->kind == PARAMETER_SUM &&
+        (!array_recipe_equal(array, &(ArrayRecipe){0}) ||
+         layout->size_bytes != format_packed_bytes(&layout->format)))
         return fail(EINVAL, "a total is always a tight, interleaved buffer");
     if (parameter->kind == PARAMETER_INOUT && array->packed_texels)
         return fail(EINVAL, "packed texels cannot be updated in place");
@@ -52,17 +57,28 @@ static int write_check(const Kernel *kernel, unsigned width, const Parameter *pa
 }
 
 /* The fields that only generated kernels have. */
-static int generated_check(const Kernel *kernel, const KernelRecipe *recipe, unsigned rank) {
-    bool walks = kernel->form == FORM_ROW || kernel->form == FORM_COLUMN;
+static int generated_check(const Plan *plan, const Kernel *kernel, const KernelRecipe *recipe,
+                           unsigned rank) {
+    const bool walks = kernel_walks(kernel);
 
     if ((recipe->block_y || recipe->block_z) &&
         (walks || kernel->form == FORM_GROUP || kernel->fixed_work_group[0] || recipe->tile.used))
         return fail(EINVAL, "blockY and blockZ need a pixel or sum kernel with no tile and no "
                             "fixed work-group");
+    if ((recipe->block_y || recipe->block_z) && kernel->counts_work_items)
+        return fail(EINVAL, "blockY and blockZ would change what get_global_id counts");
     if (rank < (recipe->block_z ? 3 : recipe->block_y ? 2 : 1))
         return fail(EINVAL, "a %uD array has no axis for that block", rank);
     if ((recipe->prefetch || recipe->split) && !walks)
         return fail(EINVAL, "prefetch and split need a row or column kernel");
+    if ((recipe->prefetch || recipe->split) && recipe->lanes == LANES_LOOP)
+        return fail(EINVAL, "prefetch and split need unrolled lanes");
+    if (recipe->split && !plan_may_split(plan, kernel))
+        return fail(EINVAL, "split needs a state that is only added to and written out, and for "
+                            "floats a tolerance");
+    if (recipe->copies && (kernel->form != FORM_SUM || recipe->tile.used ||
+                           !kernel_accumulates(plan->workload, kernel)))
+        return fail(EINVAL, "copies need an accumulator, in a pixel or sum kernel with no tile");
     return 0;
 }
 
@@ -79,16 +95,44 @@ static int launch_check(const Plan *plan, const Kernel *kernel, const KernelReci
     if (recipe->steps > 1 && !recipe->tile.used && kernel->form != FORM_SUM)
         return fail(EINVAL, "several steps need a tile or a sum");
     TRY(work_group_check(kernel, recipe, rank));
-    TRY(generated_check(kernel, recipe, rank));
+    TRY(generated_check(plan, kernel, recipe, rank));
     for (unsigned i = 0; i < kernel->n_parameters; i++) {
         const Parameter *parameter = &kernel->parameters[i];
 
         if (parameter_is_written(parameter))
-            TRY(fail_within(
-                "array", plan->workload->arrays[parameter->index].name,
-                write_check(kernel, width, parameter, &plan->recipe.arrays[parameter->index])));
+            TRY(fail_within("array", plan->workload->arrays[parameter->index].name,
+                            write_check(plan, kernel, width, parameter)));
     }
     return recipe->tile.used ? tile_check(plan, kernel, &recipe->tile) : 0;
+}
+
+static int region_check(const Plan *plan, unsigned index) {
+    const Kernel *kernel = &plan->workload->kernels[index];
+    const Shape domain = plan_domain(plan, index);
+    const uint64_t *origin = plan->region.origin, *extent = plan->region.extent;
+
+    if (kernel->counts_work_items)
+        return fail(EINVAL, "get_global_id and its kin would count from the region's corner; use "
+                            "lt_x, lt_y and lt_z");
+    for (unsigned axis = 0; axis < MAX_RANK; axis++)
+        if (origin[axis] > domain.extent[axis] || extent[axis] > domain.extent[axis] - origin[axis])
+            return fail(
+                EINVAL, "the region has %llu points from %llu along %c, but the domain has %llu",
+                LLU(extent[axis]), LLU(origin[axis]), "xyzw"[axis], LLU(domain.extent[axis]));
+    for (unsigned i = 0; i < kernel->n_parameters; i++) {
+        const Parameter *parameter = &kernel->parameters[i];
+        const ArrayRecipe *array = &plan->layouts[parameter->index].recipe;
+
+        if (parameter_is_written(parameter) && array->packed_texels &&
+            !parameter_uses_buffer(parameter, array) &&
+            (origin[0] % 4 != 0 ||
+             (extent[0] % 4 != 0 && origin[0] + extent[0] != domain.extent[0])))
+            return fail(EINVAL,
+                        "%s holds four pixels in each texel, so a region must start and "
+                        "end at multiples of 4; or accept only buffers",
+                        plan->workload->arrays[parameter->index].name);
+    }
+    return 0;
 }
 
 int plan_check_kernel(const Plan *plan, unsigned kernel) {
@@ -98,6 +142,8 @@ int plan_check_kernel(const Plan *plan, unsigned kernel) {
     for (unsigned i = 0; i < plan->workload->n_arrays; i++)
         formats[i] = plan->layouts[i].format;
     TRY(kernel_check_formats(plan->workload, declared, formats));
+    if (plan->region.used)
+        TRY(fail_within("kernel", declared->name, region_check(plan, kernel)));
     return fail_within("kernel", declared->name,
                        launch_check(plan, declared, &plan->recipe.kernels[kernel]));
 }

@@ -5,16 +5,23 @@
 #include "schema/model/layout.h"
 #include "schema/workload/workload.h"
 
+/* The part of a kernel's domain that a launch visits. */
+typedef struct {
+    bool used;
+    uint64_t origin[MAX_RANK], extent[MAX_RANK];
+} LaunchRegion;
+
 typedef struct {
     const Workload *workload; /* borrowed */
     Recipe recipe;
     Layout layouts[MAX_ARRAYS];
+    LaunchRegion region; /* only a launch of one kernel sets it */
 } Plan;
 
 /* Fails, with a reason fit to show, if the recipe has no meaning for this workload and format. */
 int plan_make(const Workload *workload, const Format *format, const Recipe *recipe, Plan *ret);
 
-/* The part of those rules that is about one kernel, for a plan whose layouts were replaced. */
+/* The part of those rules that is about one kernel, for a plan with other layouts or a region. */
 int plan_check_kernel(const Plan *plan, unsigned kernel);
 
 /* Fail, naming the limit or constraint, unless the device can run it or the caller accepts it.

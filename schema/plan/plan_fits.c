@@ -69,11 +69,14 @@ int layout_fits(const Layout *layout, const Limits *limits) {
 /* Copies move f64 as bits; only kernels that compute with it need the device's support. */
 static int array_fits(const Plan *plan, unsigned index, const Limits *limits) {
     ElementType type = plan->layouts[index].format.type;
+    const WorkloadArray *array = &plan->workload->arrays[index];
     bool f64 = type == TYPE_F64 && plan->workload->n_kernels > 0;
+    bool adds_by_halves =
+        !type_is_float(type) && (array->reduction == REDUCTION_SUM || array_is_accumulator(array));
 
     if (f64 && !limits->f64)
         return fail(EOPNOTSUPP, "the device has no f64");
-    if (type_bytes(type) == 8 && plan->workload->arrays[index].total && !limits->atomics_64)
+    if (type_bytes(type) == 8 && array->total && !adds_by_halves && !limits->atomics_64)
         return fail(EOPNOTSUPP,
                     "the device lacks the 64-bit atomics that a total of %s needs; give it a "
                     "32-bit \"type\" in the manifest",
@@ -82,10 +85,12 @@ static int array_fits(const Plan *plan, unsigned index, const Limits *limits) {
 }
 
 static int kernel_fits(const Plan *plan, unsigned index, const Limits *limits) {
-    const unsigned *group = plan->recipe.kernels[index].work_group;
+    uint64_t group[3];
 
-    TRY(within_limit((uint64_t)group[0] * group[1] * group[2], "work-items",
-                     limits->max_work_group_items, "work-group"));
+    plan_work_group(plan, index, group);
+
+    TRY(within_limit(group[0] * group[1] * group[2], "work-items", limits->max_work_group_items,
+                     "work-group"));
     for (unsigned axis = 0; axis < 3; axis++)
         TRY(within_limit(group[axis], "work-items along one axis", limits->max_work_group[axis],
                          "work-group"));
@@ -105,7 +110,7 @@ int plan_fits(const Plan *plan, const Limits *limits) {
     }
     TRY(within_limit(total_bytes, "bytes in all arrays", limits->memory_bytes, "memory"));
     for (unsigned i = 0; i < workload->n_scalars; i++)
-        if (workload->scalars[i].type == SCALAR_DOUBLE && !limits->f64)
+        if (workload->scalars[i].type == TYPE_F64 && !limits->f64)
             return fail(EOPNOTSUPP, "scalar %s: the device has no f64", workload->scalars[i].name);
     for (unsigned i = 0; i < workload->n_kernels; i++)
         TRY(fail_within("kernel", workload->kernels[i].name, kernel_fits(plan, i, limits)));

@@ -1,6 +1,8 @@
 #include "schema/workload/findings.h"
 
+#include "schema/workload/additive.h"
 #include "schema/workload/expression.h"
+#include "schema/workload/helpers.h"
 #include "schema/workload/preprocessor.h"
 #include "schema/workload/steering.h"
 
@@ -36,15 +38,13 @@ typedef struct {
     size_t n_functions;
     unsigned kernel;
     TokenRange code, body; /* all of it, and the kernel's or function's that is being read */
+    const HelperUse *use;  /* of the helper that is being read, or NULL */
     unsigned nesting;
     size_t steps;
 } Reader;
 
-static int array_named(const Workload *workload, TokenRange name) {
-    for (unsigned i = 0; name.end - name.at == 1 && i < workload->n_arrays; i++)
-        if (token_is(name.at, workload->arrays[i].name))
-            return (int)i;
-    return -1;
+static int array_named(const Reader *reader, TokenRange name) {
+    return array_in_scope(reader->workload, reader->use, name);
 }
 
 static bool spend(Reader *reader, size_t steps) {
@@ -117,7 +117,7 @@ static Value variable_value(Reader *reader, TokenRange scope, const Token *name)
 }
 
 static Value call_value(Reader *reader, const Token *name, const TokenRange *arguments, size_t n) {
-    int array = array_named(reader->workload, arguments[0]);
+    int array = array_named(reader, arguments[0]);
     Value value = {0}, last = {0};
 
     if (token_among(name, "lt_read*") && array >= 0)
@@ -152,7 +152,7 @@ static Value name_value(void *userdata, const Token *name, const TokenRange *arg
             return (Value){.position = axis + 1, .factor = 1, .degree = 1};
     for (unsigned i = 0; i < reader->workload->n_scalars; i++)
         if (token_is(name, reader->workload->scalars[i].name))
-            return (Value){.factor = 1, .real = reader->workload->scalars[i].type >= SCALAR_FLOAT};
+            return (Value){.factor = 1, .real = type_is_float(reader->workload->scalars[i].type)};
     return variable_value(reader, reader->body, name);
 }
 
@@ -190,10 +190,14 @@ static bool call_is_unused(Reader *reader, const Token *call) {
 }
 
 static int read_work_item_call(Reader *reader, const Token *name, Value axis, bool doubtful) {
-    const Kernel *kernel = &reader->workload->kernels[reader->kernel];
+    Kernel *kernel = &reader->workload->kernels[reader->kernel];
     bool is_id = token_among(name, ID_FUNCTIONS), is_position = token_is(name, "get_global_id");
     bool one_row_each = kernel->form == FORM_ROW || kernel->form == FORM_GROUP;
     bool fixed = kernel->fixed_work_group[0] != 0;
+
+    if (token_among(name, "get_*") && call_is_unused(reader, name))
+        return 0;
+    kernel->counts_work_items |= is_id;
 
     /* A fixed work-group also fixes the width at 1, and leaves only a tile's or sum's steps. */
     if (fixed && (!is_id || (kernel->form != FORM_SUM && !kernel_tiled(kernel))))
@@ -201,8 +205,6 @@ static int read_work_item_call(Reader *reader, const Token *name, Value axis, bo
     if (kernel->form == FORM_GROUP && (!is_id || (axis.known && axis.integer > 0)))
         return 0;
     if (is_position && axis.known && (axis.integer >= 2 || (axis.integer == 1 && one_row_each)))
-        return 0;
-    if (token_among(name, "get_*") && call_is_unused(reader, name))
         return 0;
     return finding_add(
         reader, name,
@@ -212,7 +214,7 @@ static int read_work_item_call(Reader *reader, const Token *name, Value axis, bo
 static int read_neighbour(Reader *reader, const Token *name, const TokenRange *arguments, size_t n,
                           bool doubtful) {
     const Kernel *kernel = &reader->workload->kernels[reader->kernel];
-    int array = array_named(reader->workload, arguments[0]);
+    int array = array_named(reader, arguments[0]);
     bool in_place = false;
 
     for (unsigned i = 0; i < kernel->n_parameters; i++)
@@ -246,7 +248,7 @@ static void read_channel(Reader *reader, TokenRange channel, Finding *finding) {
         if (!token_equal(at, channel.at))
             continue;
         if (token_is(at - 4, "LT_EACH_CHANNEL")) {
-            finding->channels_of = array_named(reader->workload, (TokenRange){at - 2, at - 1});
+            finding->channels_of = array_named(reader, (TokenRange){at - 2, at - 1});
             return;
         }
         if (!token_among(at + 1, "< <= =="))
@@ -256,14 +258,13 @@ static void read_channel(Reader *reader, TokenRange channel, Finding *finding) {
         if (value.known && value.integer > 0)
             finding->channels = (unsigned)MIN(value.integer, 1000000) + !token_is(at + 1, "<");
         if (range_starts(limit, "lt_channels") && limit.end - limit.at == 4)
-            finding->channels_of =
-                array_named(reader->workload, (TokenRange){limit.at + 2, limit.at + 3});
+            finding->channels_of = array_named(reader, (TokenRange){limit.at + 2, limit.at + 3});
         return;
     }
 }
 
 static int read_add(Reader *reader, const Token *name, const TokenRange *arguments) {
-    int array = array_named(reader->workload, arguments[0]);
+    int array = array_named(reader, arguments[0]);
 
     if (array < 0 || !reader->workload->arrays[array].total)
         return 0;
@@ -331,7 +332,7 @@ static int read_body(Reader *reader, TokenRange body, bool doubtful) {
             TRY(read_work_item_call(reader, at, evaluate(reader, arguments[0]), doubtful));
         } else if (token_among(at, "lt_read_near lt_read_at")) {
             TRY(read_neighbour(reader, at, arguments, MIN(n, COUNT_OF(arguments)), doubtful));
-        } else if (token_is(at, "lt_add") && n == 3) {
+        } else if (token_among(at, "lt_add lt_add_at lt_minimum lt_maximum") && n >= 3) {
             TRY(read_add(reader, at, arguments));
         }
     }
@@ -366,14 +367,34 @@ static int functions_find(Reader *reader) {
     return 0;
 }
 
-static int read_kernel(Reader *reader) {
+/* A helper that takes arrays is read once for each choice of them. */
+static int read_function(Reader *reader, const Function *function) {
     const Workload *workload = reader->workload;
+    bool is_helper = false;
+
+    for (size_t i = 0; i < workload->n_helper_uses; i++) {
+        reader->use = &workload->helper_uses[i];
+        if (reader->use->kernel != reader->kernel ||
+            workload->source + workload->helpers[reader->use->helper].body !=
+                function->body.at->place)
+            continue;
+        is_helper = true;
+        TRY(read_body(reader, function->body, function->doubtful));
+    }
+    reader->use = NULL;
+    return is_helper ? 0 : read_body(reader, function->body, function->doubtful);
+}
+
+static int read_kernel(Reader *reader) {
+    Workload *workload = reader->workload;
     const char *body = workload->source + workload->kernels[reader->kernel].body;
     Function *end = reader->functions + reader->n_functions;
 
     for (Function *function = reader->functions; function < end; function++) {
         function->reached = function->pending = function->body.at->place == body;
         function->doubtful = false;
+        if (function->reached)
+            additive_find(workload, &workload->kernels[reader->kernel], function->body);
     }
     for (Function *function = reader->functions; function < end && spend(reader, 1);) {
         if (!function->pending) {
@@ -381,7 +402,7 @@ static int read_kernel(Reader *reader) {
             continue;
         }
         function->pending = false;
-        TRY(read_body(reader, function->body, function->doubtful));
+        TRY(read_function(reader, function));
         function = reader->functions;
     }
     return 0;
@@ -399,6 +420,7 @@ int findings_collect(Workload *workload) {
         return result == -E2BIG ? 0 : result;
     reader.code = tokens_range(&code);
     workload->values_may_steer = values_may_steer(reader.code);
+    TRY(helpers_find_uses(workload, reader.code));
     result = functions_find(&reader);
     for (; result == 0 && reader.functions && reader.kernel < workload->n_kernels; reader.kernel++)
         result = read_kernel(&reader);

@@ -1,6 +1,7 @@
 /* A workload at one problem: the formats of its arrays, and whether its kernels can run on them. */
 #include "schema/workload/workload.h"
 
+#include <math.h>
 #include <string.h>
 
 static int shape_derive(const WorkloadArray *array, const Shape *problem, Shape *ret) {
@@ -19,22 +20,44 @@ static int shape_derive(const WorkloadArray *array, const Shape *problem, Shape 
     return 0;
 }
 
+static ElementType total_type(Reduction reduction, ElementType type) {
+    const bool adds = reduction == REDUCTION_SUM || reduction == REDUCTION_ACCUMULATOR;
+
+    if (!adds && element_types[type].total == TYPE_I64 && type != TYPE_I64)
+        return TYPE_I32;
+    return element_types[type].total;
+}
+
+static int border_value_check(double value, ElementType type) {
+    const TypeInfo *info = &element_types[type];
+    const double beyond = exp2(8 * info->bytes - info->is_signed);
+
+    if (!type_is_float(type) &&
+        (value != floor(value) || value >= beyond || value < (info->is_signed ? -beyond : 0)))
+        return fail(EINVAL,
+                    "%s cannot hold the borderValue %g; give one that it can, or another type",
+                    info->name, value);
+    return 0;
+}
+
 static int format_derive(const Workload *workload, const WorkloadArray *array,
                          const Format *problem, Format *ret) {
     unsigned input_channels = workload->arrays[workload->first_input].channels;
 
     *ret = *problem;
     if (array->total) {
-        ret->type = element_types[problem->type].total;
+        ret->type = total_type(array->reduction, problem->type);
         ret->channels = input_channels ? input_channels : problem->channels;
         ret->shape = (Shape){1, {1, 1, 1, 1}};
-    } else {
-        TRY(shape_derive(array, &problem->shape, &ret->shape));
     }
+    if (!array->total || array_is_accumulator(array))
+        TRY(shape_derive(array, &problem->shape, &ret->shape));
     if (array->type >= 0)
         ret->type = (ElementType)array->type;
     if (array->channels)
         ret->channels = array->channels;
+    if (array->border == BORDER_CONSTANT)
+        TRY(border_value_check(array->border_value, ret->type));
     return format_check(ret);
 }
 
@@ -111,7 +134,7 @@ uint64_t workload_traffic_bytes(const Workload *workload, const Format formats[M
 
             if (parameter_is_array(parameter))
                 bytes += used_bytes(&workload->arrays[array], &formats[array]) *
-                         (parameter->kind == PARAMETER_INOUT ? 2 : 1);
+                         (parameter->kind == PARAMETER_INOUT && !parameter->partial ? 2 : 1);
         }
     return bytes;
 }

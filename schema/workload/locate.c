@@ -13,11 +13,19 @@ unsigned line_of(const char *text, const char *position) {
     return line;
 }
 
+const char *line_mark_format(unsigned line, const char *file, char ret[LINE_MARK_SIZE]) {
+    int length = snprintf(ret, LINE_MARK_SIZE, "#line %u \"%.511s\"\n", line, file);
+
+    for (char *c = strchr(ret, '"') + 1; c < ret + length - 2; c++)
+        if ((unsigned char)*c < ' ' || *c == 0x7f || strchr("\"\\?", *c))
+            *c = '_';
+    return ret;
+}
+
 void line_mark_print(FILE *out, unsigned line, const char *file) {
-    fprintf(out, "#line %u \"", line);
-    for (const unsigned char *c = (const unsigned char *)file; *c; c++)
-        fputc(*c < ' ' || *c == 0x7f || strchr("\"\\?", *c) ? '_' : *c, out);
-    fputs("\"\n", out);
+    char mark[LINE_MARK_SIZE];
+
+    fputs(line_mark_format(line, file, mark), out);
 }
 
 const char *line_mark_read(const char *at, const char *main_file, Place *ret) {

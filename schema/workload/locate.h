@@ -14,6 +14,8 @@ typedef struct {
 unsigned line_of(const char *text, const char *position);
 
 /* A whole line: #line N "file". */
+#define LINE_MARK_SIZE 544
+const char *line_mark_format(unsigned line, const char *file, char ret[LINE_MARK_SIZE]);
 void line_mark_print(FILE *out, unsigned line, const char *file);
 
 /* Reads such a line at `at`, and returns where the next starts, or NULL if it is none. */

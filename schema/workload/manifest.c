@@ -57,7 +57,7 @@ static int read_shape(const json_t *list, WorkloadArray *array) {
     const char *last = json_string_value(json_array_get(list, n - 1));
 
     array->keeps_other_axes = last && strcmp(last, "...") == 0;
-    if (array->total)
+    if (array->total && !array_is_accumulator(array))
         return fail(EINVAL, "a total is one pixel, and takes no shape");
     if (n == 0 || n - array->keeps_other_axes > MAX_RANK)
         return fail(EINVAL, "a shape has 1 to %d extents", MAX_RANK);
@@ -135,9 +135,27 @@ static int read_layout_of(Workload *workload, const json_t *json, unsigned index
     return 0;
 }
 
+static int read_border(const json_t *json, WorkloadArray *array) {
+    const json_t *value = json_object_get(json, "borderValue");
+    unsigned border = BORDER_CLAMP;
+
+    TRY(field_enum(json, "border", OPTIONAL, &border_names, &border));
+    array->border = border;
+    array->border_value = json_number_value(value);
+    if (!value || json_is_null(value))
+        return 0;
+    if (!json_is_number(value))
+        return field_blame("borderValue", fail(EINVAL, "\"borderValue\" must be a number"));
+    if (border != BORDER_CONSTANT)
+        return field_blame("borderValue",
+                           fail(EINVAL, "\"borderValue\" needs \"border\": \"constant\""));
+    return 0;
+}
+
 static int read_array(Workload *workload, const char *name, const json_t *json) {
-    static const char *const keys[] = {"type",     "channels", "channelsUsed", "shape",
-                                       "layoutOf", "range",    "samples",      NULL};
+    static const char *const keys[] = {"type",        "channels", "channelsUsed", "shape",
+                                       "layoutOf",    "range",    "samples",      "border",
+                                       "borderValue", NULL};
     int index = workload_find_array(workload, name);
 
     TRY(index);
@@ -149,6 +167,7 @@ static int read_array(Workload *workload, const char *name, const json_t *json) 
     TRY(field_unsigned(json, "channels", OPTIONAL, 1, MAX_CHANNELS, &array->channels));
     TRY(field_unsigned(json, "channelsUsed", OPTIONAL, 1,
                        array->channels ? array->channels : MAX_CHANNELS, &array->channels_used));
+    TRY(read_border(json, array));
     TRY(read_list(json, "shape", array, read_shape));
     TRY(read_list(json, "range", array, read_range));
     TRY(read_list(json, "samples", array, read_samples));
@@ -168,27 +187,13 @@ static int declare_array(Workload *workload, const char *name, const json_t *jso
 }
 
 static int read_scalar(Workload *workload, const char *name, const json_t *json) {
-    /* A double holds every integer up to 2^53. */
-    static const double ranges[][2] = {[SCALAR_INT] = {INT32_MIN, INT32_MAX},
-                                       [SCALAR_UINT] = {0, UINT32_MAX},
-                                       [SCALAR_LONG] = {1 - 0x1p53, 0x1p53 - 1},
-                                       [SCALAR_ULONG] = {0, 0x1p53 - 1}};
     Scalar *scalar = workload->scalars;
-    double value = json_number_value(json);
 
     while (scalar < workload->scalars + workload->n_scalars && strcmp(scalar->name, name) != 0)
         scalar++;
     if (scalar == workload->scalars + workload->n_scalars)
         return fail(EINVAL, "no kernel has an LT_ARG named \"%.64s\"", name);
-    if (!json_is_number(json))
-        return fail(EINVAL, "scalar %s must be a number", name);
-    if (scalar->type < SCALAR_FLOAT && (value != floor(value) || value < ranges[scalar->type][0] ||
-                                        value > ranges[scalar->type][1]))
-        return fail(EINVAL, "scalar %s must be a whole number from %.0f to %.0f", name,
-                    ranges[scalar->type][0], ranges[scalar->type][1]);
-    scalar->has_value = true;
-    scalar->value = value;
-    return 0;
+    return scalar_read_values(scalar, json);
 }
 
 static int read_kernel(Workload *workload, const char *name, const json_t *json) {

@@ -79,7 +79,7 @@ static double largest_input(const Workload *workload, const Kernel *kernel, cons
         if (array->has_range)
             largest = fmax(largest, array->range[1]);
         else if (!type_is_float(type))
-            largest = fmax(largest, exp2(8 * type_bytes(type)) - 1);
+            largest = fmax(largest, exp2(8 * type_bytes(type) - element_types[type].is_signed) - 1);
     }
     return largest;
 }
@@ -93,6 +93,8 @@ static void add_warn(const Workload *workload, const Finding *add, const Format 
         workload_builtin(workload->name) ? "the manifest of your own kernel" : "the manifest";
     unsigned channels = add->channels_of >= 0 ? formats[add->channels_of].channels : add->channels;
     double most = add->factor * pow(largest_input(workload, kernel, formats), add->degree);
+    const Reduction reduction = workload->arrays[add->array].reduction;
+    const bool is_signed = element_types[total->type].is_signed;
     bool real = add->real;
 
     if (channels > total->channels)
@@ -110,13 +112,18 @@ static void add_warn(const Workload *workload, const Finding *add, const Format 
                  "kernel %s adds a float to the %s total %s, which drops its fraction: give %s "
                  "\"type\": \"f32\" or \"f64\" in the manifest",
                  kernel->name, type, name, name);
-    for (unsigned axis = 0; axis < domain->shape.rank; axis++)
-        most *= (double)domain->shape.extent[axis];
-    if (most >= exp2(8 * type_bytes(total->type)))
-        note_add(
-            note, size,
-            "the %s total %s can wrap (overflow) at this size: give it \"type\": \"f64\" in %s",
-            type, name, manifest);
+    if (reduction == REDUCTION_SUM || reduction == REDUCTION_ACCUMULATOR)
+        most *= (double)shape_pixels(&domain->shape);
+    if (most >= exp2(8 * type_bytes(total->type) - is_signed) && type_bytes(total->type) < 8)
+        note_add(note, size,
+                 "the %s total %s can wrap (overflow) at this size: give it \"type\": \"%s\" or "
+                 "\"f64\" in %s",
+                 type, name, is_signed ? "i64" : "u64", manifest);
+    else if (most >= exp2(64 - is_signed))
+        note_add(note, size,
+                 "the %s total %s can wrap (overflow) at this size: give it \"type\": \"f64\", or "
+                 "the input a \"range\", in %s",
+                 type, name, manifest);
 }
 
 void workload_add_warnings(const Workload *workload, const Format *problem, char *note,

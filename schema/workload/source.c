@@ -1,6 +1,6 @@
 #include "schema/workload/source.h"
 
-#include "schema/workload/tokens.h"
+#include "schema/workload/helpers.h"
 
 #define SPACES " \t\n\v\f\\"
 #define MAX_BLOCK 4
@@ -29,24 +29,26 @@ typedef struct {
     int form;
     unsigned n_arguments;
     const char *arguments;
+    Reduction reduction;
+    bool partial;
 } ParameterMacro;
 
 static const ParameterMacro parameter_macros[] = {
-    {"LT_IN", PARAMETER_IN, ANY_FORM, 1, "array"},
-    {"LT_IN_BLOCK", PARAMETER_IN, FORM_PIXEL, 3, "array, nx, ny"},
-    {"LT_IN_TILED", PARAMETER_TILED, FORM_PIXEL, 3, "array, halo_x, halo_y"},
-    {"LT_IN_TRANSPOSED", PARAMETER_TRANSPOSED, FORM_PIXEL, 1, "array"},
-    {"LT_OUT", PARAMETER_OUT, ANY_FORM, 1, "array"},
-    {"LT_OUT_BLOCK", PARAMETER_OUT, FORM_PIXEL, 3, "array, nx, ny"},
-    {"LT_INOUT", PARAMETER_INOUT, ANY_FORM, 1, "array"},
-    {"LT_SUM", PARAMETER_SUM, FORM_SUM, 1, "array"},
-    {"LT_ARG", PARAMETER_SCALAR, ANY_FORM, 2, "type, name"},
-    {"LT_LOCAL", PARAMETER_LOCAL, FORM_GROUP, 3, "type, name, count"},
+    {"LT_IN", PARAMETER_IN, ANY_FORM, 1, .arguments = "array"},
+    {"LT_IN_BLOCK", PARAMETER_IN, FORM_PIXEL, 3, .arguments = "array, nx, ny"},
+    {"LT_IN_TILED", PARAMETER_TILED, FORM_PIXEL, 3, .arguments = "array, halo_x, halo_y"},
+    {"LT_IN_TRANSPOSED", PARAMETER_TRANSPOSED, FORM_PIXEL, 1, .arguments = "array"},
+    {"LT_OUT", PARAMETER_OUT, ANY_FORM, 1, .arguments = "array"},
+    {"LT_OUT_BLOCK", PARAMETER_OUT, FORM_PIXEL, 3, .arguments = "array, nx, ny"},
+    {"LT_INOUT", PARAMETER_INOUT, ANY_FORM, 1, .arguments = "array"},
+    {"LT_SUM", PARAMETER_SUM, FORM_SUM, 1, .arguments = "array"},
+    {"LT_OUT_PARTIAL", PARAMETER_INOUT, ANY_FORM, 1, "array", .partial = true},
+    {"LT_MINIMUM", PARAMETER_SUM, FORM_SUM, 1, "array", .reduction = REDUCTION_MINIMUM},
+    {"LT_MAXIMUM", PARAMETER_SUM, FORM_SUM, 1, "array", .reduction = REDUCTION_MAXIMUM},
+    {"LT_ACCUMULATOR", PARAMETER_SUM, ANY_FORM, 1, "array", .reduction = REDUCTION_ACCUMULATOR},
+    {"LT_ARG", PARAMETER_SCALAR, ANY_FORM, 2, .arguments = "type, name"},
+    {"LT_LOCAL", PARAMETER_LOCAL, FORM_GROUP, 3, .arguments = "type, name, count"},
 };
-
-static const Names scalar_type_names = {
-    "scalar type", SCALAR_DOUBLE + 1,
-    (const char *const[]){"int", "uint", "long", "ulong", "float", "double"}};
 
 /* Turns comments, literals and preprocessor lines into spaces. Offsets and lines stay. */
 static void blank(char *at) {
@@ -135,34 +137,33 @@ static int read_pair(const Slice *arguments, const char *what, unsigned least, u
     return 0;
 }
 
-static int add_scalar(Workload *workload, Slice type_text, const char *name) {
-    CLEANUP(free) char *spelling = strndup(type_text.at, slice_length(type_text));
+static int add_scalar(Workload *workload, const Scalar *scalar) {
+    char declaration[SCALAR_TEXT_SIZE];
     unsigned index = 0;
 
-    if (!spelling)
-        return fail_memory();
-    int type = names_find(&scalar_type_names, spelling);
-    TRY(type);
-    while (index < workload->n_scalars && strcmp(workload->scalars[index].name, name) != 0)
+    while (index < workload->n_scalars && strcmp(workload->scalars[index].name, scalar->name) != 0)
         index++;
     if (index == MAX_SCALARS)
         return fail(EINVAL, "a workload has at most %d scalars", MAX_SCALARS);
-    Scalar *scalar = &workload->scalars[index];
-    if (index < workload->n_scalars && scalar->type != (ScalarType)type)
-        return fail(EINVAL, "scalar %s was declared as %s before", name,
-                    scalar_type_names.names[scalar->type]);
+    if (index < workload->n_scalars && !scalar_same_type(&workload->scalars[index], scalar))
+        return fail(EINVAL, "scalar %s was declared as %s before", scalar->name,
+                    scalar_declare(&workload->scalars[index], scalar->name, declaration));
     workload->n_scalars = MAX(workload->n_scalars, index + 1);
-    memcpy(scalar->name, name, strlen(name) + 1);
-    scalar->type = (ScalarType)type;
+    workload->scalars[index] = *scalar;
     return (int)index;
 }
 
-static int note_array_use(WorkloadArray *array, const Parameter *parameter) {
+static int note_array_use(WorkloadArray *array, const Parameter *parameter, Reduction reduction) {
     bool written = parameter_is_written(parameter), sum = parameter->kind == PARAMETER_SUM;
 
-    if (written && (array->input || array->written) && array->total != sum)
-        return fail(EINVAL, "%s is a total, so it is first and only written with LT_SUM",
-                    array->name);
+    if (written && (array->input || array->written) &&
+        (array->total != sum || array->reduction != reduction))
+        return fail(
+            EINVAL, "%s is a total, so it is first and only written with %s", array->name,
+            (const char *[]){"LT_SUM", "LT_MINIMUM", "LT_MAXIMUM",
+                             "LT_ACCUMULATOR"}[array->total ? array->reduction : reduction]);
+    if (sum)
+        array->reduction = reduction;
     array->total |= sum;
     array->input |= !array->written && (!written || parameter->kind == PARAMETER_INOUT);
     array->in_place |= parameter->kind == PARAMETER_INOUT;
@@ -184,15 +185,36 @@ static int check_new_name(const Workload *workload, const Kernel *kernel, const 
     return 0;
 }
 
-static int add_parameter(Workload *workload, Kernel *kernel, const ParameterMacro *macro,
+static Stretch stretch_of(const Scanner *scanner, Slice slice) {
+    return (Stretch){(size_t)(slice.at - scanner->code), (size_t)(slice.end - scanner->code)};
+}
+
+static int read_scalar(const Slice *arguments, Scalar *ret) {
+    CLEANUP(free) char *type = strndup(arguments[0].at, slice_length(arguments[0]));
+    CLEANUP(free) char *declarator = strndup(arguments[1].at, slice_length(arguments[1]));
+
+    return type && declarator ? scalar_parse(type, declarator, ret) : fail_memory();
+}
+
+static int add_parameter(const Scanner *scanner, Kernel *kernel, const ParameterMacro *macro,
                          const Slice *arguments) {
-    Parameter parameter = {.kind = macro->kind, .block = {1, 1}};
+    Workload *workload = scanner->workload;
+    Parameter parameter = {.kind = macro->kind, .block = {1, 1}, .partial = macro->partial};
     bool array = parameter_is_array(&parameter);
     Slice name_text = arguments[array ? 0 : 1];
-    char name[NAME_SIZE];
+    Scalar scalar;
+    char *name = scalar.name;
     int index = 0;
 
-    TRY(identifier_copy(name_text.at, slice_length(name_text), name));
+    if (macro->kind == PARAMETER_SCALAR)
+        TRY(read_scalar(arguments, &scalar));
+    else
+        TRY(identifier_copy(name_text.at, slice_length(name_text), name));
+    if (macro->kind == PARAMETER_LOCAL) {
+        parameter.type = stretch_of(scanner, arguments[0]);
+        parameter.name = stretch_of(scanner, arguments[1]);
+        parameter.count = stretch_of(scanner, arguments[2]);
+    }
     TRY(check_new_name(workload, kernel, name));
     if ((macro->kind == PARAMETER_TILED || macro->kind == PARAMETER_TRANSPOSED) &&
         kernel_tiled(kernel))
@@ -205,10 +227,10 @@ static int add_parameter(Workload *workload, Kernel *kernel, const ParameterMacr
     if (array)
         TRY(index = workload_add_array(workload, name));
     else if (macro->kind == PARAMETER_SCALAR)
-        TRY(index = add_scalar(workload, arguments[0], name));
+        TRY(index = add_scalar(workload, &scalar));
     parameter.index = (unsigned)index;
     kernel->parameters[kernel->n_parameters++] = parameter;
-    return array ? note_array_use(&workload->arrays[index], &parameter) : 0;
+    return array ? note_array_use(&workload->arrays[index], &parameter, macro->reduction) : 0;
 }
 
 static int scan_parameter(Scanner *scanner, Kernel *kernel, Slice text) {
@@ -232,7 +254,7 @@ static int scan_parameter(Scanner *scanner, Kernel *kernel, Slice text) {
     if ((unsigned)n != macro->n_arguments || end != text.end)
         return fail(EINVAL, "write %s(%s), with commas between parameters", macro->name,
                     macro->arguments);
-    return add_parameter(scanner->workload, kernel, macro, arguments);
+    return add_parameter(scanner, kernel, macro, arguments);
 }
 
 static int check_roles(const Kernel *kernel) {
@@ -242,8 +264,9 @@ static int check_roles(const Kernel *kernel) {
         writes |= parameter_is_written(&kernel->parameters[i]);
         sums |= kernel->parameters[i].kind == PARAMETER_SUM;
     }
-    if (kernel->form == FORM_SUM && (!sums || !kernel_domain(kernel)))
-        return fail(EINVAL, "kernel %s needs an array to run over and an LT_SUM", kernel->name);
+    if ((kernel->form == FORM_SUM || sums) && (!sums || !kernel_domain(kernel)))
+        return fail(EINVAL, "kernel %s needs an array to run over and an LT_SUM or other total",
+                    kernel->name);
     if (!writes)
         return fail(EINVAL, "kernel %s writes nothing; give it an LT_OUT or LT_INOUT",
                     kernel->name);
@@ -273,6 +296,10 @@ static int scan_kernel(Scanner *scanner, Slice macro, KernelForm form) {
         TRY(scan_parameter(scanner, &kernel, arguments[i]));
 
     scanner->at = macro.at;
+    if (form == FORM_PIXEL && kernel_accumulates(workload, &kernel))
+        kernel.form = FORM_SUM;
+    if (first == 2)
+        kernel.state = stretch_of(scanner, arguments[1]);
     TRY(check_roles(&kernel));
     body = skip_spaces(body);
     const char *close = *body == '{' ? find_closing(body, '}') : NULL;
@@ -281,10 +308,37 @@ static int scan_kernel(Scanner *scanner, Slice macro, KernelForm form) {
     kernel.begin = (size_t)(macro.at - scanner->code);
     kernel.end = (size_t)(close + 1 - scanner->code);
     kernel.body = (size_t)(body - scanner->code);
-    kernel.first_line = line_of(scanner->code, macro.at);
-    kernel.last_line = line_of(scanner->code, close);
     workload->kernels[workload->n_kernels++] = kernel;
     scanner->at = close;
+    return 0;
+}
+
+/* Looks at each outermost ( of each declaration that is no kernel. */
+static int scan_helpers(Scanner *scanner) {
+    Workload *workload = scanner->workload;
+    const char *code = scanner->code, *begin = skip_spaces(code);
+    unsigned k = 0;
+
+    for (const char *at = begin; at && *at; at = at ? at + 1 : NULL) {
+        int found = 0;
+
+        while (k < workload->n_kernels && code + workload->kernels[k].end <= at)
+            k++;
+        scanner->at = at;
+        if (*at == '(' && (k == workload->n_kernels || at < code + workload->kernels[k].begin))
+            TRY(found = helper_scan(workload, code, begin, at));
+        if (found)
+            at = code + workload->helpers[workload->n_helpers - 1].body;
+        at = *at == '(' ? find_closing(at, ')') : *at == '{' ? find_closing(at, '}') : at;
+        if (found &&
+            (!at || !*at || (k < workload->n_kernels && at >= code + workload->kernels[k].begin)))
+            return fail(EINVAL, "%s needs a body between { and a matching }",
+                        workload->helpers[workload->n_helpers - 1].name);
+        if (found)
+            workload->helpers[workload->n_helpers - 1].rest.end = (size_t)(at + 1 - code);
+        if (at && (*at == ';' || *at == '}'))
+            begin = skip_spaces(at + 1);
+    }
     return 0;
 }
 
@@ -297,7 +351,7 @@ static int scan(Scanner *scanner) {
                 TRY(scan_kernel(scanner, word_at(scanner->at), (KernelForm)form));
     /* Only a source without any code is meant to measure transfers. */
     if (scanner->workload->n_kernels > 0 || (!*start && scanner->workload->manifest))
-        return 0;
+        return scan_helpers(scanner);
     scanner->at = *start ? start : scanner->code;
     return fail(EINVAL, "there is no kernel written for the accessor header; declare one as in "
                         "LT_KERNEL(name, LT_IN(src), LT_OUT(dst)) { ... }");

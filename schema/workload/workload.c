@@ -4,6 +4,12 @@
 
 #include <stdio.h>
 
+const Names reduction_names = {"total", REDUCTION_ACCUMULATOR + 1,
+                               (const char *const[]){"sum", "minimum", "maximum", "accumulator"}};
+const Names border_names = {
+    "border", BORDER_COUNT,
+    (const char *const[]){"clamp", "wrap", "mirror", "reflect", "constant"}};
+
 int identifier_copy(const char *text, size_t length, char ret[NAME_SIZE]) {
     if (length == 0 || length >= NAME_SIZE || strspn(text, WORD_LETTERS) < length ||
         (text[0] >= '0' && text[0] <= '9'))
@@ -92,6 +98,9 @@ int workload_copy(const Workload *from, Workload **ret) {
     copy->file = duplicate_text(from->file, &failed);
     copy->options = duplicate(from->options, from->options_size, &failed);
     copy->findings = duplicate(from->findings, from->n_findings * sizeof(Finding), &failed);
+    copy->helpers = duplicate(from->helpers, from->n_helpers * sizeof(Helper), &failed);
+    copy->helper_uses =
+        duplicate(from->helper_uses, from->n_helper_uses * sizeof(HelperUse), &failed);
     for (unsigned i = 0; i < from->n_arrays; i++)
         copy->arrays[i].samples =
             duplicate(from->arrays[i].samples, from->arrays[i].n_samples * sizeof(double), &failed);
@@ -111,6 +120,8 @@ void workload_free(Workload *workload) {
     free(workload->file);
     free(workload->options);
     free(workload->findings);
+    free(workload->helpers);
+    free(workload->helper_uses);
     free(workload);
 }
 
@@ -140,30 +151,37 @@ Place workload_place(const Workload *workload, size_t offset) {
     return locate_place(workload->source, workload->source + offset, workload->file);
 }
 
-/* The length of the #include <layouttune.cl> at `at`, or 0. */
-static size_t header_include_length(const char *at) {
-    char line[80];
-    int length = 0;
-
-    snprintf(line, sizeof line, "%.*s", (int)sizeof line - 1, at);
-    line[strcspn(line, "\n")] = '\0';
-    sscanf(line, "# include %*1[<\"]layouttune.cl%*1[>\"]%n", &length);
-    return (size_t)length;
+bool kernel_accumulates(const Workload *workload, const Kernel *kernel) {
+    for (unsigned i = 0; i < kernel->n_parameters; i++)
+        if (kernel->parameters[i].kind == PARAMETER_SUM &&
+            array_is_accumulator(&workload->arrays[kernel->parameters[i].index]))
+            return true;
+    return false;
 }
 
-void workload_print(FILE *out, const Workload *workload, size_t begin, size_t end) {
-    Place place = workload_place(workload, begin);
+uint64_t reduction_identity(Reduction reduction, ElementType type) {
+    const uint64_t sign = UINT64_C(1) << (8 * type_bytes(type) - 1);
+    const bool minimum = reduction == REDUCTION_MINIMUM;
 
-    fputc('\n', out);
-    line_mark_print(out, place.line, place.file);
-    for (const char *at = workload->source + begin; at < workload->source + end;) {
-        const char *mark_end = *at == '#' ? line_mark_read(at, workload->file, &place) : NULL;
-        size_t length = *at == '#' ? header_include_length(at) : 0;
+    if (!minimum && reduction != REDUCTION_MAXIMUM)
+        return 0;
+    if (type_is_float(type))
+        return (type == TYPE_F64 ? UINT64_C(0x7ff) << 52 : 0x7f800000) | (minimum ? 0 : sign);
+    if (element_types[type].is_signed)
+        return sign - minimum;
+    return minimum ? sign | (sign - 1) : 0;
+}
 
-        if (mark_end)
-            line_mark_print(out, place.line, place.file);
-        else if (length == 0)
-            fputc(*at++, out);
-        at = mark_end ? mark_end : at + length;
-    }
+bool workload_suits_header(const Workload *workload) {
+    bool suits = workload->n_helpers == 0;
+
+    for (unsigned i = 0; i < workload->n_arrays; i++)
+        suits &= workload->arrays[i].border == BORDER_CLAMP &&
+                 workload->arrays[i].reduction == REDUCTION_SUM;
+    for (unsigned i = 0; i < workload->n_scalars; i++)
+        suits &= workload->scalars[i].rank == 0;
+    for (unsigned k = 0; k < workload->n_kernels; k++)
+        for (unsigned i = 0; i < workload->kernels[k].n_parameters; i++)
+            suits &= !workload->kernels[k].parameters[i].partial;
+    return suits;
 }

@@ -5,6 +5,7 @@
 
 #include "schema/model/recipe.h"
 #include "schema/workload/locate.h"
+#include "schema/workload/scalar.h"
 
 #define MAX_SOURCE_BYTES 262144
 #define MAX_SCALARS 16
@@ -15,7 +16,7 @@ typedef enum {
     FORM_PIXEL,  /* LT_KERNEL(name, ...) */
     FORM_COLUMN, /* LT_COLUMN_KERNEL(name, State, ...) */
     FORM_ROW,    /* LT_ROW_KERNEL(name, State, ...) */
-    FORM_SUM,    /* LT_SUM_KERNEL(name, ...) */
+    FORM_SUM,    /* LT_SUM_KERNEL(name, ...), or an LT_KERNEL with an accumulator */
     FORM_GROUP,  /* LT_GROUP_KERNEL(name, ...): may hold barriers */
 } KernelForm;
 
@@ -24,18 +25,55 @@ typedef enum {
     PARAMETER_TILED,      /* LT_IN_TILED(a, halo_x, halo_y); FORM_PIXEL only */
     PARAMETER_TRANSPOSED, /* LT_IN_TRANSPOSED(a); FORM_PIXEL only */
     PARAMETER_OUT,        /* LT_OUT(a), LT_OUT_BLOCK(a, nx, ny) */
-    PARAMETER_INOUT,      /* LT_INOUT(a) */
-    PARAMETER_SUM,        /* LT_SUM(a); FORM_SUM only */
+    PARAMETER_INOUT,      /* LT_INOUT(a), LT_OUT_PARTIAL(a) */
+    PARAMETER_SUM,        /* LT_SUM(a) and the other totals; see Reduction */
     PARAMETER_SCALAR,     /* LT_ARG(type, name) */
     PARAMETER_LOCAL,      /* LT_LOCAL(type, name, count); FORM_GROUP only; takes no argument */
 } ParameterKind;
 
+/* LT_SUM, LT_MINIMUM, LT_MAXIMUM and LT_ACCUMULATOR. */
+typedef enum {
+    REDUCTION_SUM,
+    REDUCTION_MINIMUM,
+    REDUCTION_MAXIMUM,
+    REDUCTION_ACCUMULATOR
+} Reduction;
+
+/* What a read past an edge gives, as in SciPy's ndimage. */
+typedef enum {
+    BORDER_CLAMP,
+    BORDER_WRAP,
+    BORDER_MIRROR,
+    BORDER_REFLECT,
+    BORDER_CONSTANT,
+    BORDER_COUNT
+} Border;
+
+extern const Names reduction_names, border_names;
+
+/* Offsets in the source. */
+typedef struct {
+    size_t begin, end;
+} Stretch;
+
 typedef struct {
     ParameterKind kind;
-    unsigned index;    /* into the workload's arrays or scalars */
-    unsigned block[2]; /* pixels of this array per point of the kernel's domain; 1 to 4 */
-    unsigned halo[2];  /* 0 to 16 */
+    unsigned index;            /* into the workload's arrays or scalars */
+    unsigned block[2];         /* pixels of this array per point of the kernel's domain; 1 to 4 */
+    unsigned halo[2];          /* 0 to 16 */
+    bool partial;              /* LT_OUT_PARTIAL: changed in place, but never read by the body */
+    Stretch type, name, count; /* of an LT_LOCAL */
 } Parameter;
+
+/* A state that is only added to and written out. */
+typedef struct {
+    bool holds;
+    int array;        /* whose lt_wide the state is made of, or -1 */
+    ElementType type; /* ...and then this */
+    bool per_channel;
+    bool may_be_real; /* what is added */
+    unsigned real_if; /* it is if any of these arrays, as bits, holds floats */
+} Additive;
 
 typedef struct {
     char name[NAME_SIZE];
@@ -44,9 +82,27 @@ typedef struct {
     Parameter parameters[MAX_PARAMETERS];
     size_t begin, body, end; /* in the source: the macro's name, its {, and past its } */
     bool reads_at;           /* at computed positions, with lt_read_at */
-    unsigned first_line, last_line;
+    bool counts_work_items;  /* with get_global_id or its kin */
+    Stretch state;           /* the type, in a row or column kernel */
+    Additive additive;
     unsigned fixed_work_group[3]; /* from the manifest, which also fixes width 1; or zeroes */
 } Kernel;
+
+/* A declaration or definition of a function that takes arrays. */
+typedef struct {
+    char name[NAME_SIZE];
+    Stretch head, rest; /* before its name, and after its parameters */
+    size_t body;        /* its { or ; */
+    unsigned n_parameters;
+    Stretch parameters[MAX_PARAMETERS]; /* of an array, only the name */
+    unsigned arrays;                    /* which parameters are, as bits */
+} Helper;
+
+/* A kernel reaches a helper with these arrays, by the number of the parameter. */
+typedef struct {
+    unsigned helper, kernel;
+    uint8_t arrays[MAX_PARAMETERS];
+} HelperUse;
 
 /* ceil(problem's extent[axis] * times / over) + plus, or `plus` alone if times is 0. */
 typedef struct {
@@ -56,11 +112,14 @@ typedef struct {
 
 typedef struct {
     char name[NAME_SIZE];
-    bool input;             /* read before any kernel has written it */
-    bool written;           /* by some kernel */
-    bool output;            /* written, and not read by a later kernel */
-    bool in_place;          /* LT_INOUT somewhere */
-    bool total;             /* LT_SUM: one pixel, always plain, of type u32, f32 or f64 */
+    bool input;    /* read before any kernel has written it */
+    bool written;  /* by some kernel */
+    bool output;   /* written, and not read by a later kernel */
+    bool in_place; /* LT_INOUT somewhere */
+    bool total;    /* always plain, of 32 or 64 bits, and one pixel unless an accumulator */
+    Reduction reduction;
+    Border border;
+    double border_value;
     int type;               /* an ElementType, or -1 for the problem's */
     unsigned channels;      /* 0 for the problem's */
     unsigned channels_used; /* counted as traffic; 0 for all */
@@ -73,22 +132,6 @@ typedef struct {
     double *samples;       /* if any, repeated over the packed array in place of random values */
     size_t n_samples;
 } WorkloadArray;
-
-typedef enum {
-    SCALAR_INT,
-    SCALAR_UINT,
-    SCALAR_LONG,
-    SCALAR_ULONG,
-    SCALAR_FLOAT,
-    SCALAR_DOUBLE
-} ScalarType;
-
-typedef struct {
-    char name[NAME_SIZE];
-    ScalarType type;
-    bool has_value; /* tuning needs one, from the manifest */
-    double value;
-} Scalar;
 
 typedef enum {
     FINDING_GLOBAL_ID,  /* get_global_id and its kin, which count work-items and not pixels */
@@ -127,6 +170,9 @@ typedef struct {
     size_t options_size;
     Finding *findings;
     size_t n_findings;
+    Helper *helpers; /* in source order */
+    HelperUse *helper_uses;
+    size_t n_helpers, n_helper_uses;
     unsigned n_arrays, n_kernels, n_scalars;
     WorkloadArray arrays[MAX_ARRAYS];
     Kernel kernels[MAX_KERNELS];
@@ -185,10 +231,6 @@ void workload_add_warnings(const Workload *workload, const Format *problem, char
 /* The user's own file and line for an offset in the source. */
 Place workload_place(const Workload *workload, size_t offset);
 
-/* Prints part of the source for a compiler, with #line marks that name the user's files, and
- * without any #include <layouttune.cl>. It starts a new line. */
-void workload_print(FILE *out, const Workload *workload, size_t begin, size_t end);
-
 /* Checks that the text can name an array, scalar or kernel, and copies it. */
 int identifier_copy(const char *text, size_t length, char ret[NAME_SIZE]);
 
@@ -201,11 +243,19 @@ void workload_tie_arrays(Workload *workload, unsigned a, unsigned b);
 /* Array indexes by name, or -ENOENT with a sentence that lists the names. */
 int workload_find_array(const Workload *workload, const char *name);
 
-static inline size_t scalar_bytes(const Scalar *scalar) {
-    return scalar->type == SCALAR_INT || scalar->type == SCALAR_UINT || scalar->type == SCALAR_FLOAT
-               ? 4
-               : 8;
+static inline bool border_is_periodic(Border border) {
+    return border != BORDER_CLAMP && border != BORDER_CONSTANT;
 }
+
+static inline bool array_is_accumulator(const WorkloadArray *array) {
+    return array->total && array->reduction == REDUCTION_ACCUMULATOR;
+}
+
+/* The bits that a total starts from at each launch. */
+uint64_t reduction_identity(Reduction reduction, ElementType type);
+
+/* Whether the frozen macro header has all that it uses. */
+bool workload_suits_header(const Workload *workload);
 
 static inline bool parameter_is_array(const Parameter *parameter) {
     return parameter->kind != PARAMETER_SCALAR && parameter->kind != PARAMETER_LOCAL;
@@ -215,6 +265,12 @@ static inline bool parameter_is_written(const Parameter *parameter) {
     return parameter->kind == PARAMETER_OUT || parameter->kind == PARAMETER_INOUT ||
            parameter->kind == PARAMETER_SUM;
 }
+
+static inline bool kernel_walks(const Kernel *kernel) {
+    return kernel->form == FORM_ROW || kernel->form == FORM_COLUMN;
+}
+
+bool kernel_accumulates(const Workload *workload, const Kernel *kernel);
 
 static inline bool kernel_may_loop(const Kernel *kernel) {
     return kernel->form != FORM_ROW && kernel->form != FORM_GROUP;

@@ -33,16 +33,13 @@ json_t *object_facts(const void *handle) {
     return facts;
 }
 
-/* A variant's name ends in _lt<n>, and its macros follow the line that defines that suffix. */
+/* A comment before each variant's accessors gives its width. */
 static long variant_width(const char *source, const char *name) {
-    static const char define[] = "#define LT_WIDTH ";
-    const char *suffix = strrchr(name, '_');
-    char mark[64];
+    char mark[160];
 
-    snprintf(mark, sizeof mark, "#define LT_SUFFIX %s\n", suffix ? suffix : name);
-    const char *macros = source ? strstr(source, mark) : NULL;
-    const char *width = macros ? strstr(macros, define) : NULL;
-    return width ? strtol(width + strlen(define), NULL, 10) : 0;
+    snprintf(mark, sizeof mark, "The arrays of %s, for vectors of ", name);
+    const char *comment = source ? strstr(source, mark) : NULL;
+    return comment ? strtol(comment + strlen(mark), NULL, 10) : 0;
 }
 
 json_t *kernel_facts_new(const char *source, const char *name) {

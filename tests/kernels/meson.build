@@ -1,7 +1,7 @@
-trials = static_library('kernel-trials', 'reference.c', 'run.c',
+trials = static_library('kernel-trials', 'random_source.c', 'reference.c', 'run.c',
   dependencies: [test_support, cmocka])
 
-foreach name : ['patterns', 'forms', 'launch']
+foreach name : ['patterns', 'forms', 'launch', 'differential']
   program = executable('test-' + name, 'test_@0@.c'.format(name),
     c_args: '-DKERNELS_FOLDER="@0@"'.format(meson.project_source_root() / 'kernels/header'),
     link_args: name == 'launch' ? '-Wl,--wrap=clGetKernelWorkGroupInfo,--wrap=clSetKernelArg' : [],

@@ -6,10 +6,40 @@
 
 #include "tests/support/check.h"
 
-#define DRAW(seed, ...) \
-    ((unsigned[]){__VA_ARGS__})[rand_r(seed) % COUNT_OF(((unsigned[]){__VA_ARGS__}))]
-
 static const uint64_t widths[] = {1999, 1, 3, 17, 64};
+
+Format format_draw(Order order, unsigned *seed) {
+    static const Shape shapes[] = {{2, {0, 11, 1, 1}},
+                                   {2, {0, 7, 1, 1}},
+                                   {1, {0, 1, 1, 1}},
+                                   {3, {0, 3, 3, 1}},
+                                   {4, {0, 2, 2, 3}}};
+    static const unsigned channels[] = {1, 1, 2, 3, 3, 4, 5};
+
+    return (Format){(ElementType)(rand_r(seed) % HEADER_TYPE_COUNT),
+                    order == ORDER_PADDED ? 3 : channels[rand_r(seed) % COUNT_OF(channels)],
+                    shapes[rand_r(seed) % COUNT_OF(shapes)]};
+}
+
+static void generated_layout_draw(ArrayRecipe *array, unsigned *seed) {
+    array->channel_block = array->order == ORDER_PLANAR ? DRAW(seed, 0, 2, 4) : 0;
+    array->swap_axes = DRAW(seed, 0, 0, 0, 1);
+    array->tile_width = DRAW(seed, 0, 0, 0, 2, 8);
+    array->tile_height = array->tile_width ? DRAW(seed, 2, 4) : 0;
+}
+
+/* Small blocks, since the time to compile grows with them. */
+static void generated_launch_draw(const Kernel *kernel, KernelRecipe *recipe, unsigned rank,
+                                  unsigned *seed) {
+    if (kernel_walks(kernel) && recipe->lanes == LANES_UNROLLED) {
+        recipe->prefetch = DRAW(seed, 0, 1, 3);
+        recipe->split = kernel->additive.holds ? DRAW(seed, 0, 2, 4) : 0;
+    } else if (!kernel_walks(kernel) && kernel->form != FORM_GROUP && !recipe->tile.used &&
+               (recipe->vector_width <= 4 || recipe->lanes == LANES_LOOP)) {
+        recipe->block_y = rank > 1 ? DRAW(seed, 0, 2, 3) : 0;
+        recipe->block_z = rank > 2 ? DRAW(seed, 0, 2) : 0;
+    }
+}
 
 static Recipe recipe_draw(const Trial *trial, unsigned *seed) {
     const Workload *workload = trial->workload;
@@ -31,6 +61,8 @@ static Recipe recipe_draw(const Trial *trial, unsigned *seed) {
         if (workload->arrays[i].total)
             continue;
         recipe.arrays[i] = shared;
+        if (!image && DRAW(seed, 0, 1))
+            generated_layout_draw(&recipe.arrays[i], seed);
         if (image && workload->arrays[i].written)
             recipe.arrays[i].handoff = DRAW(seed, HANDOFF_DIRECT, HANDOFF_DIRECT, HANDOFF_COPY,
                                             HANDOFF_VIEW, HANDOFF_READ_WRITE);
@@ -48,6 +80,7 @@ static Recipe recipe_draw(const Trial *trial, unsigned *seed) {
             kernel->tile = (TileRecipe){true, DRAW(seed, 0, 1, 2), DRAW(seed, 0, 1, 4)};
         if (kernel->tile.used || workload->kernels[k].form == FORM_SUM)
             kernel->steps = DRAW(seed, 1, 2, 4);
+        generated_launch_draw(&workload->kernels[k], kernel, rank, seed);
     }
     if (trial->adjust)
         trial->adjust(&recipe);
@@ -74,11 +107,13 @@ static void compare(const Plan *plan, unsigned index, const ltune_array *array,
     assert_ok(ltune_array_download(array, got));
     for (size_t i = 0; i < size; i++)
         if (got[i] != ((char *)expected.bytes)[i])
-            fail_msg("%s: element %zu of %s (%sx%u %s) is wrong in %s", plan->workload->name,
+            fail_msg("%s: element %zu of %s (%sx%u %s) is wrong in %s\n%s%s", plan->workload->name,
                      i / type_bytes(expected.format.type), plan->workload->arrays[index].name,
                      type_names.names[expected.format.type], expected.format.channels,
                      shape_format(&expected.format.shape, shape),
-                     json_dumps(recipe_to_json(&plan->recipe), JSON_COMPACT));
+                     json_dumps(recipe_to_json(&plan->recipe), JSON_COMPACT),
+                     plan->workload->source,
+                     plan->workload->manifest ? plan->workload->manifest : "");
 }
 
 static void plan_check(const Trial *trial, const Plan *plan, const cl_kernel *kernels,
@@ -117,7 +152,7 @@ static void plan_check(const Trial *trial, const Plan *plan, const cl_kernel *ke
 
 bool trial_run(const Trial *trial, unsigned *seed) {
     const unsigned n_kernels = trial->workload->n_kernels;
-    Variant variants[MAX_KERNELS];
+    KernelVariant variants[MAX_KERNELS];
     cl_kernel kernels[MAX_KERNELS];
     ltune_array *keeps_copy_kernels;
     unsigned draws = 0;
@@ -130,13 +165,17 @@ bool trial_run(const Trial *trial, unsigned *seed) {
         recipe = recipe_draw(trial, seed);
     } while (!plan_at_width(trial, &recipe, widths[0], &plan));
 
-    /* Built once: a recipe's code must serve every size. */
+    /* Built once: a recipe's code must serve every size at which the arrays line up alike. */
+    const KernelCode built = plan_kernel_code(&plan, 0);
     for (unsigned k = 0; k < n_kernels; k++)
-        variants[k] = (Variant){&plan, k};
-    assert_ok(variants_build(trial->device->queue, variants, n_kernels, "test.cl", kernels));
+        variants[k] = (KernelVariant){&plan, k};
+    assert_ok(variants_build(trial->device->queue, variants, n_kernels, kernels));
     assert_ok(array_new(trial->device->queue, &plan.layouts[0], NULL, &keeps_copy_kernels));
     for (size_t w = 0; w < COUNT_OF(widths); w++) {
         if (!plan_at_width(trial, &recipe, widths[w], &plan))
+            continue;
+        const KernelCode code = plan_kernel_code(&plan, 0);
+        if (!kernel_code_equal(&code, &built))
             continue;
         for (unsigned k = 0; k < n_kernels; k++)
             assert_ok(launch_fit(trial->device->queue, kernels[k],
@@ -153,4 +192,10 @@ unsigned trial_rounds(void) {
     const char *rounds = getenv("LAYOUTTUNE_TEST_ROUNDS");
 
     return rounds ? (unsigned)strtoul(rounds, NULL, 10) : 1;
+}
+
+unsigned trial_seed(void) {
+    const char *seed = getenv("LAYOUTTUNE_TEST_SEED");
+
+    return seed ? (unsigned)strtoul(seed, NULL, 10) : 0;
 }

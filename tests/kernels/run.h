@@ -5,6 +5,12 @@
 #include "tests/kernels/reference.h"
 #include "tests/support/device.h"
 
+#define DRAW(seed, ...) \
+    ((unsigned[]){__VA_ARGS__})[rand_r(seed) % COUNT_OF(((unsigned[]){__VA_ARGS__}))]
+
+/* A small format of the macro header's types, with no first extent. */
+Format format_draw(Order order, unsigned *seed);
+
 /* Fills `expected` for every array that is to be compared, given `inputs`. */
 typedef void Reference(const Plan *plan, const HostArray *inputs, HostArray *expected);
 
@@ -25,3 +31,6 @@ bool trial_run(const Trial *trial, unsigned *seed);
 
 /* LAYOUTTUNE_TEST_ROUNDS, or 1. */
 unsigned trial_rounds(void);
+
+/* LAYOUTTUNE_TEST_SEED, or 0. */
+unsigned trial_seed(void);

@@ -12,19 +12,6 @@ static void pattern_reference(const Plan *plan, const HostArray *inputs, HostArr
     expected[last] = reference_run(plan->workload->name, &inputs[0], &plan->layouts[last].format);
 }
 
-static Format format_draw(Order order, unsigned *seed) {
-    static const Shape shapes[] = {{2, {0, 11, 1, 1}},
-                                   {2, {0, 7, 1, 1}},
-                                   {1, {0, 1, 1, 1}},
-                                   {3, {0, 3, 3, 1}},
-                                   {4, {0, 2, 2, 3}}};
-    static const unsigned channels[] = {1, 1, 2, 3, 3, 4, 5};
-
-    return (Format){(ElementType)(rand_r(seed) % HEADER_TYPE_COUNT),
-                    order == ORDER_PADDED ? 3 : channels[rand_r(seed) % COUNT_OF(channels)],
-                    shapes[rand_r(seed) % COUNT_OF(shapes)]};
-}
-
 /* Every device that the tests run on has 2D images. */
 static bool device_has(Storage storage) {
     const Limits *limits = &device.description.limits;

@@ -63,8 +63,7 @@ static void only_real_declarations_are_found(void **state) {
     assert_int_equal(workload->n_arrays, 4);
     assert_int_equal(workload->n_scalars, 1);
     const Kernel *first = &workload->kernels[0];
-    assert_int_equal(first->first_line, 6);
-    assert_int_equal(first->last_line, 8);
+    assert_int_equal(workload_place(workload, first->begin).line, 6);
     assert_memory_equal(workload->source + first->begin, "LT_KERNEL(first", 15);
     assert_memory_equal(workload->source + first->end - 2, "\n}\nLT_ROW", 9);
     assert_int_equal(kernel_domain(first)->block[1], 2);
@@ -95,7 +94,7 @@ static void a_manifest_shapes_the_arrays(void **state) {
     assert_int_equal(workload_traffic_bytes(workload, formats), 2 * 2400 + 280 + 3 * 162 + 8);
     assert_int_equal(workload->arrays[1].layout_of, 1);
     assert_int_equal(workload->arrays[2].layout_of, 0);
-    assert_true(workload->arrays[2].samples[1] == 2.5 && workload->scalars[0].value == 0.5);
+    assert_true(workload->arrays[2].samples[1] == 2.5 && workload->scalars[0].values[0] == 0.5);
     assert_true(workload->relative_tolerance == 0 && workload->arrays[1].range[0] == -1);
     assert_int_equal(workload->kernels[2].fixed_work_group[2], 1);
 
@@ -151,7 +150,7 @@ static void a_bad_source_gives_line_and_cause(void **state) {
         {"LT_KERNEL(k, LT_OUT(a) {}", "between ( and )"},
         {"LT_KERNEL(k, LT_OUT(lt_a)) {}", "rename lt_a"},
         {"LT_KERNEL(k, LT_OUT(a -Werror)) {}", "not a name"},
-        {"LT_KERNEL(k, LT_OUT(a), LT_ARG(short, n)) {}", "unknown scalar type \"short\""},
+        {"LT_KERNEL(k, LT_OUT(a), LT_ARG(bool, n)) {}", "unknown scalar type \"bool\""},
         {"LT_KERNEL(k, LT_OUT_BLOCK(a, 5, 1)) {}", "from 1 to 4"},
         {"LT_KERNEL(k, LT_OUT(a), LT_IN_TILED(b, RADIUS, 1)) {}", "in digits"},
         {"LT_KERNEL(k, LT_OUT(a), LT_IN_TILED(b, 1, 1), LT_IN_TRANSPOSED(c)) {}", "at most one"},

@@ -202,11 +202,11 @@ static void a_variant_that_does_not_compile_fails_alone(void **state) {
     plans[1].recipe.kernels[0].vector_width = 2;
     assert_ok(programs_new(&programs));
     programs_begin(programs, ((Bench *)*state)->session);
-    assert_ok(programs_prepare(programs, plans, COUNT_OF(plans), false, "copy.cl"));
-    assert_ok(programs_get(programs, &plans[0], 0, "copy.cl", &first));
-    assert_fails(programs_get(programs, &plans[1], 0, "copy.cl", &again), ENOEXEC, "copy.cl:3");
+    assert_ok(programs_prepare(programs, plans, COUNT_OF(plans), false));
+    assert_ok(programs_get(programs, &plans[0], 0, &first));
+    assert_fails(programs_get(programs, &plans[1], 0, &again), ENOEXEC, "copy.cl:3");
     plans[0].recipe.kernels[0].work_group[0] = 2;
-    assert_ok(programs_get(programs, &plans[0], 0, "copy.cl", &again));
+    assert_ok(programs_get(programs, &plans[0], 0, &again));
     assert_ptr_equal(first, again);
     programs_free(programs);
 }

@@ -28,7 +28,6 @@ typedef struct Entry {
     cl_kernel kernel; /* NULL if building it failed */
     Plan plan;
     unsigned index;
-    const char *file;
 } Entry;
 
 /* A thread that builds waiting entries: in its child, or here once no child is left. */
@@ -96,22 +95,21 @@ void programs_free(Programs *programs) {
  * The lock is held before and after. */
 static int build_some(Programs *programs, Compiler *compiler, State state, size_t most) {
     Entry *taken[MAX_BATCH], *entry;
-    Variant variants[MAX_BATCH];
+    KernelVariant variants[MAX_BATCH];
     cl_kernel kernels[MAX_BATCH];
     size_t n = 0;
 
     STAILQ_FOREACH (entry, &programs->entries, link)
         if (entry->state == state && n < most) {
             entry->state = BUILDING;
-            variants[n] = (Variant){&entry->plan, entry->index};
+            variants[n] = (KernelVariant){&entry->plan, entry->index};
             taken[n++] = entry;
         }
     if (n == 0)
         return 0;
     pthread_mutex_unlock(&programs->lock);
-    int result =
-        variants_build_with(compiler ? compiler_compile : NULL, compiler, programs->session->queue,
-                            variants, n, taken[0]->file, kernels);
+    int result = variants_build_with(compiler ? compiler_compile : NULL, compiler,
+                                     programs->session->queue, variants, n, kernels);
     pthread_mutex_lock(&programs->lock);
     for (size_t i = 0; i < n; i++) {
         taken[i]->state = FINISHED;
@@ -188,8 +186,8 @@ void programs_begin(Programs *programs, const Session *session) {
 }
 
 /* The entry for a plan's kernel, brought at least as far as `state`. */
-static int entry_require(Programs *programs, const Plan *plan, unsigned index, const char *file,
-                         State state, Entry **ret) {
+static int entry_require(Programs *programs, const Plan *plan, unsigned index, State state,
+                         Entry **ret) {
     KernelCode code = plan_kernel_code(plan, index);
     Entry *entry;
 
@@ -210,30 +208,27 @@ static int entry_require(Programs *programs, const Plan *plan, unsigned index, c
         entry->state = state;
         entry->plan = *plan;
         entry->index = index;
-        entry->file = file;
     }
     *ret = entry;
     return 0;
 }
 
-int programs_prepare(Programs *programs, const Plan *plans, size_t n, bool guess,
-                     const char *file) {
+int programs_prepare(Programs *programs, const Plan *plans, size_t n, bool guess) {
     Entry *entry;
     int result = 0;
 
     pthread_mutex_lock(&programs->lock);
     for (size_t i = 0; i < n; i++)
         for (unsigned k = 0; k < plans[i].recipe.n_kernels && result == 0; k++)
-            result = entry_require(programs, &plans[i], k, file, guess ? GUESSED : WAITING, &entry);
+            result = entry_require(programs, &plans[i], k, guess ? GUESSED : WAITING, &entry);
     pthread_cond_broadcast(&programs->changed);
     pthread_mutex_unlock(&programs->lock);
     return result;
 }
 
 /* Nothing is timed while a child makes its context, which stalls the device. */
-static int entry_await(Programs *programs, const Plan *plan, unsigned index, const char *file,
-                       Entry **ret) {
-    TRY(entry_require(programs, plan, index, file, WAITING, ret));
+static int entry_await(Programs *programs, const Plan *plan, unsigned index, Entry **ret) {
+    TRY(entry_require(programs, plan, index, WAITING, ret));
     if ((*ret)->state == WAITING)
         pthread_cond_broadcast(&programs->changed);
     while ((*ret)->state != FINISHED || programs->n_opening > 0) {
@@ -245,16 +240,15 @@ static int entry_await(Programs *programs, const Plan *plan, unsigned index, con
     return 0;
 }
 
-int programs_get(Programs *programs, const Plan *plan, unsigned kernel, const char *file,
-                 cl_kernel *ret) {
+int programs_get(Programs *programs, const Plan *plan, unsigned kernel, cl_kernel *ret) {
     Entry *entry;
 
     pthread_mutex_lock(&programs->lock);
-    int result = entry_await(programs, plan, kernel, file, &entry);
+    int result = entry_await(programs, plan, kernel, &entry);
     pthread_mutex_unlock(&programs->lock);
     TRY(result);
     if (!entry->kernel)
-        TRY(variants_build(programs->session->queue, &(Variant){plan, kernel}, 1, file,
+        TRY(variants_build(programs->session->queue, &(KernelVariant){plan, kernel}, 1,
                            &entry->kernel));
     *ret = entry->kernel;
     return 0;

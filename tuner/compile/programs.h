@@ -18,14 +18,13 @@ void programs_recruit(Programs *programs, unsigned device_index, uint64_t memory
 void programs_begin(Programs *programs, const Session *session);
 
 /* Starts compiling what these plans need. Unless the device runs on the host, that goes on beside
- * the caller's work, and their workload and `file` must last until programs_end().
+ * the caller's work, and their workload must last until programs_end().
  * A guess is left to children that have nothing else to do. */
-int programs_prepare(Programs *programs, const Plan *plans, size_t n, bool guess, const char *file);
+int programs_prepare(Programs *programs, const Plan *plans, size_t n, bool guess);
 
 /* Borrowed until programs_end(). A kernel that was not prepared, or whose program failed, is
  * compiled alone, so that a failure is its own. */
-int programs_get(Programs *programs, const Plan *plan, unsigned kernel, const char *file,
-                 cl_kernel *ret);
+int programs_get(Programs *programs, const Plan *plan, unsigned kernel, cl_kernel *ret);
 
 /* Drops what is not compiled yet, and everything if there is much. */
 void programs_end(Programs *programs);

@@ -43,12 +43,6 @@ static void announce(const Plan *plan) {
     channel_send("trying", plan ? recipe_to_json(&plan->recipe) : json_null());
 }
 
-static const char *source_file(const DeviceMeter *self) {
-    const Request *request = self->request;
-
-    return request->source_file ? request->source_file : request->workload->name;
-}
-
 /* Some drivers refuse everything after one kernel has faulted. */
 static int blame(const DeviceMeter *self, int result) {
     return result == -EIO && !test_arrays_responds(&self->arrays) ? -DEVICE_LOST : result;
@@ -56,7 +50,7 @@ static int blame(const DeviceMeter *self, int result) {
 
 static int compile(DeviceMeter *self, const Plan *plan, cl_kernel ret[MAX_KERNELS]) {
     for (unsigned k = 0; k < plan->recipe.n_kernels; k++)
-        TRY(programs_get(self->programs, plan, k, source_file(self), &ret[k]));
+        TRY(programs_get(self->programs, plan, k, &ret[k]));
     return 0;
 }
 
@@ -168,7 +162,7 @@ static int meter_prepare(void *state, const Plan *plans, size_t n, bool guess) {
     DeviceMeter *self = state;
 
     announce(NULL);
-    return programs_prepare(self->programs, plans, n, guess, source_file(self));
+    return programs_prepare(self->programs, plans, n, guess);
 }
 
 static int meter_adopt(void *state, const Plan *plan) {

@@ -19,7 +19,6 @@ static int read_workload(const json_t *json, Request *request) {
     TRY(workload_text_from_json(given, &text));
     TRY(workload_parse(&text, &request->submitted));
     request->workload = request->submitted;
-    request->source_file = text.source_file;
     return 0;
 }
 

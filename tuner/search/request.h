@@ -29,8 +29,7 @@ typedef struct {
     size_t n_layouts;
     bool every_layout;
     bool accept_noisy;
-    Workload *submitted;     /* `workload`, unless that is built in */
-    const char *source_file; /* for the compiler's log; may be NULL */
+    Workload *submitted; /* `workload`, unless that is built in */
 } Request;
 
 /* Borrows from `json` and `device`. Start from zeroes, and clear it even after a failure. */

@@ -42,13 +42,12 @@ static int compile_cached(void *userdata, cl_command_queue queue, const char *so
                                 source, options, ret);
 }
 
-static int compile(Bindings *bindings, const QueueInfo *queue, const Variant *variants,
+static int compile(Bindings *bindings, const QueueInfo *queue, const KernelVariant *variants,
                    unsigned n) {
     cl_kernel built[MAX_KERNELS];
     int result = 0;
 
-    TRY(variants_build_with(compile_cached, &bindings->device, queue->queue, variants, n,
-                            bindings->plan.workload->file, built));
+    TRY(variants_build_with(compile_cached, &bindings->device, queue->queue, variants, n, built));
     for (unsigned i = 0; i < n; i++) {
         Compiled *compiled = malloc(sizeof *compiled);
 
@@ -75,7 +74,7 @@ static int binding_compile(Bindings *bindings, const QueueInfo *queue, unsigned 
            (compiled->device != queue->device || !kernel_code_equal(&compiled->code, &code)))
         compiled = compiled->next;
     if (!compiled) {
-        TRY(compile(bindings, queue, &(Variant){&binding->plan, index}, 1));
+        TRY(compile(bindings, queue, &(KernelVariant){&binding->plan, index}, 1));
         compiled = bindings->compiled;
     }
     binding->compiled = compiled;
@@ -85,10 +84,10 @@ static int binding_compile(Bindings *bindings, const QueueInfo *queue, unsigned 
 
 int bindings_compile(Bindings *bindings, const QueueInfo *queue) {
     unsigned n_kernels = bindings->plan.workload->n_kernels;
-    Variant variants[MAX_KERNELS] = {0};
+    KernelVariant variants[MAX_KERNELS] = {0};
 
     for (unsigned k = 0; k < n_kernels; k++)
-        variants[k] = (Variant){&bindings->plan, k};
+        variants[k] = (KernelVariant){&bindings->plan, k};
     TRY(compile(bindings, queue, variants, n_kernels));
     for (unsigned k = 0; k < n_kernels; k++)
         TRY(binding_compile(bindings, queue, k, &(Binding){.plan = bindings->plan}));

@@ -4,18 +4,6 @@
 #include "client/library/array/array.h"
 #include "schema/plan/plan.h"
 
-typedef union {
-    cl_int as_int;
-    cl_uint as_uint;
-    cl_long as_long;
-    cl_ulong as_ulong;
-    cl_float as_float;
-    cl_double as_double;
-} ScalarValue;
-
-/* Fails with -ERANGE if the scalar's type cannot hold the value. */
-int scalar_convert(const Scalar *scalar, long double value, ScalarValue *ret);
-
 /* The manifest's values. Fails, naming the scalar, if one has none. */
 int scalars_from_manifest(const Workload *workload, ScalarValue ret[MAX_SCALARS]);
 
@@ -24,7 +12,7 @@ int scalars_from_manifest(const Workload *workload, ScalarValue ret[MAX_SCALARS]
 int launch_fit(cl_command_queue queue, cl_kernel compiled, const Limits *limits, Plan *plan,
                unsigned index);
 
-/* Enqueues kernel number `index` of the plan, with the zeroing of its totals before it and the
+/* Enqueues kernel number `index` of the plan, with the filling of its totals before it and the
  * copies of HANDOFF_COPY after it. Arrays and scalars stand in the workload's order.
  * A work-group beyond the compiled kernel's own limit is -E2BIG, before anything is enqueued. */
 int launch(cl_command_queue queue, cl_kernel compiled, const Plan *plan, unsigned index,

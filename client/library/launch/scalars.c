@@ -8,7 +8,7 @@ int kernel_start_scalars(ltune_kernel *kernel) {
         const Scalar *scalar = &kernel->workload->scalars[i];
 
         if (scalar->has_value)
-            TRY(scalar_convert(scalar, scalar->value, &kernel->scalars.values[i]));
+            TRY(scalar_start(scalar, &kernel->scalars.values[i]));
         else
             kernel->scalars.unset |= 1U << i;
     }
@@ -52,10 +52,18 @@ int kernel_put_scalar(ltune_kernel *kernel, const ltune_scalar *given, Scalars *
         index++;
     if (index == workload->n_scalars)
         return fail(ENOENT, "no kernel of %s has an LT_ARG named %s", workload->name, given->name);
-    if (given->count != 1)
-        return fail(EINVAL, "%s takes 1 number, not %u", given->name, given->count);
-    TRY(number_read(given, 0, &number));
-    TRY(scalar_convert(&workload->scalars[index], number, &scalars->values[index]));
+    const Scalar *scalar = &workload->scalars[index];
+    ScalarValue value;
+
+    if (given->count != scalar_count(scalar))
+        return fail(EINVAL, "%s takes %u number%s, not %u", given->name, scalar_count(scalar),
+                    scalar_count(scalar) > 1 ? "s" : "", given->count);
+    memset(&value, 0, scalar_bytes(scalar));
+    for (unsigned i = 0; i < given->count; i++) {
+        TRY(number_read(given, i, &number));
+        TRY(scalar_convert(scalar, i, number, &value));
+    }
+    memcpy(&scalars->values[index], &value, scalar_bytes(scalar));
     scalars->unset &= ~(1U << index);
     scalars->version = ++kernel->n_versions;
     return 0;

@@ -48,17 +48,40 @@ static bool error_parse(char *line, Error *ret) {
     return number && isdigit((unsigned char)number[1]);
 }
 
-/* Leaves out the conditions of the header's assertions, and the endings that it gives to names. */
-static void cause_print(FILE *out, const char *cause) {
-    const char *quote = strrchr(cause, '\''), *ending;
+/* A call that does not suit its array names a function that was not generated. */
+static const struct {
+    const char *job, *cause;
+} misuses[] = {
+    {"_read_", "cannot be read: it is an output or a total"},
+    {"_write'", "is not LT_OUT or LT_INOUT"},
+    {"_add'", "is not LT_SUM"},
+    {"_add_at'", "is not LT_ACCUMULATOR"},
+    {"_minimum'", "is not LT_MINIMUM"},
+    {"_maximum'", "is not LT_MAXIMUM"},
+};
 
-    if (quote && strstr(cause, "due to requirement") && strstr(cause, "_lt_facts"))
-        cause = quote + strspn(quote, "': ");
-    while ((ending = strstr(cause, "_lt_facts'"))) {
-        fwrite(cause, 1, (size_t)(ending - cause), out);
-        cause = ending + strlen("_lt_facts");
+/* The generator's names are an array's, then _lt and the number of the variant, then a job. */
+static void cause_print(FILE *out, const char *cause, const char *source) {
+    const char *name = strchr(cause, '\''), *suffix = NULL;
+    char member[128];
+
+    if (name && (strstr(cause, "undeclared") || strstr(cause, "implicit declaration") ||
+                 strstr(cause, "no member named")))
+        for (const char *at = ++name; *at && *at != '\''; at++)
+            if (strncmp(at, "_lt", 3) == 0 &&
+                (isdigit((unsigned char)at[3]) || strncmp(at + 3, "_passed", 7) == 0))
+                suffix = at;
+    if (!suffix) {
+        fputs(cause, out);
+        return;
     }
-    fputs(cause, out);
+    const char *job = suffix + 3 + strspn(suffix + 3, "0123456789");
+    snprintf(member, sizeof member, "} %.*s;", (int)(job - name), name);
+    cause = "is not one of the kernel's arrays";
+    for (size_t i = 0; strstr(source, member) && i < COUNT_OF(misuses); i++)
+        if (strncmp(job, misuses[i].job, strlen(misuses[i].job)) == 0)
+            cause = misuses[i].cause;
+    fprintf(out, "%.*s %s", (int)(suffix - name), name, cause);
 }
 
 /* NVIDIA's compiler names every place "<kernel>" and ignores #line, so that is applied here. */
@@ -113,7 +136,7 @@ char *compile_log_condense(const char *log, const char *source) {
         fputs(i > 0 ? "\n" : "", out);
         place_print(out, errors[i].place, source);
         fputs(": error: ", out);
-        cause_print(out, errors[i].cause);
+        cause_print(out, errors[i].cause, source);
     }
     return fclose(out) == 0 ? TAKE(text) : NULL;
 }
