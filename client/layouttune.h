@@ -109,6 +109,11 @@ int ltune_problem_set_effort(ltune_problem *problem, ltune_effort effort, unsign
 /* If `accept` is not 0, tuning on a busy device keeps its result, which the note calls noisy. */
 int ltune_problem_set_accept_noisy(ltune_problem *problem, int accept);
 
+/* Names the original kernel that the problem's source was ported from. Tuning then takes its output
+ * as the right answer, and times it too. `baseline` is the path of its source or of a recording,
+ * with ":KERNEL" after it if there are several; or a description, as JSON text or a .json file. */
+int ltune_problem_set_baseline(ltune_problem *problem, const char *baseline);
+
 /* Makes a pipeline: one more workload that reads the same array. The problem's own is stage 0.
  * `source` and `manifest` are NULL for a workload that the daemon knows by name. */
 int ltune_problem_add_stage(ltune_problem *problem, const char *pattern, const char *source,
@@ -166,6 +171,9 @@ const ltune_layout *ltune_answer_layout(const ltune_answer *answer, const char *
 uint64_t ltune_answer_time_ns(const ltune_answer *answer);
 uint64_t ltune_answer_plain_ns(const ltune_answer *answer);
 uint64_t ltune_answer_conversion_ns(const ltune_answer *answer);
+
+/* One pass of the baseline. 0 unless the result was tuned with one. */
+uint64_t ltune_answer_baseline_ns(const ltune_answer *answer);
 
 /* The passes that repay the conversion. UINT64_MAX if none do or it is not known. */
 uint64_t ltune_answer_break_even_passes(const ltune_answer *answer);

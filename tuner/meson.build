@@ -6,7 +6,7 @@ tuner_search = declare_dependency(
   dependencies: schema)
 
 worker_sources = files('tune.c')
-foreach room : ['worker', 'compile', 'measure', 'replay']
+foreach room : ['worker', 'compile', 'measure', 'replay', 'baseline']
   subdir(room)
 endforeach
 worker_dependencies = [replay_search, variant, client, tuner_search]

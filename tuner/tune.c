@@ -1,6 +1,7 @@
 #include "tuner/tune.h"
 
 #include "client/generate/generate.h"
+#include "tuner/baseline/baseline.h"
 #include "tuner/measure/noise.h"
 #include "tuner/search/finals.h"
 
@@ -142,17 +143,53 @@ static int result_add_note(json_t *result, const Search *search, const char *dou
     return 0;
 }
 
-static int tune_measure(DeviceMeter *device_meter, const Request *request, json_t **ret) {
+/* Varlink type []KernelTime, where a pass has several kernels. */
+static int kernel_times_measure(DeviceMeter *device_meter, const Search *search,
+                                const Decision *decision, json_t **ret) {
+    Plan winner = candidate_plan(&search->candidates, decision->winner);
+    Plan plain = candidate_plan(&search->candidates, decision->plain);
+    double shares[MAX_KERNELS], plain_shares[MAX_KERNELS];
+    int known =
+        winner.recipe.n_kernels > 1 ? device_meter_shares(device_meter, &winner, shares) : 0;
+
+    if (known > 0)
+        known = device_meter_shares(device_meter, &plain, plain_shares);
+    if (known <= 0)
+        return known;
+    *ret = json_array();
+    for (unsigned k = 0; k < winner.recipe.n_kernels; k++)
+        json_array_append_new(
+            *ret, json_pack("{ss sI sI}", "name", winner.workload->kernels[k].name, "timeNs",
+                            llround(shares[k] * (double)decision->timing.time_ns), "plainNs",
+                            llround(plain_shares[k] * (double)decision->timing.plain_ns)));
+    return 0;
+}
+
+static int tune_measure(DeviceMeter *device_meter, const Request *request, const json_t *original,
+                        json_t **ret) {
+    CLEANUP(baseline_free) Baseline *baseline = NULL;
     __attribute__((cleanup(search_clear))) Search search = {0};
-    json_auto_t *result = NULL;
+    json_auto_t *result = NULL, *kernel_times = NULL;
     Load load = load_now();
     Decision decision;
     Meter meter;
 
     TRY(device_meter_begin(device_meter, request, &meter));
+    if (original)
+        TRY(baseline_open(device_meter, request, original, &baseline));
     TRY(search_run(&search, request, &meter));
     TRY(finals_run(&search, &decision));
+    Plan winner = candidate_plan(&search.candidates, decision.winner);
+    if (baseline)
+        TRY(baseline_race(baseline, &meter, &winner, &decision.timing));
+    TRY(kernel_times_measure(device_meter, &search, &decision, &kernel_times));
     TRY(result_make(request, &search, &decision, &result));
+    json_object_set(result, "kernelTimes", kernel_times);
+    if (baseline)
+        json_object_set_new(result, "baseline",
+                            json_pack("{so sb}", "launches",
+                                      text_to_json(baseline_describe(baseline)), "compared",
+                                      baseline_was_compared(baseline)));
     TRY(result_add_note(result, &search, device_meter_doubt(device_meter),
                         noise_cause(&search.timing, &load)));
     *ret = TAKE(result);
@@ -165,7 +202,7 @@ int tune_run(DeviceMeter *device_meter, const Device *device, const json_t *requ
 
     TRY(request_read(request, device, &parsed));
     TRY(request_fit(&parsed));
-    int r = tune_measure(device_meter, &parsed, ret_result);
+    int r = tune_measure(device_meter, &parsed, json_object_get(request, "baseline"), ret_result);
     device_meter_end(device_meter);
     return r;
 }

@@ -45,7 +45,7 @@ _tunectl() {
         compopt -o dirnames 2>/dev/null
         return
         ;;
-    --kernel | --manifest)
+    --kernel | --manifest | --baseline)
         compopt -o default 2>/dev/null
         return
         ;;

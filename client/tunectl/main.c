@@ -43,8 +43,9 @@ static const Verb verbs[] = {
      "Print the best known layout, without measuring", PROBLEM_DETAILS PIPELINE_DETAILS,
      "query --pattern stencil --type u8 --channels 3 --shape 1920x1080"},
     {"tune", verb_tune,
-     TAKES_PROBLEM | TAKES(PASSES) | TAKES_EFFORT | TAKES(RECORDING) | TAKES(TOLERANCE), 0, 0,
-     "--shape WxH | --recording FOLDER", "Measure a problem, or a recorded program, now",
+     TAKES_PROBLEM | TAKES(PASSES) | TAKES(BASELINE) | TAKES_EFFORT | TAKES(RECORDING) |
+         TAKES(TOLERANCE),
+     0, 0, "--shape WxH | --recording FOLDER", "Measure a problem, or a recorded program, now",
      PROBLEM_DETAILS PIPELINE_DETAILS,
      "tune --kernel sobel.cl --pattern my_edges --type u8 --channels 3 --shape 1920x1080"},
     {"explain", verb_explain, TAKES_PROBLEM | TAKES(ALL), 0, 1, "NAME | --shape WxH",

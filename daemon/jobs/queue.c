@@ -68,6 +68,7 @@ static bool job_covers(const Job *job, const Device *device, const Work *work) {
         return true;
     return own->effort == work->effort && own->budget_ms == work->budget_ms &&
            own->every_layout == work->every_layout && own->accept_noisy == work->accept_noisy &&
+           (own->baseline == work->baseline || json_equal(own->baseline, work->baseline)) &&
            (own->layouts == work->layouts || json_equal(own->layouts, work->layouts));
 }
 
@@ -75,6 +76,8 @@ static void job_set_work(Job *job, const Work *work) {
     json_incref(work->workload);
     json_incref(work->layouts);
     json_incref(work->replay);
+    json_incref(work->baseline);
+    json_decref(job->work.baseline);
     json_decref(job->work.replay);
     json_decref(job->work.workload);
     json_decref(job->work.layouts);

@@ -27,6 +27,7 @@ typedef struct {
     Problem problem;  /* with its source hash; unused for a probe or a recording */
     json_t *workload; /* a WorkloadText to store once it has tuned, or NULL */
     json_t *layouts;  /* to time in any case, or NULL */
+    json_t *baseline; /* the Varlink type, or NULL */
     json_t *replay;   /* the worker's "recording", "only" and "tolerance", or NULL */
     bool keep;        /* the recording outlasts the job */
     bool every_layout, accept_noisy;

@@ -41,6 +41,7 @@ static int request_add_tuning(json_t *request, const Job *job, Store *store) {
 
     json_auto_t *layouts =
         problem_shared_layouts(store, &work->problem, &job->device, work->layouts);
+    json_object_set(request, "baseline", work->baseline);
     if (layouts)
         json_object_set(request, "layouts", layouts);
     if (layouts || work->every_layout)

@@ -3,8 +3,10 @@
 #include "daemon/answers/answers.h"
 #include "daemon/methods/methods.h"
 #include "daemon/methods/progress.h"
+#include "schema/workload/baseline.h"
 
 #include <string.h>
+#include <unistd.h>
 
 typedef struct {
     Waiter waiter; /* first, so that it leads back here */
@@ -14,6 +16,7 @@ typedef struct {
     Question question;
     Work work;
     json_t *workloads[MAX_STAGES]; /* each stage's submitted text, or NULL */
+    json_t *baseline;              /* or NULL */
     unsigned step;                 /* round * stages + stage */
     Progress progress;
 } Tuning;
@@ -22,6 +25,7 @@ static void tuning_free(Tuning *tuning) {
     queue_leave(&tuning->daemon->scheduler.queue, &tuning->waiter);
     for (size_t i = 0; i < MAX_STAGES; i++)
         json_decref(tuning->workloads[i]);
+    json_decref(tuning->baseline);
     free(tuning);
 }
 DEFINE_CLEANUP(Tuning *, tuning_free)
@@ -85,6 +89,28 @@ static int tuning_read(Tuning *tuning, const json_t *parameters) {
     return 0;
 }
 
+static int tuning_read_baseline(Tuning *tuning, const Call *call, const json_t *parameters) {
+    json_t *baseline = NULL;
+
+    TRY_PARAMETER(field_object(parameters, "baseline", OPTIONAL, &baseline));
+    if (!baseline)
+        return 0;
+    TRY_PARAMETER(field_blame("baseline", baseline_check(baseline)));
+    if (json_is_string(json_object_get(baseline, "recording")) && call->uid != geteuid())
+        return fail(EPERM, "a recording is private, and this daemon is another user's; use a "
+                           "daemon of your own (tunectl --user)");
+    tuning->baseline = json_incref(baseline);
+    return 0;
+}
+
+/* The first stage that came with its source, or else the first. */
+static unsigned tuning_baseline_stage(const Tuning *tuning) {
+    for (unsigned i = 0; i < tuning->question.n_stages; i++)
+        if (tuning->workloads[i])
+            return i;
+    return 0;
+}
+
 static bool tuning_may_be_refused(const Tuning *tuning) {
     const Scheduler *scheduler = &tuning->daemon->scheduler;
 
@@ -125,6 +151,7 @@ static int tuning_advance(Tuning *tuning) {
 
         work.problem = question->stages[stage].problem;
         work.workload = tuning->workloads[stage];
+        work.baseline = stage == tuning_baseline_stage(tuning) ? tuning->baseline : NULL;
         work.every_layout = question->n_stages > 1;
         if (tuning->step >= question->n_stages) {
             TRY(pipeline_share_layouts(store, question, stage, &tuning->device, &layouts));
@@ -200,6 +227,7 @@ int method_tune(Daemon *daemon, Call *call, json_t *parameters) {
     tuning->daemon = daemon;
     TRY_PARAMETER(field_bool(parameters, "background", OPTIONAL, &background));
     TRY(tuning_read(tuning, parameters));
+    TRY(tuning_read_baseline(tuning, call, parameters));
     int r = call_select_device(daemon, call, parameters, &device);
     if (r <= 0)
         return r;

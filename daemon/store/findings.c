@@ -44,12 +44,21 @@ static int read_findings(Store *store, int64_t id, Findings *ret) {
         " json_extract(summary, '$.timing.ceilingNs'),"
         " json_extract(summary, '$.timing.trafficBytes'),"
         " json_extract(summary, '$.timing.gainLowPermille'),"
-        " json_extract(summary, '$.timing.gainHighPermille') FROM results WHERE id = ?";
+        " json_extract(summary, '$.timing.gainHighPermille'),"
+        " json_extract(summary, '$.timing.baselineNs'),"
+        " json_extract(summary, '$.timing.baselineLowNs'),"
+        " json_extract(summary, '$.timing.baselineHighNs') FROM results WHERE id = ?";
     ResultTiming *timing = &ret->timing;
-    uint64_t *const numbers[] = {&timing->time_ns,           &timing->plain_ns,
-                                 &timing->conversion_ns,     &timing->ceiling_ns,
-                                 &timing->traffic_bytes,     &timing->gain_low_permille,
-                                 &timing->gain_high_permille};
+    uint64_t *const numbers[] = {&timing->time_ns,
+                                 &timing->plain_ns,
+                                 &timing->conversion_ns,
+                                 &timing->ceiling_ns,
+                                 &timing->traffic_bytes,
+                                 &timing->gain_low_permille,
+                                 &timing->gain_high_permille,
+                                 &timing->baseline_ns,
+                                 &timing->baseline_low_ns,
+                                 &timing->baseline_high_ns};
     QUERY *query = NULL;
     int column = 0;
 

@@ -33,11 +33,19 @@ contract of each call.
 *ltune_array_new*, *ltune_array_upload*, *ltune_array_download*, *ltune_array_fill*, *ltune_array_copy*
 	Allocate arrays and move data, whole or by region, between any layouts.
 
+*ltune_array_wrap*, *ltune_array_wrap_image*, *ltune_problem_pin*
+	Use memory that the program has already, with no copy, and tune around it.
+
+*ltune_problem_set_baseline*
+	Have tuning check results and time against the kernel that yours replaces.
+
 *ltune_kernel_build*, *ltune_kernel_launch*
 	Compile for an answer, and enqueue one pass.
 
-The library is thread-safe. It never prints, exits or touches signals. Command
-queues must be in-order.
+*ltune_enqueue_kernel*, *ltune_enqueue_upload*, *ltune_enqueue_download*, *ltune_enqueue_fill*, *ltune_enqueue_copy*
+	The same commands on any queue of the context, with a wait list and an event.
+
+The library is thread-safe. It never prints, exits or touches signals.
 
 # RETURN VALUE
 
@@ -51,6 +59,11 @@ returns the cause, for the calling thread.
 
 *LAYOUTTUNE_RECIPE*
 	A recipe's JSON, used instead of asking. It reproduces a bug report.
+
+# FILES
+
+_$XDG_CACHE_HOME/layouttune/binaries_
+	Compiled kernels, so that a second start compiles nothing. It may be deleted.
 
 # SEE ALSO
 

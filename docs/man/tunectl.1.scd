@@ -57,11 +57,13 @@ is the device's rate when it copies as many bytes.
 	source, or the *default* rule of thumb. With *--passes* the answer minimises
 	the time of _n_ passes plus the conversion from and to packed data.
 
-*tune* _problem_ [*--passes* _n_] [*--effort* _level_] [*--budget* _time_] [*--accept-noisy*]
+*tune* _problem_ [*--passes* _n_] [*--effort* _level_] [*--budget* _time_] [*--accept-noisy*] [*--baseline* _path_[:_kernel_]]
 	Measure now, store the result and print the answer. _level_ is *quick*,
 	*normal* or *exhaustive*. _time_ is a number with *ms*, *s*, *m* or *h*; a
 	bare number is seconds. On a device that stays busy, *--accept-noisy* keeps the
-	result and labels it noisy.
+	result and labels it noisy. *--baseline* names the original that *--kernel* was
+	ported from: its source, a recording, or a _.json_ description. Its output is
+	then the right answer, and the gain or loss is over its time.
 
 *explain* _name_ [*--all*]
 	Say what was changed in a program's kernel, what was not and why. _name_ is
@@ -77,7 +79,8 @@ is the device's rate when it copies as many bytes.
 *explain* _problem_ [*--all*]
 	Rank the stored candidates, say what each axis contributed and why any
 	candidate was left out, and print the strides and build options. Without
-	*--all*, candidates that differ only in pitch or work-group are left out.
+	*--all*, candidates that differ only in pitch or work-group are left out. A pass
+	of several kernels, or a pipeline, gets a time for each.
 
 *probe* [*--stored*]
 	Measure, store and draw bandwidth against start offset, stride, vector

@@ -73,6 +73,10 @@ int result_timing_from_json(const json_t *json, ResultTiming *ret) {
     TRY(field_u64(json, "trafficBytes", REQUIRED, 0, MAX_INTEGER, &ret->traffic_bytes));
     TRY(field_u64(json, "gainLowPermille", REQUIRED, 0, MAX_INTEGER, &ret->gain_low_permille));
     TRY(field_u64(json, "gainHighPermille", REQUIRED, 0, MAX_INTEGER, &ret->gain_high_permille));
+    ret->baseline_ns = ret->baseline_low_ns = ret->baseline_high_ns = 0;
+    TRY(field_u64(json, "baselineNs", OPTIONAL, 1, MAX_NS, &ret->baseline_ns));
+    TRY(field_u64(json, "baselineLowNs", OPTIONAL, 0, MAX_NS, &ret->baseline_low_ns));
+    TRY(field_u64(json, "baselineHighNs", OPTIONAL, 0, MAX_NS, &ret->baseline_high_ns));
     TRY(check_count(json, "breakEvenPasses", OPTIONAL));
     return field_bool(json, "tie", REQUIRED, &ret->tie);
 }
@@ -90,6 +94,10 @@ void result_timing_print(Text *text, const ResultTiming *timing) {
     else if (timing->time_ns < timing->plain_ns)
         text_printf(text, "\"breakEvenPasses\":%llu,",
                     LLU(divide_up(timing->conversion_ns, timing->plain_ns - timing->time_ns)));
+    if (timing->baseline_ns > 0)
+        text_printf(text, "\"baselineNs\":%llu,\"baselineLowNs\":%llu,\"baselineHighNs\":%llu,",
+                    LLU(timing->baseline_ns), LLU(timing->baseline_low_ns),
+                    LLU(timing->baseline_high_ns));
     text_printf(text, "\"trafficBytes\":%llu,\"ceilingNs\":%llu}", LLU(timing->traffic_bytes),
                 LLU(timing->ceiling_ns));
 }
@@ -166,6 +174,20 @@ static int check_array_recipe(const json_t *json) {
     return array_recipe_from_json(json, &recipe);
 }
 
+static int check_kernel_time(const json_t *json) {
+    TRY(check_text(json, "name", REQUIRED));
+    TRY(check_count(json, "timeNs", REQUIRED));
+    return check_count(json, "plainNs", REQUIRED);
+}
+
+static int check_baseline(const json_t *result) {
+    json_t *baseline = NULL;
+
+    TRY(field_object(result, "baseline", OPTIONAL, &baseline));
+    TRY(check_text(baseline, "launches", baseline ? REQUIRED : OPTIONAL));
+    return field_bool(baseline, "compared", baseline ? REQUIRED : OPTIONAL, &(bool){0});
+}
+
 int result_check(const json_t *json, ResultSummary *ret) {
     json_t *layout;
     unsigned effort;
@@ -177,6 +199,8 @@ int result_check(const json_t *json, ResultSummary *ret) {
     TRY(field_enum(json, "effort", REQUIRED, &effort_names, &effort));
     TRY(check_count(json, "tuningMs", REQUIRED));
     TRY(check_each(json, "sharedLayouts", OPTIONAL, check_array_recipe));
+    TRY(check_each(json, "kernelTimes", OPTIONAL, check_kernel_time));
+    TRY(check_baseline(json));
     TRY(check_each(json, "options", OPTIONAL, check_option));
     return check_each(json, "candidates", OPTIONAL, result_candidate_check);
 }

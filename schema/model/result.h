@@ -15,6 +15,7 @@ typedef struct {
     uint64_t time_ns, plain_ns, conversion_ns, ceiling_ns, traffic_bytes;
     uint64_t gain_low_permille, gain_high_permille;
     bool tie;
+    uint64_t baseline_ns, baseline_low_ns, baseline_high_ns; /* 0 without a baseline */
 } ResultTiming;
 
 typedef struct {

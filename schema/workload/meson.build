@@ -1,5 +1,6 @@
 schema_sources += files(
   'additive.c',
+  'baseline.c',
   'expression.c',
   'files.c',
   'findings.c',

@@ -111,6 +111,13 @@ def test_a_pinned_array_keeps_its_layout_and_the_rest_is_tuned(queue):
     np.testing.assert_array_equal(dst, slope(host))
 
 
+def test_an_original_kernel_is_timed_beside_the_port(queue):
+    original = """kernel void twice(global float *a, int n) { a[get_global_id(0)] *= 2; }"""
+    port = "LT_KERNEL(twice, LT_INOUT(a)) { lt_write(a, 0, 2 * lt_read(a, 0)); }"
+    problem = lt.Problem("twice", (4, 8), "f4", source=port, baseline=original, **FEW)
+    assert lt.tune(queue, problem).baseline_ns > 0
+
+
 def test_what_cannot_be_wrapped_says_why_and_what_to_do(queue, kernel):
     array = cla.zeros(queue, (8, 32), "f4")
     other = cl.CommandQueue(cl.Context([queue.device]))

@@ -66,7 +66,7 @@ def test_every_verb_has_help_and_a_manual_entry(offline):
         ("query --shape 4 --passes 0", "--passes"),
         ("query --shape 4 --pattern a/b", "a/b"),
         ("query --shape 4 --pattern map:0,row", "--pattern"),
-        ("explain --shape 4 --pattern map,row", "pipeline"),
+        ("emit --shape 4 --pattern map,row", "pipeline"),
         ("tune --shape 4 --effort heroic", "heroic"),
         ("tune --shape 4 --budget 3weeks", "3weeks"),
         ("tune --shape 4 --kernel /nonexistent/blur.cl", "/nonexistent/blur.cl"),

@@ -105,9 +105,10 @@ static void python_repeats_the_tables(void **state) {
         snprintf(codes[type], sizeof codes[type], "%s%u", kind, type_bytes(type));
         names[type] = codes[type];
     }
-    assert_lists(PYTHON "_pixel.py", "_ELEMENTS = \\(", &(Names){"", TYPE_COUNT, names}, "\\)");
-    assert_lists(PYTHON "_problem.py", "STORAGES = \\(", &storage_names, "\\)");
-    assert_lists(PYTHON "_problem.py", "ORDERS = \\(", &order_names, "\\)");
+    assert_lists(PYTHON "_pixel.py", "ELEMENTS = \\(", &(Names){"", TYPE_COUNT, names}, "\\)");
+    assert_lists(PYTHON "_layout.py", "STORAGES = \\(", &storage_names, "\\)");
+    assert_lists(PYTHON "_layout.py", "ORDERS = \\(", &order_names, "\\)");
+    assert_lists(PYTHON "_problem.py", "FEATURES = \\(", &feature_names, "\\)");
     assert_lists(PYTHON "_problem.py", "EFFORTS = \\(", &effort_names, "\\)");
 }
 

@@ -12,6 +12,7 @@
 
 #define SAMPLES_A_WAIT 16
 #define CONVERSION_RUNS 3
+#define SHARE_RUNS 3
 
 struct DeviceMeter {
     const Session *session;
@@ -24,6 +25,9 @@ struct DeviceMeter {
     RoundTrip *trip; /* for a workload with no kernel */
     bool whole;
     FurtherData further;
+    ReferenceFunction *reference;
+    void *reference_state;
+    uint64_t kernel_ns[MAX_KERNELS]; /* in the latest sample */
     char doubt[DOUBT_SIZE];
     bool shares_times; /* the driver gives each command its whole batch's start and end */
 };
@@ -95,10 +99,10 @@ static int run(DeviceMeter *self, const Plan *plan, size_t n, unsigned passes, u
             return run(self, plan, n, passes, ret_ns);
     }
     for (size_t i = 0; i < n; i++) {
-        uint64_t total_ns = 0, ns;
+        uint64_t total_ns = 0;
 
-        for (unsigned k = 0; k < n_kernels; k++, total_ns += ns)
-            TRY(span_finish(&spans.at[i][k], &ns));
+        for (unsigned k = 0; k < n_kernels; total_ns += self->kernel_ns[k++])
+            TRY(span_finish(&spans.at[i][k], &self->kernel_ns[k]));
         ret_ns[i] = MAX(total_ns / passes, 1);
     }
     return 0;
@@ -140,7 +144,8 @@ static int adopt_set(void *state, const Plan *plain, DataSet set, uint64_t *ret_
     channel_send("trying", recipe_to_json(&blamed));
     test_arrays_use(&self->arrays, set);
     TRY(run_poisoned(self, plain, false, ret_ns));
-    return test_arrays_adopt(&self->arrays, plain);
+    TRY(test_arrays_adopt(&self->arrays, plain));
+    return self->reference ? self->reference(self->reference_state, set) : 0;
 }
 
 static int run_adopted(DeviceMeter *self, const Plan *plan) {
@@ -307,6 +312,7 @@ void device_meter_end(DeviceMeter *self) {
     uint64_t usable_bytes =
         MIN(budget_bytes ? budget_bytes : UINT64_MAX, self->session->device.limits.memory_bytes);
 
+    self->reference = NULL;
     programs_end(self->programs);
     round_trip_free(TAKE(self->trip));
     further_data_clear(&self->further);
@@ -315,4 +321,32 @@ void device_meter_end(DeviceMeter *self) {
 
 const char *device_meter_doubt(const DeviceMeter *self) {
     return self->doubt;
+}
+
+void device_meter_set_reference(DeviceMeter *self, ReferenceFunction *reference, void *state) {
+    self->reference = reference;
+    self->reference_state = state;
+}
+
+TestArrays *device_meter_arrays(DeviceMeter *self) {
+    return &self->arrays;
+}
+
+int device_meter_shares(DeviceMeter *self, const Plan *plan, double ret[MAX_KERNELS]) {
+    double total = 0;
+    uint64_t ns;
+
+    if (self->passes_a_sample > 1 || self->shares_times)
+        return 0;
+    for (unsigned run = 0; run < SHARE_RUNS; run++) {
+        TRY(meter_sample(self, plan, 1, &ns));
+        for (unsigned k = 0; k < plan->recipe.n_kernels; k++)
+            ret[k] =
+                run == 0 ? (double)self->kernel_ns[k] : MIN(ret[k], (double)self->kernel_ns[k]);
+    }
+    for (unsigned k = 0; k < plan->recipe.n_kernels; k++)
+        total += ret[k];
+    for (unsigned k = 0; total > 0 && k < plan->recipe.n_kernels; k++)
+        ret[k] /= total;
+    return total > 0;
 }

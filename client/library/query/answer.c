@@ -15,7 +15,7 @@ struct ltune_answer {
     ltune_source source;
     char note[NOTE_SIZE];
     char *recipe, *build_options;
-    uint64_t time_ns, plain_ns, conversion_ns, break_even_passes;
+    uint64_t time_ns, plain_ns, baseline_ns, conversion_ns, break_even_passes;
 };
 
 void ltune_answer_free(ltune_answer *answer) {
@@ -142,6 +142,7 @@ static int read_timing(const json_t *stage, ltune_answer *answer) {
     TRY(field_object(stage, "timing", OPTIONAL, &timing));
     TRY(field_u64(timing, "timeNs", OPTIONAL, 0, INT64_MAX, &answer->time_ns));
     TRY(field_u64(timing, "plainNs", OPTIONAL, 0, INT64_MAX, &answer->plain_ns));
+    TRY(field_u64(timing, "baselineNs", OPTIONAL, 0, INT64_MAX, &answer->baseline_ns));
     TRY(field_u64(timing, "conversionNs", OPTIONAL, 0, INT64_MAX, &answer->conversion_ns));
     return field_u64(timing, "breakEvenPasses", OPTIONAL, 0, INT64_MAX, &answer->break_even_passes);
 }
@@ -271,6 +272,10 @@ uint64_t ltune_answer_time_ns(const ltune_answer *answer) {
 
 uint64_t ltune_answer_plain_ns(const ltune_answer *answer) {
     return answer->plain_ns;
+}
+
+uint64_t ltune_answer_baseline_ns(const ltune_answer *answer) {
+    return answer->baseline_ns;
 }
 
 uint64_t ltune_answer_conversion_ns(const ltune_answer *answer) {

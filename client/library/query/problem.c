@@ -1,6 +1,8 @@
 #include "client/library/query/query.h"
 #include "schema/model/pins.h"
+#include "schema/workload/baseline.h"
 
+#include <argz.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -76,6 +78,7 @@ int ltune_problem_new(const char *pattern, ltune_type type, unsigned channels, u
 void ltune_problem_free(ltune_problem *problem) {
     for (unsigned i = 0; problem && i < problem->n_stages; i++)
         workload_free(problem->stages[i].own);
+    json_decref(problem->baseline);
     free(problem);
 }
 
@@ -182,6 +185,26 @@ int ltune_problem_set_accept_noisy(ltune_problem *problem, int accept) {
     return 0;
 }
 
+int ltune_problem_set_baseline(ltune_problem *problem, const char *baseline) {
+    json_t *json;
+
+    TRY(need_problem(problem));
+    if (!baseline)
+        return fail(EINVAL, "the baseline is NULL");
+
+    const Workload *own = problem->stages[0].own;
+    CLEANUP(free) char **options = calloc((own ? own->options_size : 0) + 1, sizeof *options);
+    if (!options)
+        return fail_memory();
+    if (own && own->options)
+        argz_extract(own->options, own->options_size, options);
+    TRY(fail_within("the", "baseline",
+                    baseline_read(baseline, (const char *const *)options, &json)));
+    json_decref(problem->baseline);
+    problem->baseline = json;
+    return 0;
+}
+
 int ltune_problem_set_weight(ltune_problem *problem, unsigned stage, unsigned weight) {
     TRY(need_problem(problem));
     if (stage >= problem->n_stages)
@@ -265,9 +288,9 @@ json_t *tune_parameters(const ltune_problem *problem, const Device *device, bool
         workloads = workloads ? workloads : json_array();
         json_array_append_new(workloads, workload_to_json(own));
     }
-    json_auto_t *more =
-        json_pack("{so* ss* so* sb so*}", "workloads", workloads, "effort", problem->effort,
-                  "budgetMs", integer_or_nothing(problem->budget_ms), "background", background,
-                  "acceptNoisy", problem->accept_noisy ? json_true() : NULL);
+    json_auto_t *more = json_pack("{sO* so* ss* so* sb so*}", "baseline", problem->baseline,
+                                  "workloads", workloads, "effort", problem->effort, "budgetMs",
+                                  integer_or_nothing(problem->budget_ms), "background", background,
+                                  "acceptNoisy", problem->accept_noisy ? json_true() : NULL);
     return json_object_update(parameters, more) == 0 ? TAKE(parameters) : NULL;
 }

@@ -143,6 +143,9 @@ static int call_tune(json_t *parameters, uint64_t deadline_ns, int cancel_fd, js
     if (!parameters)
         return fail_memory();
     sockets_find(&sockets);
+    /* A recording is for the user's own daemon alone. */
+    if (json_object_get(json_object_get(parameters, "baseline"), "recording"))
+        sockets.count = 1;
     for (unsigned i = sockets.count; i-- > 0;) {
         CLEANUP(connection_close) Connection *connection = NULL;
         const char *path = sockets.paths[i];

@@ -20,6 +20,7 @@ struct ltune_problem {
     const char *effort; /* NULL for the daemon's */
     unsigned budget_ms;
     bool accept_noisy;
+    json_t *baseline; /* or NULL */
     unsigned n_stages;
     ProblemStage stages[MAX_PIPELINE_STAGES];
 };

@@ -52,6 +52,7 @@ class Answer:
         }
         self.time_ns: int | None = call("answer_time_ns", pointer) or None
         self.plain_ns: int | None = call("answer_plain_ns", pointer) or None
+        self.baseline_ns: int | None = call("answer_baseline_ns", pointer) or None
         self.conversion_ns: int | None = (
             call("answer_conversion_ns", pointer) if self.time_ns else None
         )

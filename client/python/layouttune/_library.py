@@ -46,6 +46,7 @@ _SIGNATURES = {
     "problem_set_vector_widths": "ipu",
     "problem_set_max_padding": "ipu",
     "problem_set_features": "ipu",
+    "problem_set_baseline": "ips",
     "problem_pin": "ipsp",
     "problem_set_passes": "ipQ",
     "problem_set_effort": "ipuu",
@@ -68,6 +69,7 @@ _SIGNATURES = {
     "answer_layout": "pps",
     "answer_time_ns": "Qp",
     "answer_plain_ns": "Qp",
+    "answer_baseline_ns": "Qp",
     "answer_conversion_ns": "Qp",
     "answer_break_even_passes": "Qp",
     "layout_type": "up",
@@ -207,6 +209,8 @@ def source_arguments(
 def _from_numpy(value: object) -> Any:
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
     raise TypeError(f"JSON cannot hold a {type(value).__name__}")
 
 

@@ -1,5 +1,6 @@
 import dataclasses
 import operator
+import os
 import re
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
@@ -54,12 +55,20 @@ def _takes_bits(source: Text | None, manifest: Json | None) -> bool:
     return True
 
 
+def _baseline_text(baseline: Json) -> str | bytes | None:
+    if isinstance(baseline, str) and baseline.lstrip().find("{") > 0:
+        baseline = {"source": baseline}
+    return json_text(baseline) if isinstance(baseline, Mapping) else os.fsencode(baseline)
+
+
 class Problem:
     """A workload, the array that it runs over, and the layouts that the caller accepts.
 
     `pattern` names a built-in pattern, a workload that the daemon knows, or your own `source`,
     which like `manifest` is text, bytes or a pathlib.Path. `include_dirs` and `defines` are the
     source's -I and -D options. `pins` holds arrays, by name, to the layouts of ones that you have.
+    `baseline` is the original kernel, for tuning to check and time against: its source, the path
+    of that or of a recording, or a description.
     With `channels_last` the last axis of `shape` holds a pixel's channels, as in (1080, 1920, 3).
     """
 
@@ -81,6 +90,7 @@ class Problem:
         features: str | Iterable[str] | None = None,
         signed: bool | None = None,
         pins: Mapping[str, Array] | None = None,
+        baseline: Json | None = None,
         passes: int = 0,
         effort: str | None = None,
         budget_ms: int = 0,
@@ -113,6 +123,8 @@ class Problem:
             if not isinstance(array, Array):
                 raise TypeError(f"pin {name} to a layouttune.Array, such as one from Array.wrap()")
             call("problem_pin", handle, name, call("array_layout", array._handle))
+        if baseline is not None:
+            call("problem_set_baseline", handle, _baseline_text(baseline))
         if effort is not None or budget_ms:
             level = _index("effort", _EFFORTS, effort or "normal")
             call("problem_set_effort", handle, level, budget_ms)

@@ -26,6 +26,9 @@ const OptionRow option_rows[OPTION_COUNT] = {
                        "your own kernel, named by --pattern or after its file"},
     [OPTION_MANIFEST] = {"--manifest", "FILE",
                          "its manifest; by default FILE.json, if that exists"},
+    [OPTION_BASELINE] =
+        {"--baseline", "PATH[:KERNEL]",
+         "its original, to check and time against: a source, a recording or a .json"},
     [OPTION_INCLUDE] = {"-I", "FOLDER", "also look there for the files that it includes"},
     [OPTION_DEFINE] = {"-D", "NAME[=VALUE]", "define a macro for it"},
     [OPTION_TUNE] = {"--tune", NULL, "record the command, then tune its kernels"},

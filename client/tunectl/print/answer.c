@@ -32,9 +32,45 @@ void answer_print_timing(const json_t *answer, TimeWords *time) {
         phrase_add(&winner, ", ", "%s of the ceiling", describe_ceiling_share(timing).text);
     table_add_fact(table, "Time", BOLD, winner.text);
     table_add_fact(table, "Plain", PLAIN, pass_describe(timing, "plainNs", time).text);
-    table_add_fact(table, "Gain", flag_at(timing, "tie") ? PLAIN : GOOD,
+    if (child_at(timing, "baselineNs")) {
+        table_add_fact(table, "Baseline", PLAIN, pass_describe(timing, "baselineNs", time).text);
+        table_add_fact(table, "Over plain", PLAIN, describe_gain_over_plain(timing).text);
+    }
+    bool gains = child_at(timing, "baselineNs")
+                     ? number_at(timing, "baselineLowNs") > number_at(timing, "timeNs")
+                     : !flag_at(timing, "tie");
+    table_add_fact(table, "Gain",
+                   timing_loses_to_baseline(timing) ? WARN
+                   : gains                          ? GOOD
+                                                    : PLAIN,
                    describe_gain(timing).text);
     table_add_fact(table, "Conversion", PLAIN, conversion_describe(timing, time).text);
+    table_print(table);
+}
+
+void answer_print_parts(const json_t *parts, const char *title) {
+    CLEANUP(table_free)
+    Table *table = table_new(phrase("%s|>WEIGHT|>TIME|>PLAIN|>BASELINE|>SHARE", title).text);
+    double total = 0;
+
+    EACH (part, parts)
+        total += number_at(part, "timeNs") * MAX(number_at(part, "weight"), 1);
+    EACH (part, parts) {
+        table_add(table, BOLD, text_at(part, "name"));
+        table_add(table, PLAIN,
+                  child_at(part, "weight") ? phrase("%.0f", number_at(part, "weight")).text : "");
+        for (const char *const *key =
+                 (const char *const[]){"timeNs", "plainNs", "baselineNs", NULL};
+             *key; key++)
+            table_add(table, PLAIN,
+                      child_at(part, *key) ? phrase_ms(number_at(part, *key)).text : "");
+        table_add(table, PLAIN,
+                  child_at(part, "timeNs") && total > 0
+                      ? phrase("%.0f%%", 100 * number_at(part, "timeNs") *
+                                             MAX(number_at(part, "weight"), 1) / total)
+                            .text
+                      : "not timed");
+    }
     table_print(table);
 }
 
@@ -135,4 +171,18 @@ void answer_print(const json_t *request, const json_t *answer) {
                 .text);
         stage_print(stage);
     }
+}
+
+void answer_print_stages(const json_t *request, const json_t *answer) {
+    json_auto_t *parts = json_array();
+
+    EACH (stage, child_at(answer, "stages")) {
+        const json_t *asked = json_array_get(child_at(request, "pipeline"), stage_index);
+        json_t *part = json_pack("{s:s, s:O*}", "name", text_at(stage, "pattern"), "weight",
+                                 child_at(asked, "weight"));
+
+        json_object_update(part, child_at(stage, "timing"));
+        json_array_append_new(parts, part);
+    }
+    answer_print_parts(parts, "STAGE");
 }

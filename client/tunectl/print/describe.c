@@ -94,13 +94,31 @@ Phrase describe_pitch(const json_t *result) {
     return padding > 0 ? phrase("+%.0fB", padding) : phrase("tight");
 }
 
-Phrase describe_gain(const json_t *timing) {
+Phrase describe_gain_over_plain(const json_t *timing) {
     if (flag_at(timing, "tie"))
         return phrase("tie");
     return phrase("%sx (%s-%s)",
                   phrase_figure(number_at(timing, "plainNs") / number_at(timing, "timeNs")).text,
                   phrase_figure(number_at(timing, "gainLowPermille") / 1000).text,
                   phrase_figure(number_at(timing, "gainHighPermille") / 1000).text);
+}
+
+bool timing_loses_to_baseline(const json_t *timing) {
+    return child_at(timing, "baselineNs") &&
+           number_at(timing, "baselineHighNs") < number_at(timing, "timeNs");
+}
+
+Phrase describe_gain(const json_t *timing) {
+    double ns = number_at(timing, "timeNs"), low = number_at(timing, "baselineLowNs") / ns,
+           high = number_at(timing, "baselineHighNs") / ns;
+
+    if (!child_at(timing, "baselineNs"))
+        return describe_gain_over_plain(timing);
+    if (low <= 1 && high >= 1)
+        return phrase("tie with the baseline");
+    return phrase("%sx (%s-%s)%s the baseline",
+                  phrase_figure(number_at(timing, "baselineNs") / ns).text, phrase_figure(low).text,
+                  phrase_figure(high).text, high < 1 ? ", a loss to" : " over");
 }
 
 Phrase describe_age(const json_t *result) {

@@ -19,8 +19,10 @@ Phrase describe_order(const json_t *result);
 Phrase describe_pitch(const json_t *result);
 Phrase describe_width(const json_t *result);
 
-/* "1.49x (1.47-1.51)" or "tie". */
+/* "1.49x (1.47-1.51)" or "tie". With a baseline it is the gain over that, and says so. */
 Phrase describe_gain(const json_t *timing);
+Phrase describe_gain_over_plain(const json_t *timing);
+bool timing_loses_to_baseline(const json_t *timing);
 
 /* How long ago a result was tuned, or "stale". */
 Phrase describe_age(const json_t *result);

@@ -81,12 +81,26 @@ static void kernels_write(const json_t *kernels) {
     html("</table></div>\n");
 }
 
+static void parts_write(const json_t *result) {
+    const json_t *timing = child_at(result, "timing");
+
+    EACH (kernel, child_at(result, "kernelTimes"))
+        html("<br><small>%s: %s, plain %s</small>", text_at(kernel, "name"),
+             phrase_ms(number_at(kernel, "timeNs")).text,
+             phrase_ms(number_at(kernel, "plainNs")).text);
+    if (child_at(timing, "baselineNs"))
+        html("<br><small>Baseline, %s: %s</small>",
+             text_at(child_at(result, "baseline"), "launches"),
+             phrase_ms(number_at(timing, "baselineNs")).text);
+}
+
 static void winner_write(const json_t *result, double top) {
     const json_t *timing = child_at(result, "timing"), *problem = child_at(result, "problem");
 
     html("<tr><th scope='row'>%s", describe_problem(problem).text);
     badges_write(result);
     html("<td>%s", describe_recipe(child_at(result, "recipe"), problem).text);
+    parts_write(result);
     note_write(result);
     html("<td>");
     chart_rates(timing, top);

@@ -1,5 +1,6 @@
 #include "client/tunectl/connect/answers.h"
 #include "client/tunectl/connect/kernels.h"
+#include "client/tunectl/connect/request.h"
 #include "client/tunectl/print/answer.h"
 #include "client/tunectl/print/candidates.h"
 #include "client/tunectl/print/describe.h"
@@ -250,6 +251,15 @@ static void explanation_print(const json_t *reply, const json_t *ranking, bool a
     print_heading(
         phrase("Winner: %s", describe_recipe(child_at(result, "recipe"), problem).text).text);
     answer_print_timing(result, phrase_ms);
+    if (child_at(result, "baseline"))
+        print_line(
+            PLAIN, "  The baseline is %s. %s", text_at(child_at(result, "baseline"), "launches"),
+            flag_at(child_at(result, "baseline"), "compared") ? "The results agree with it."
+                                                              : "Its results were not compared.");
+    if (child_at(result, "kernelTimes")) {
+        print_heading("Each kernel");
+        answer_print_parts(child_at(result, "kernelTimes"), "KERNEL");
+    }
     if (flag_at(reply, "comparable")) {
         print_heading("Candidates, as timed during the search");
         ranking_print(result, ranking, all);
@@ -278,6 +288,24 @@ static int kernels_explain(const Arguments *arguments, json_t *kernels) {
     return 0;
 }
 
+static int pipeline_explain(const Arguments *arguments) {
+    CLEANUP(daemons) Daemons daemons = {0};
+    json_auto_t *request = NULL, *workload = NULL, *answer = NULL;
+
+    TRY(request_new_problem(arguments, &request, &workload));
+    TRY(daemons_reach(arguments, REACH_BOTH, &daemons));
+    TRY(answer_query(arguments, &daemons, request, workload, &answer));
+    if (arguments->option[OPTION_JSON]) {
+        print_json(answer);
+        return 0;
+    }
+    answer_print_heading(child_at(request, "problem"), answer);
+    print_heading("Each stage, in the layout that they share");
+    answer_print_stages(request, answer);
+    print_line(DIM, "  With one of them as --pattern, explain ranks its candidates.");
+    return 0;
+}
+
 int verb_explain(const Arguments *arguments) {
     json_auto_t *kernels = NULL, *reply = NULL;
 
@@ -285,6 +313,10 @@ int verb_explain(const Arguments *arguments) {
         TRY(kernels_find(arguments, arguments->operands[0], &kernels));
     if (json_array_size(kernels))
         return kernels_explain(arguments, kernels);
+
+    if (!arguments->n_operands && arguments->option[OPTION_PATTERN] &&
+        strchr(arguments->option[OPTION_PATTERN], ','))
+        return pipeline_explain(arguments);
 
     int count = answer_fetch_result(arguments, REACH_BOTH, &reply);
     TRY(count);

@@ -5,6 +5,7 @@
 #include "client/tunectl/print/reply.h"
 #include "client/tunectl/verbs/recording.h"
 #include "client/tunectl/verbs/verbs.h"
+#include "schema/workload/baseline.h"
 
 static int answer_output(const Arguments *arguments, const json_t *request, const json_t *answer) {
     if (!answer)
@@ -51,7 +52,7 @@ static void rejections_report(Connection *daemon, const json_t *request, json_t 
 
 int verb_tune(const Arguments *arguments) {
     CLEANUP(daemons) Daemons daemons = {0};
-    json_auto_t *request = NULL, *workload = NULL, *answers = NULL;
+    json_auto_t *request = NULL, *workload = NULL, *answers = NULL, *baseline = NULL;
 
     if (arguments->option[OPTION_RECORDING])
         return verb_tune_recording(arguments);
@@ -60,7 +61,12 @@ int verb_tune(const Arguments *arguments) {
     TRY(request_new_problem(arguments, &request, &workload));
     if (workload)
         json_object_set_new(request, "workloads", json_pack("[O]", workload));
-    TRY(daemons_reach(arguments, REACH_TUNING, &daemons));
+    if (arguments->option[OPTION_BASELINE])
+        TRY(option_blame(OPTION_BASELINE, baseline_read(arguments->option[OPTION_BASELINE],
+                                                        arguments->compiler_options, &baseline)));
+    json_object_set(request, "baseline", baseline);
+    TRY(daemons_reach(arguments, child_at(baseline, "recording") ? REACH_OWN : REACH_TUNING,
+                      &daemons));
     int result = daemon_follow(daemons.each[0], "Tune", request, "answer", &answers);
     TRY(result == -ENOENT ? option_blame(OPTION_PATTERN, result) : result);
     TRY(answer_output(arguments, request, json_array_get(answers, 0)));

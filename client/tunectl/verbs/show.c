@@ -30,9 +30,9 @@ static char *row_text(const json_t *result) {
     return allocated(text);
 }
 
-static Style cell_style(const ListedResult *item, unsigned column) {
+static Style cell_style(const ListedResult *item, unsigned column, const char *text) {
     if (column == COLUMN_GAIN)
-        return item->tie ? DIM : GOOD;
+        return strstr(text, "loss") ? WARN : item->tie ? DIM : GOOD;
     return column == COLUMN_RATE ? BOLD : column == COLUMN_AGE && item->stale ? WARN : PLAIN;
 }
 
@@ -50,8 +50,11 @@ static int results_print(const json_t *device, const ResultList *list) {
             continue;
         TRY(result_list_text(list, item, &text));
         char *rest = text;
-        for (unsigned column = 0; column < COLUMN_COUNT; column++)
-            table_add(table, cell_style(item, column), strsep(&rest, "\t"));
+        for (unsigned column = 0; column < COLUMN_COUNT; column++) {
+            const char *cell = strsep(&rest, "\t");
+
+            table_add(table, cell_style(item, column, cell), cell);
+        }
         if (*rest && ++noted <= MAX_NOTES_SHOWN)
             json_array_append_new(notes, json_sprintf("%s: %s", text, rest));
         count++;
