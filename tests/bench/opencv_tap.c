@@ -7,11 +7,21 @@
 #define REAL(function) ((__typeof__(function) *)dlsym(RTLD_NEXT, #function))
 
 static cl_command_queue opencv_queue;
-static cl_event latest;
+static cl_event latest, previous;
 static unsigned launches;
 
 /* Hands over the latest kernel's event, with the number of kernels since the previous call. */
 cl_event tap_take(unsigned *ret_launches);
+
+/* The event before that one. Take it first. */
+cl_event tap_take_previous(void);
+
+cl_event tap_take_previous(void) {
+    cl_event event = previous;
+
+    previous = NULL;
+    return event;
+}
 
 cl_event tap_take(unsigned *ret_launches) {
     cl_event event = latest;
@@ -45,8 +55,9 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
                                                  n_waits, waits, &event);
     if (status != CL_SUCCESS)
         return status;
-    if (latest)
-        clReleaseEvent(latest);
+    if (previous)
+        clReleaseEvent(previous);
+    previous = latest;
     latest = event;
     launches++;
     if (!ret_event)

@@ -130,12 +130,17 @@ def test_a_workload_asked_for_by_name_keeps_each_arrays_format(queue):
     np.testing.assert_array_equal(dst, np.maximum(host, 0))
 
 
-def test_signed_integers_are_moved_but_not_averaged(queue):
+def test_signed_integers_are_moved_and_averaged(queue):
     host = random((4, 6), "i2")
     answer = lt.query(queue, lt.Problem("transpose", host.shape, host.dtype))
     dst = answer.array("dst")
     answer.build()(answer.array().upload(host), dst)
     np.testing.assert_array_equal(dst, host.T)
+    answer = lt.query(queue, lt.Problem("stencil", host.shape, host.dtype))
+    answer.build()(
+        answer.array().upload(np.int16([[-9, 9, 0] * 2] * 4)), dst := answer.array("dst")
+    )
+    assert np.abs(dst).max() < 9
     with pytest.raises(TypeError, match="as if unsigned"):
         lt.query(queue, lt.Problem("stencil", host.shape, bool)).build()
 

@@ -61,6 +61,52 @@ def test_transfers_touch_only_the_view(queue, view):
     np.testing.assert_array_equal(whole.get(), host)
 
 
+@pytest.mark.parametrize("view", VIEWS.values(), ids=VIEWS)
+def test_kernels_touch_only_the_view(queue, kernel, view):
+    host, expected = random((12, 37)), np.full((12, 37), -1, "f4")
+    src, dst = cla.to_device(queue, host), cla.to_device(queue, expected)
+    kernel(lt.Array.wrap(view(src)), lt.Array.wrap(view(dst)))
+    view(expected)[...] = slope(view(host))
+    np.testing.assert_array_equal(dst.get(), expected)
+
+
+def test_halves_of_one_buffer_are_apart_and_shifted_views_are_not(queue, kernel):
+    host = random((8, 64))
+    whole = cla.to_device(queue, host)
+    left, right, middle = (lt.Array.wrap(whole[:, x : x + 32]) for x in (0, 32, 16))
+    kernel(left, right)
+    np.testing.assert_array_equal(whole.get()[:, 32:], slope(host[:, :32]))
+    for mistake in (lambda: kernel(left, middle), lambda: left.copy_from(middle)):
+        with pytest.raises(lt.Error, match="overlap in memory"):
+            mistake()
+
+
+def test_three_channels_of_four_leave_the_fourth(queue):
+    host = random((6, 21, 4), "u1")
+    src, dst = cla.to_device(queue, host), cla.to_device(queue, host)
+    problem = lt.Problem("slope", (6, 21, 3), "u1", channels_last=True, source=SLOPE)
+    lt.query(queue, problem).build()(*(lt.Array.wrap(a[:, :, :3], True) for a in (src, dst)))
+    host[:, :, :3] = slope(host[:, :, :3])
+    np.testing.assert_array_equal(dst.get(), host)
+
+
+@pytest.mark.parametrize(
+    ("channel_type", "dtype"),
+    [("FLOAT", "f4"), ("HALF_FLOAT", "f2"), ("UNORM_INT8", "u1"), ("SIGNED_INT16", "i2")],
+)
+def test_images(queue, channel_type, dtype):
+    host = random((6, 20, 4), dtype)
+    texel = cl.ImageFormat(cl.channel_order.RGBA, getattr(cl.channel_type, channel_type))
+    images = [cl.Image(queue.context, cl.mem_flags.READ_WRITE, texel, (20, 6)) for _ in "ab"]
+    src, dst = (lt.Array.wrap(image, queue=queue) for image in images)
+    assert (src.shape, src.dtype) == (host.shape, host.dtype)
+    problem = lt.Problem("slope", host.shape, dtype, channels_last=True, source=SLOPE, signed=True)
+    lt.query(queue, problem).build()(src.upload(host), dst)
+    raw = np.empty_like(host)
+    cl.enqueue_copy(queue, raw, images[1], origin=(0, 0), region=(20, 6))
+    np.testing.assert_array_equal(raw, slope(host))
+
+
 def test_buffers_and_vector_dtypes(queue):
     host = random((5, 8, 4))
     vectors = cla.to_device(queue, host.view(cl.cltypes.float3)[..., 0])
@@ -192,3 +238,79 @@ def test_a_scalar_may_have_an_options_name(queue):
     answer = lt.from_recipe(queue, lt.Problem("k", 4, "u1", source=source))
     answer.build()(dst := answer.array(), origin=2**64 - 1)
     assert list(dst.download()) == [15] * 4
+
+
+@pytest.mark.parametrize(
+    "array", [PLANAR, {"storage": "image", "order": "planar", "handoff": "copy"}]
+)
+def test_a_region_keeps_the_other_pixels(queue, array):
+    recipe = {"arrays": [array] * 2, "kernels": [{"vectorWidth": 4, "workGroup": [4, 2, 1]}]}
+    host, expected = random((9, 30)), np.full((9, 30), -1, "f4")
+    answer = lt.from_recipe(queue, lt.Problem("slope", host.shape, "f4", source=SLOPE), recipe)
+    src, dst, kernel = answer.array().upload(host), answer.array("dst").fill(-1), answer.build()
+    other = cl.CommandQueue(queue.context)
+    kernel(src, dst, origin=(1, 3), extents=(4, 18), queue=other)
+    kernel(src, dst, origin=(7, 29))
+    kernel(src, dst, extents=(0, 5))
+    for part in (np.s_[1:5, 3:21], np.s_[7:, 29:]):
+        expected[part] = slope(host)[part]
+    np.testing.assert_array_equal(dst, expected)
+    for words, region in [
+        ("region", {"origin": (8, 0), "extents": (2, 1)}),
+        ("1 axes", {"origin": 3}),
+    ]:
+        with pytest.raises(lt.Error, match=words):
+            kernel(src, dst, **region)
+
+
+def test_totals_of_a_region_land_in_the_programs_memory(queue):
+    source = """LT_SUM_KERNEL(k, LT_IN(src), LT_MINIMUM(low), LT_SUM(sum), LT_ACCUMULATOR(bins)) {
+        lt_minimum(low, 0, lt_read(src, 0));
+        lt_add(sum, 0, lt_read(src, 0));
+        lt_add_at(bins, 0, 1, lt_read(src, 0) + 50);
+    }"""
+    host, manifest = (
+        random((9, 30), "i2") - 50,
+        {"arrays": {"bins": {"shape": [100], "type": "u32"}}},
+    )
+    answer = lt.query(queue, lt.Problem("k", host.shape, "i2", source=source, manifest=manifest))
+    counts = cla.to_device(queue, np.full(200, 7, "u4"))
+    src, low, total = (
+        lt.Array.wrap(cla.to_device(queue, host)),
+        answer.array("low"),
+        answer.array("sum"),
+    )
+    kernel = answer.build()
+    kernel(src, low, total, lt.Array.wrap(counts[3:103]), origin=(2, 1))
+    part = host[2:, 1:]
+    assert (low.download()[0], total.download()[0]) == (part.min(), part.sum())
+    assert list(counts.get()[2:104]) == [7, *np.bincount(part.ravel() + 50, minlength=100), 7]
+    kernel(src, low, total, lt.Array.wrap(counts[:100]), extents=(0, 0))
+    assert total.download()[0] == 0
+    with pytest.raises(lt.Error, match="tight"):
+        kernel(src, low, total, lt.Array.wrap(counts[::2]))
+
+
+def test_vector_and_matrix_arguments(queue):
+    source = """LT_KERNEL(k, LT_OUT(dst), LT_ARG(float3, v), LT_ARG(int, m[2][3])) {
+        lt_write(dst, 0, m[lt_y][lt_x] * v.z + v.x);
+    }"""
+    answer = lt.from_recipe(queue, lt.Problem("k", (2, 3), "f4", source=source))
+    dst, kernel, matrix = answer.array(), answer.build(), np.arange(6).reshape(3, 2).T
+    for vector in ((1, 2, 3), np.float32([1, 2, 3]), cl.cltypes.make_float3(1, 2, 3)):
+        kernel(dst.fill(0), v=vector, m=matrix)
+        np.testing.assert_array_equal(dst, matrix * 3 + 1)
+    with pytest.raises(lt.Error, match="v takes 3 numbers, not 4"):
+        kernel(dst, v=(1, 2, 3, 4))
+
+
+def test_signed_integers_reach_a_kernel_as_bits_or_as_values(queue):
+    source = "LT_KERNEL(k, LT_IN(a), LT_OUT(b)) { lt_write(b, 0, lt_read(a, 0) / 2); }"
+    host = np.int16([-4, 6])
+    src, dst = (lt.Array.wrap(cla.to_device(queue, host)) for _ in "ab")
+    with pytest.warns(UserWarning, match="signed=True"):
+        bits = lt.Problem("k", 2, "i2", source=source)
+    values = lt.Problem("k", 2, "i2", source=source, signed=True)
+    for problem, expected in [(bits, [32766, 3]), (values, [-2, 3])]:
+        lt.from_recipe(queue, problem).build()(src, dst)
+        assert list(dst.download()) == expected

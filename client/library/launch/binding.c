@@ -123,8 +123,13 @@ static int check_array(const Plan *plan, const QueueInfo *queue, const Parameter
         return fail(EINVAL, "array %s is %uD %sx%u, but the kernel was built for %uD %sx%u", name,
                     given->shape.rank, type_names.names[given->type], given->channels,
                     wanted->shape.rank, type_names.names[wanted->type], wanted->channels);
-    if (array->public.layout.foreign || array->public.layout.image.texels != TEXELS_UNSIGNED)
-        return fail(EOPNOTSUPP, "kernels cannot take the layout of %s; copy it to another array",
+    Layout packed = layout_packed(given);
+    packed.offset_bytes = array->public.layout.offset_bytes;
+    if (parameter->kind == PARAMETER_SUM &&
+        (array->image || !layout_same_strides(&array->public.layout, &packed)))
+        return fail(EINVAL,
+                    "the total %s must be a tight, interleaved buffer; take one from the answer, "
+                    "and copy it afterwards",
                     name);
     if (written && array->flags & CL_MEM_READ_ONLY)
         return fail(
@@ -188,12 +193,17 @@ static int binding_make(Bindings *bindings, const QueueInfo *queue, unsigned ind
         TRY(plan_take_array(&binding->plan, &bindings->device.limits, parameter,
                             arrays[parameter->index]));
     }
+    binding->plan.region.used = binding->key.has_region;
+    memcpy(binding->plan.region.origin, binding->key.origin, sizeof binding->key.origin);
+    memcpy(binding->plan.region.extent, binding->key.extent, sizeof binding->key.extent);
     TRY(plan_check_kernel(&binding->plan, index));
-    return binding_compile(bindings, queue, index, binding);
+    TRY(binding_compile(bindings, queue, index, binding));
+    kernel_call_make(&binding->plan, index, &binding->call);
+    return 0;
 }
 
 static int key_make(const Plan *plan, unsigned index, ltune_array *const *arrays,
-                    const uint64_t *origin, const uint64_t *extent, BindingKey *key) {
+                    const ltune_launch *launch, BindingKey *key) {
     const Kernel *kernel = &plan->workload->kernels[index];
 
     for (unsigned i = 0; i < kernel->n_parameters; i++) {
@@ -205,29 +215,34 @@ static int key_make(const Plan *plan, unsigned index, ltune_array *const *arrays
             return fail(EINVAL, "array %s is NULL", plan->workload->arrays[array].name);
         key->array_ids[array] = arrays[array]->id;
     }
-    if (!origin && !extent)
+    if (!launch->origin && !launch->extent)
         return 0;
 
     const Parameter *domain = kernel_domain(kernel);
-    Shape points = parameter_points(domain, arrays[domain->index]->public.layout.format.shape);
-    key->has_region = true;
+    const Shape *shape = &arrays[domain->index]->public.layout.format.shape;
+    Shape points = parameter_points(domain, *shape);
+    if (launch->region_rank != shape->rank)
+        return fail(EINVAL, "the region has %u axes, but kernel %s runs over the %u of %s",
+                    launch->region_rank, kernel->name, shape->rank,
+                    plan->workload->arrays[domain->index].name);
     for (unsigned axis = 0; axis < MAX_RANK; axis++) {
-        bool given = axis < MIN(points.rank, plan->layouts[domain->index].format.shape.rank);
         uint64_t size = points.extent[axis];
+        bool given = axis < shape->rank;
 
-        key->origin[axis] = given && origin ? origin[axis] : 0;
-        key->extent[axis] = given && extent ? extent[axis] : size - MIN(key->origin[axis], size);
+        key->origin[axis] = given && launch->origin ? launch->origin[axis] : 0;
+        key->extent[axis] =
+            given && launch->extent ? launch->extent[axis] : size - MIN(key->origin[axis], size);
+        key->has_region |= key->origin[axis] != 0 || key->extent[axis] != size;
     }
     return 0;
 }
 
 int bindings_find(Bindings *bindings, const QueueInfo *queue, unsigned index,
-                  ltune_array *const *arrays, const uint64_t *origin, const uint64_t *extent,
-                  const Binding **ret) {
+                  ltune_array *const *arrays, const ltune_launch *launch, const Binding **ret) {
     Binding **kept = bindings->of_kernel[index].kept;
     BindingKey key = {.device = queue->device};
 
-    TRY(key_make(&bindings->plan, index, arrays, origin, extent, &key));
+    TRY(key_make(&bindings->plan, index, arrays, launch, &key));
     for (unsigned i = 0; i < BINDINGS_KEPT && kept[i]; i++)
         if (memcmp(&kept[i]->key, &key, sizeof key) == 0) {
             *ret = kept[i];
@@ -246,4 +261,22 @@ int bindings_find(Bindings *bindings, const QueueInfo *queue, unsigned index,
     free(*oldest);
     *ret = *oldest = TAKE(binding);
     return 0;
+}
+
+int binding_enqueue(const Binding *binding, cl_command_queue queue, unsigned index,
+                    ltune_array *const *arrays, const ScalarValue *scalars,
+                    uint64_t scalars_version, Span *span) {
+    Compiled *compiled = binding->compiled;
+    const Binding *held = compiled->bound;
+    bool same_scalars = held && compiled->scalars_version == scalars_version;
+
+    if (held != binding || !same_scalars) {
+        compiled->bound = NULL;
+        TRY(launch_set_arguments(compiled->kernel, &binding->call, held ? &held->call : NULL,
+                                 arrays, same_scalars ? NULL : scalars));
+        compiled->bound = binding;
+        compiled->scalars_version = scalars_version;
+    }
+    return launch_enqueue(queue, compiled->kernel, &binding->plan, index, &binding->call, arrays,
+                          span);
 }

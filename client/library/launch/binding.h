@@ -3,7 +3,6 @@
 #pragma once
 
 #include "client/library/launch/launch.h"
-#include "schema/plan/options.h"
 
 /* Enough for the arrays of a few frames in flight, each swapped between passes. */
 #define BINDINGS_KEPT 16
@@ -28,6 +27,7 @@ typedef struct {
 typedef struct Binding {
     BindingKey key;
     Compiled *compiled;
+    KernelCall call;
     Plan plan;
 } Binding;
 
@@ -49,7 +49,11 @@ int bindings_compile(Bindings *bindings, const QueueInfo *queue);
 void bindings_clear(Bindings *bindings);
 
 /* The binding of kernel number `index`, valid until the next call for that kernel. Arrays stand in
- * the workload's order. `origin` and `extent` may be NULL. A failure changes nothing. */
+ * the workload's order, and `launch` gives the region. A failure changes nothing. */
 int bindings_find(Bindings *bindings, const QueueInfo *queue, unsigned index,
-                  ltune_array *const *arrays, const uint64_t *origin, const uint64_t *extent,
-                  const Binding **ret);
+                  ltune_array *const *arrays, const ltune_launch *launch, const Binding **ret);
+
+/* Sets only the arguments that differ from those of its compiled kernel's latest launch. */
+int binding_enqueue(const Binding *binding, cl_command_queue queue, unsigned index,
+                    ltune_array *const *arrays, const ScalarValue *scalars,
+                    uint64_t scalars_version, Span *span);

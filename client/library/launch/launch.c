@@ -1,8 +1,9 @@
 #include "client/library/launch/launch.h"
 
-#include "client/generate/call.h"
-
 #include <string.h>
+
+/* ROCm refuses a larger grid. */
+#define MAX_GRID_ITEMS UINT32_MAX
 
 int scalars_from_manifest(const Workload *workload, ScalarValue ret[MAX_SCALARS]) {
     TRY(workload_check_scalars(workload));
@@ -27,12 +28,27 @@ static const void *argument_value(const CallArgument *argument, ltune_array *con
     }
 }
 
-static int set_arguments(cl_kernel compiled, const KernelCall *call, ltune_array *const *arrays,
-                         const ScalarValue *scalars) {
-    for (unsigned i = 0; i < call->n_arguments; i++)
-        TRY(opencl_check(clSetKernelArg(compiled, i, call->arguments[i].size,
-                                        argument_value(&call->arguments[i], arrays, scalars)),
-                         "setting a kernel's argument"));
+/* Equal handles prove nothing, since a driver reuses those of freed memory. */
+static bool argument_is_held(const CallArgument *argument, const CallArgument *held) {
+    return argument->size == held->size &&
+           (argument->kind == CALL_LOCAL ||
+            (argument->kind == CALL_INDEXES &&
+             memcmp(&argument->indexes, &held->indexes, argument->size) == 0));
+}
+
+int launch_set_arguments(cl_kernel compiled, const KernelCall *call, const KernelCall *held,
+                         ltune_array *const *arrays, const ScalarValue *scalars) {
+    for (unsigned i = 0; i < call->n_arguments; i++) {
+        const CallArgument *argument = &call->arguments[i];
+
+        if (argument->kind == CALL_SCALAR
+                ? !scalars
+                : held == call || (held && argument_is_held(argument, &held->arguments[i])))
+            continue;
+        TRY(opencl_check(
+            clSetKernelArg(compiled, i, argument->size, argument_value(argument, arrays, scalars)),
+            "setting a kernel's argument"));
+    }
     return 0;
 }
 
@@ -80,6 +96,13 @@ static int total_fill(cl_command_queue queue, const ltune_array *total, Reductio
     return 0;
 }
 
+static ltune_array array_on(cl_command_queue queue, const ltune_array *array) {
+    ltune_array moved = *array;
+
+    moved.on.queue = queue;
+    return moved;
+}
+
 /* What is copied to an image afterwards must hold the pixels outside a region too. */
 static int prepare_outputs(cl_command_queue queue, const Plan *plan, const Kernel *kernel,
                            ltune_array *const *arrays, Span *span) {
@@ -89,21 +112,28 @@ static int prepare_outputs(cl_command_queue queue, const Plan *plan, const Kerne
         if (!parameter_is_written(parameter))
             continue;
         const ltune_array *array = arrays[parameter->index];
-        if (parameter->kind == PARAMETER_SUM)
+        if (parameter->kind == PARAMETER_SUM) {
             TRY(total_fill(queue, array, plan->workload->arrays[parameter->index].reduction, span));
-        else if (plan->region.used && array->public.layout.recipe.handoff == HANDOFF_COPY)
-            TRY(array_image_to_buffer(array, array->buffer, span));
+        } else if (plan->region.used && array->public.layout.recipe.handoff == HANDOFF_COPY) {
+            ltune_array here = array_on(queue, array);
+
+            TRY(array_image_to_buffer(&here, here.buffer, span));
+        }
     }
     return 0;
 }
 
-static int copy_to_images(const Kernel *kernel, ltune_array *const *arrays, Span *span) {
+static int copy_to_images(cl_command_queue queue, const Kernel *kernel, ltune_array *const *arrays,
+                          Span *span) {
     for (unsigned i = 0; i < kernel->n_parameters; i++) {
         if (!parameter_is_written(&kernel->parameters[i]))
             continue;
-        ltune_array *array = arrays[kernel->parameters[i].index];
-        if (array->public.layout.recipe.handoff == HANDOFF_COPY)
-            TRY(array_buffer_to_image(array->buffer, array, span));
+        const ltune_array *array = arrays[kernel->parameters[i].index];
+        if (array->public.layout.recipe.handoff == HANDOFF_COPY) {
+            ltune_array here = array_on(queue, array);
+
+            TRY(array_buffer_to_image(here.buffer, &here, span));
+        }
     }
     return 0;
 }
@@ -140,24 +170,42 @@ static int enqueue_parts(cl_command_queue queue, cl_kernel compiled, const Kerne
     return 0;
 }
 
+static bool plan_region_is_empty(const Plan *plan) {
+    const uint64_t *extent = plan->region.extent;
+
+    return plan->region.used && !(extent[0] && extent[1] && extent[2] && extent[3]);
+}
+
+static int enqueue_all(cl_command_queue queue, cl_kernel compiled, const Plan *plan, unsigned index,
+                       const KernelCall *call, ltune_array *const *arrays, uint64_t most_items,
+                       Span *span) {
+    const Kernel *kernel = &plan->workload->kernels[index];
+
+    TRY(prepare_outputs(queue, plan, kernel, arrays, span));
+    if (!plan_region_is_empty(plan))
+        TRY(enqueue_parts(queue, compiled, call, most_items, span));
+    return copy_to_images(queue, kernel, arrays, span);
+}
+
+int launch_enqueue(cl_command_queue queue, cl_kernel compiled, const Plan *plan, unsigned index,
+                   const KernelCall *call, ltune_array *const *arrays, Span *span) {
+    return enqueue_all(queue, compiled, plan, index, call, arrays, MAX_GRID_ITEMS, span);
+}
+
 int launch_in_parts(cl_command_queue queue, cl_kernel compiled, const Plan *plan, unsigned index,
                     ltune_array *const *arrays, const ScalarValue *scalars, uint64_t most_items,
                     Span *span) {
-    const Kernel *kernel = &plan->workload->kernels[index];
     KernelCall call;
     size_t most;
 
     kernel_call_make(plan, index, &call);
     TRY(kernel_group_limit(queue, compiled, &most));
     TRY(check_work_group(&call, most));
-    TRY(set_arguments(compiled, &call, arrays, scalars));
-    TRY(prepare_outputs(queue, plan, kernel, arrays, span));
-    TRY(enqueue_parts(queue, compiled, &call, most_items, span));
-    return copy_to_images(kernel, arrays, span);
+    TRY(launch_set_arguments(compiled, &call, NULL, arrays, scalars));
+    return enqueue_all(queue, compiled, plan, index, &call, arrays, most_items, span);
 }
 
 int launch(cl_command_queue queue, cl_kernel compiled, const Plan *plan, unsigned index,
            ltune_array *const *arrays, const ScalarValue *scalars, Span *span) {
-    /* ROCm refuses a larger grid. */
-    return launch_in_parts(queue, compiled, plan, index, arrays, scalars, UINT32_MAX, span);
+    return launch_in_parts(queue, compiled, plan, index, arrays, scalars, MAX_GRID_ITEMS, span);
 }

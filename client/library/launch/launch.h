@@ -1,8 +1,8 @@
 /* Sets a compiled kernel's arguments and enqueues it. */
 #pragma once
 
+#include "client/generate/call.h"
 #include "client/library/array/array.h"
-#include "schema/plan/plan.h"
 
 /* The manifest's values. Fails, naming the scalar, if one has none. */
 int scalars_from_manifest(const Workload *workload, ScalarValue ret[MAX_SCALARS]);
@@ -22,3 +22,12 @@ int launch(cl_command_queue queue, cl_kernel compiled, const Plan *plan, unsigne
 int launch_in_parts(cl_command_queue queue, cl_kernel compiled, const Plan *plan, unsigned index,
                     ltune_array *const *arrays, const ScalarValue *scalars, uint64_t most_items,
                     Span *span);
+
+/* The two halves of a launch, for a caller that repeats one. */
+
+/* Skips what the kernel has from `held`, its latest call, unless that is NULL. If `held` is `call`,
+ * the arrays are the same too. NULL `scalars` stay as they are. */
+int launch_set_arguments(cl_kernel compiled, const KernelCall *call, const KernelCall *held,
+                         ltune_array *const *arrays, const ScalarValue *scalars);
+int launch_enqueue(cl_command_queue queue, cl_kernel compiled, const Plan *plan, unsigned index,
+                   const KernelCall *call, ltune_array *const *arrays, Span *span);

@@ -65,18 +65,16 @@ static int pass_enqueue(ltune_kernel *kernel, const QueueInfo *queue, const ltun
     const Binding *bindings[MAX_KERNELS];
     Pass pass;
 
-    if (call->origin || call->extent)
-        return fail(EOPNOTSUPP, "this release cannot launch over a region");
     TRY(pass_find(workload, call->name, call->n_arrays, &pass));
     for (unsigned i = 0; i < pass.n_arrays; i++)
         arrays[pass.places[i]] = call->arrays[i];
     for (unsigned k = pass.first; k < pass.end; k++) {
         TRY(check_scalars_are_set(workload, &workload->kernels[k], scalars->unset));
-        TRY(bindings_find(&kernel->bindings, queue, k, arrays, NULL, NULL, &bindings[k]));
+        TRY(bindings_find(&kernel->bindings, queue, k, arrays, call, &bindings[k]));
     }
     for (unsigned k = pass.first; k < pass.end; k++)
-        TRY(launch(queue->queue, bindings[k]->compiled->kernel, &bindings[k]->plan, k, arrays,
-                   scalars->values, span));
+        TRY(binding_enqueue(bindings[k], queue->queue, k, arrays, scalars->values, scalars->version,
+                            span));
     return 0;
 }
 
@@ -85,7 +83,12 @@ static int pass_enqueue_with_scalars(ltune_kernel *kernel, const QueueInfo *queu
     if (call->n_scalars == 0)
         return pass_enqueue(kernel, queue, call, &kernel->scalars, span);
 
-    Scalars scalars = kernel->scalars;
+    /* Most of its room is for matrices, and not worth copying. */
+    Scalars scalars;
+    scalars.unset = kernel->scalars.unset;
+    for (unsigned i = 0; i < kernel->workload->n_scalars; i++)
+        memcpy(&scalars.values[i], &kernel->scalars.values[i],
+               scalar_bytes(&kernel->workload->scalars[i]));
     for (unsigned i = 0; i < call->n_scalars; i++)
         TRY(kernel_put_scalar(kernel, &call->scalars[i], &scalars));
     return pass_enqueue(kernel, queue, call, &scalars, span);

@@ -13,6 +13,7 @@ class Problem:
     kernel: Path | None = None  # its manifest, if any, lies beside it
     storages: tuple[str, ...] | None = None
     widths: tuple[int, ...] | None = None
+    manifest: Path | None = None  # unless it is this
 
     def __str__(self) -> str:
         return f"{self.pattern} {self.type}x{self.channels} {'x'.join(map(str, self.shape))}"
@@ -26,5 +27,5 @@ class Problem:
         if not self.kernel:
             return None
         text = {"name": self.pattern, "source": self.kernel.read_text()}
-        manifest = self.kernel.with_suffix(".json")
+        manifest = self.manifest or self.kernel.with_suffix(".json")
         return {**text, "manifest": manifest.read_text()} if manifest.exists() else text
