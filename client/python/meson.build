@@ -10,6 +10,7 @@ parts = {
   'layouttuned': [layouttuned, get_option('bindir')],
   'layouttune-worker': [worker, get_option('datadir') / 'libexec'],
   'liblayouttune-layer.so': [layer, get_option('datadir') / 'lib/layouttune'],
+  'layouttune-rewrite': [rewriter, get_option('datadir') / 'libexec'],
 }
 copies = []
 foreach name, part : parts
