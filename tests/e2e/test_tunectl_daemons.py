@@ -113,6 +113,8 @@ def test_the_users_service_running_and_stopped(tunectl, env, daemon):
     unit.parent.mkdir(parents=True)
     unit.touch()
     assert "systemctl --user start layouttune.socket" in tunectl("show", status=1).stderr
+    tunectl("run", "--tune", "true")
+    assert tunectl("export", "--user").stdout.endswith('{"end":{}}\n')
 
     Path(env["XDG_RUNTIME_DIR"], "layouttune.socket").symlink_to(daemon.socket)
     done = tunectl("status", "--json")

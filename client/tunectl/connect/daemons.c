@@ -140,6 +140,9 @@ int daemons_reach(const Arguments *arguments, Reach reach, Daemons *ret) {
     if (!system_service_installed() || arguments->option[OPTION_USER]) {
         int reached = user_reach(ret);
 
+        /* What `run --tune` stored stays within reach, whatever is installed. */
+        if (reached < 0 && arguments->option[OPTION_USER] && private_database_exists())
+            return private_reach(ret);
         if (reached == 0 || user_service_installed() || system_service_installed())
             return reached;
         return private_reach(ret);
