@@ -23,7 +23,7 @@ static void *allocate(size_t bytes) {
     return memory;
 }
 
-static cl_device_id device_named(const char *wanted) {
+static cl_device_id device_find(cl_device_type type, const char *wanted) {
     cl_platform_id platforms[16];
     cl_uint platform_count;
 
@@ -33,7 +33,7 @@ static cl_device_id device_named(const char *wanted) {
         cl_uint count = 0;
         char name[256];
 
-        clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, 16, devices, &count);
+        clGetDeviceIDs(platforms[p], type, 16, devices, &count);
         for (cl_uint d = 0; d < count && d < 16; d++) {
             check(clGetDeviceInfo(devices[d], CL_DEVICE_NAME, sizeof name, name, NULL), "naming");
             if (strcasestr(name, wanted)) {
@@ -42,6 +42,15 @@ static cl_device_id device_named(const char *wanted) {
             }
         }
     }
+    return NULL;
+}
+
+static cl_device_id device_named(const char *wanted) {
+    cl_device_id gpu = device_find(CL_DEVICE_TYPE_GPU, wanted);
+    cl_device_id device = gpu ? gpu : device_find(CL_DEVICE_TYPE_ALL, wanted);
+
+    if (device)
+        return device;
     fprintf(stderr, "no device's name contains \"%s\"\n", wanted);
     exit(EXIT_FAILURE);
 }

@@ -2,8 +2,9 @@
  *
  *   PROGRAM [SIZE [STEPS [DEVICE]]]
  *
- * DEVICE is any part of a device's name. Each prints the device, a checksum of its results, and
- * the time of its main loop on the host's clock and on the device's. Any error ends the program. */
+ * DEVICE is any part of a device's name; a GPU comes first. Each prints the device, a checksum of
+ * its results, and the time of its main loop on the host's clock and on the device's. Any error
+ * ends the program. */
 #pragma once
 
 #include <CL/cl.h>
