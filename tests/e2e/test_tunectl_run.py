@@ -10,7 +10,8 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import TUNECTL, wait_until
+from fakes import LAUNCH, info, rule
+from harness import BUILD, TUNECTL, wait_until
 
 MODES = pytest.mark.parametrize("mode", [[], ["--tune"]], ids=["apply", "tune"])
 
@@ -132,3 +133,36 @@ def test_a_named_folder_is_kept_and_other_files_are_safe(tunectl, folder):
 
     done = tunectl("run", "--record", folder, "--", "echo", "ran", status=1)
     assert done.stdout == "" and "holds other files" in done.stderr
+
+
+def test_a_driver_upgrade_ends_a_winner_and_retune_renews_it(faults, daemon, folder):
+    tunectl, program = daemon.tunectl, [BUILD / "tests/programs/gram", "32", "3"]
+    faster = rule("faster", {"call": LAUNCH, "group": "1x1"}, {"ns": 500_000})
+    faults.set(faster)
+    kept, brief = folder / "my recording", ["--budget", "1ms"]
+    plain = tunectl("run", "--tune", "--record", kept, *brief, "--", *program).stdout
+
+    def tuned_launches():
+        done = tunectl("run", "--json", "--", *program)
+        assert done.stdout.splitlines()[1] == plain.splitlines()[1]
+        return json.loads(done.stderr)["tunedLaunches"]
+
+    assert "checksum" in plain.splitlines()[1] and tuned_launches() == 3
+    assert "void gram(" in tunectl("emit", "gram").stdout
+    assert str(kept) not in tunectl("export").stdout + tunectl("report", "--json").stdout
+
+    faults.set(faster, info("driver_version", "99.0"))
+    assert tuned_launches() == 0
+    tunectl("rescan")
+    assert "`tunectl retune gram`" in " ".join(tunectl("show").stdout.split())
+    kept.rename(folder / "moved")
+    assert str(kept) in "".join(tunectl("retune", "gram", status=1).stdout.split("\n"))
+    (folder / "moved").rename(kept)
+    (renewed,) = json.loads(tunectl("retune", "gram", "--effort", "quick", "--json").stdout)[
+        "kernels"
+    ]
+    assert renewed["driverVersion"] == "99.0" and tuned_launches() == 3
+    assert "stale" not in tunectl("show").stdout
+
+    tunectl("forget", "gram")
+    assert tuned_launches() == 0
