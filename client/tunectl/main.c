@@ -95,7 +95,7 @@ static const Verb verbs[] = {
      "Exits with status 3 if a problem is slower in B by more than the threshold.",
      "diff before.jsonl after.jsonl --threshold 5"},
     {"doctor", verb_doctor, TAKES(TIMEOUT), 0, 0, "",
-     "Check loader, drivers, permissions, socket and database",
+     "Check drivers, permissions, layer, socket and database",
      "Names a remedy for each fault, and exits with status 1 if there is any.", "doctor"},
 };
 

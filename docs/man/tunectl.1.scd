@@ -129,8 +129,8 @@ is the device's rate when it copies as many bytes.
 	so *--device* is part of a name.
 
 *doctor* [*--timeout* _time_]
-	Check loader, drivers, device permissions, socket and database, and compare
-	your view of the devices with the daemon's. A driver that has not loaded
+	Check loader, drivers, device permissions, layer, rewriter, socket and
+	database, and compare your view of the devices with the daemon's. A driver that has not loaded
 	after _time_ (default 15s) counts as hung.
 
 # PROBLEM

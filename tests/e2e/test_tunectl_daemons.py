@@ -177,6 +177,16 @@ def test_doctor_compares_its_view_with_the_daemons(faults, daemon):
     assert "you see Only Mine" in found
 
 
+def test_doctor_says_what_run_lacks(daemon, folder):
+    def finding(program):
+        done = subprocess.run([program, "doctor", "--json"], env=daemon.env, capture_output=True)
+        (found,) = (f for f in json.loads(done.stdout)["findings"] if f["check"] == "run")
+        return found
+
+    assert finding(TUNECTL)["state"] == "ok"
+    assert "layer.so is missing" in finding(shutil.copy(TUNECTL, folder))["message"]
+
+
 def test_doctor_without_driver_or_daemon(tunectl, vendors, folder):
     (vendors / "pocl.icd").unlink()
     done = tunectl("doctor", "--json", env={"LAYOUTTUNE_SOCKET": folder / "gone"}, status=1)

@@ -1,9 +1,11 @@
 #include "client/tunectl/connect/inventory.h"
+#include "client/tunectl/connect/loader.h"
 #include "client/tunectl/connect/request.h"
 #include "client/tunectl/connect/survey.h"
 #include "client/tunectl/print/reply.h"
 #include "client/tunectl/print/table.h"
 #include "client/tunectl/verbs/verbs.h"
+#include "client/variant/rewriter.h"
 
 #include <dlfcn.h>
 #include <glob.h>
@@ -93,6 +95,19 @@ static void permissions_check(json_t *findings) {
                                           : "there are no GPU device files"),
                     NULL);
     globfree(&nodes);
+}
+
+/* A warning, since everything but `tunectl run` works without them. */
+static void layer_and_rewriter_check(json_t *findings) {
+    CLEANUP(layer_run_free) LayerRun *run = NULL;
+    json_auto_t *nothing = json_object(), *reply = NULL;
+
+    if (layer_run_new(&(LayerOptions){0}, &run) < 0 || rewriter_ask(nothing, &reply) < 0)
+        finding_add(findings, WARNING, "run", phrase("%s", failure()),
+                    "Until that is repaired, `tunectl run` speeds up no program.");
+    else
+        finding_add(findings, FINE, "run", phrase("the layer is there, and the rewriter starts"),
+                    NULL);
 }
 
 static void device_check(json_t *findings, const json_t *device, const json_t *theirs,
@@ -238,6 +253,7 @@ int verb_doctor(const Arguments *arguments) {
     EACH (driver, child_at(survey, "drivers"))
         driver_check(findings, survey, driver);
     permissions_check(findings);
+    layer_and_rewriter_check(findings);
     daemons_check(arguments, findings, survey);
     EACH (finding, findings)
         healthy &= !text_is(finding, "state", "fault");
