@@ -51,6 +51,17 @@ FAILABLE_DEVICE_INFO(clGetProgramBuildInfo, cl_program)
 FAILABLE_DEVICE_INFO(clGetKernelWorkGroupInfo, cl_kernel)
 FAILABLE(clFlush, (cl_command_queue queue), queue)
 FAILABLE(clRetainEvent, (cl_event event), event)
+FAILABLE(clRetainContext, (cl_context context), context)
+FAILABLE(clEnqueueMarkerWithWaitList,
+         (cl_command_queue queue, cl_uint n, const cl_event *waits, cl_event *ret), queue, n, waits,
+         ret)
+FAILABLE(clEnqueueBarrierWithWaitList,
+         (cl_command_queue queue, cl_uint n, const cl_event *waits, cl_event *ret), queue, n, waits,
+         ret)
+FAILABLE(clRetainMemObject, (cl_mem memory), memory)
+FAILABLE(clGetKernelArgInfo,
+         (cl_kernel kernel, cl_uint index, cl_uint key, size_t size, void *value, size_t *ret_size),
+         kernel, index, key, size, value, ret_size)
 FAILABLE(clGetPlatformIDs, (cl_uint size, cl_platform_id *ids, cl_uint *ret_n), size, ids, ret_n)
 FAILABLE(clGetDeviceIDs,
          (cl_platform_id platform, cl_device_type type, cl_uint size, cl_device_id *ids,
@@ -108,6 +119,16 @@ static cl_program hook_clCreateProgramWithSource(cl_context context, cl_uint n, 
     return program;
 }
 
+static cl_program hook_clCreateProgramWithBinary(cl_context context, cl_uint n,
+                                                 const cl_device_id *devices, const size_t *sizes,
+                                                 const unsigned char **binaries,
+                                                 cl_int *ret_statuses, cl_int *ret_status) {
+    ASK_RULES(clCreateProgramWithBinary, NULL);
+    return error ? refuse(error, ret_status)
+                 : next->clCreateProgramWithBinary(context, n, devices, sizes, binaries,
+                                                   ret_statuses, ret_status);
+}
+
 static cl_kernel hook_clCreateKernel(cl_program program, const char *name, cl_int *ret_status) {
     json_auto_t *facts = kernel_facts_new(json_string_value(object_facts(program)), name);
 
@@ -146,6 +167,12 @@ cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
         HOOK(clGetKernelWorkGroupInfo),
         HOOK(clFlush),
         HOOK(clRetainEvent),
+        HOOK(clRetainContext),
+        HOOK(clEnqueueMarkerWithWaitList),
+        HOOK(clEnqueueBarrierWithWaitList),
+        HOOK(clRetainMemObject),
+        HOOK(clGetKernelArgInfo),
+        HOOK(clCreateProgramWithBinary),
         HOOK(clGetPlatformIDs),
         HOOK(clGetDeviceIDs),
         HOOK(clGetSupportedImageFormats),

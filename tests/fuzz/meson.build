@@ -1,4 +1,4 @@
-foreach name : ['import', 'message', 'shape', 'workload']
+foreach name : ['import', 'message', 'recording', 'shape', 'workload']
   parsers = name == 'message' ? [schema, varlink_message] : [schema]
 
   test('replay-' + name, executable('replay-' + name, name + '.c', 'replay.c', dependencies: parsers),

@@ -1,0 +1,1 @@
+executable('recording-dump', 'dump.c', dependencies: schema)

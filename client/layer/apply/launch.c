@@ -20,9 +20,12 @@ static uint64_t conversion_ns(const Choice *choice, const Memory *memory) {
                          1e12);
 }
 
-static bool may_take_layout(const Memory *memory, const Queue *queue) {
+static bool may_take_layout(const Memory *memory, const MemoryLayout *layout, const Queue *queue) {
     bool only_queue = !queue->context->queues->next && !queue->out_of_order;
 
+    /* PoCL crashes when it copies a sub-buffer to an image. */
+    if (layout->kind == LAYOUT_IMAGE && memory != memory->root)
+        return false;
     return memory->root->maps == 0 && memory->root->writers == 0 &&
            (memory->watchable || only_queue);
 }
@@ -58,7 +61,7 @@ static bool layouts_admit(const Launch *launch, const Choice *choice) {
 
         if (layout->kind == LAYOUT_PLAIN)
             continue;
-        if (!may_take_layout(memory, launch->queue))
+        if (!may_take_layout(memory, layout, launch->queue))
             return false;
         int index = shadow_find(memory, layout);
         if (index < 0)

@@ -77,7 +77,7 @@ static void context_settle(Context *context, Settling settling) {
     memory_list(&list);
     LOCKED(&context->lock);
     for (size_t i = 0; i < list.count; i++) {
-        Memory *memory = list.records[i];
+        Memory *memory = list.items[i].record;
 
         if (memory->context == context && settling == KEEP_SHADOWS)
             memory_settle(memory);
@@ -102,7 +102,7 @@ void apply_end_layouts(void) {
         return;
     memory_list(&list);
     for (size_t i = 0; i < list.count; i++)
-        apply_settle(list.records[i], true);
+        apply_settle(list.items[i].record, true);
 }
 
 static bool shadows_shed(Context *context) {

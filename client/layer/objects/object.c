@@ -91,16 +91,17 @@ size_t object_count(ObjectKind kind) {
 
 static void list_add(void *record, void *data) {
     MemoryList *list = data;
+    cl_mem handle = (cl_mem)(uintptr_t)((Object *)record)->handle;
 
-    if (clRetainMemObject((cl_mem)(uintptr_t)((Object *)record)->handle) == CL_SUCCESS)
-        list->records[list->count++] = object_ref(record);
+    list->items[list->count].retained = clRetainMemObject(handle) == CL_SUCCESS ? handle : NULL;
+    list->items[list->count++].record = object_ref(record);
 }
 
 int memory_list(MemoryList *ret) {
     LOCKED(&lock);
 
-    *ret = (MemoryList){.records = calloc(counts[OBJECT_MEMORY] + 1, sizeof(void *))};
-    if (!ret->records)
+    *ret = (MemoryList){.items = calloc(counts[OBJECT_MEMORY] + 1, sizeof *ret->items)};
+    if (!ret->items)
         return fail_memory();
     key_index_visit(&objects[OBJECT_MEMORY], list_add, ret);
     return 0;
@@ -108,8 +109,8 @@ int memory_list(MemoryList *ret) {
 
 void memory_list_at_exit(MemoryList *list) {
     for (size_t i = 0; i < list->count; i++) {
-        clReleaseMemObject((cl_mem)(uintptr_t)((Object *)list->records[i])->handle);
-        object_unref(list->records[i]);
+        clReleaseMemObject_at_exit(&list->items[i].retained);
+        object_unref(list->items[i].record);
     }
-    free(list->records);
+    free(list->items);
 }

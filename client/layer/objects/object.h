@@ -54,7 +54,10 @@ size_t object_count(ObjectKind kind);
 
 /* Every memory object, with a reference to both the record and the handle. */
 typedef struct {
-    void **records;
+    struct {
+        void *record;
+        cl_mem retained;
+    } * items;
     size_t count;
 } MemoryList;
 
