@@ -39,7 +39,7 @@ _tunectl() {
     --features) choices='all none generated_kernels channel_blocks tiles swapped_axes' ;;
     --effort) choices='quick normal exhaustive' ;;
     --format) choices='jsonl t4' ;;
-    --shape | --channels | --max-padding | --passes | --budget | --threshold | --timeout | \
+    --shape | --pin | --channels | --max-padding | --passes | --budget | --threshold | --timeout | \
         --remove | --device | --tolerance | --record-limit | -D) return ;;
     --record | --recording | -I)
         compopt -o dirnames 2>/dev/null

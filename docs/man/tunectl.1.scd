@@ -164,6 +164,12 @@ is the device's rate when it copies as many bytes.
 *--max-padding* _percent_
 	Cap the memory overhead; 0 means tight.
 
+*--pin* _list_
+	Hold these arrays to layouts that your program has already, and tune the rest.
+	A name alone is a tight, interleaved buffer. After *=* and joined by *+* may
+	follow *planar*, *padded*, *image*, *swapped*, and for padded rows the largest
+	power of two, from 16 to 512, that divides both their pitch and the offset.
+
 *--features* _list_
 	What you can run: *all*, *none*, or some of *generated_kernels*,
 	*channel_blocks*, *tiles* and *swapped_axes*. Tuning tries them all, and the

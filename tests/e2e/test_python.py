@@ -83,16 +83,21 @@ def test_a_second_start_compiles_nothing_and_a_broken_cache_only_compiles(
     assert start() == (printed, compiled)
 
 
-def test_the_tutorial_quotes_the_example_and_its_port_is_right(env, folder, with_package):
+def test_the_tutorial_quotes_the_example_and_its_steps_work(faults, daemon, folder, with_package):
     page = (REPO / "docs/tutorial.md").read_text()
     ordinary, *quoted, script = re.findall(r"```(?:c|json|python)\n(.*?)```", page, re.DOTALL)
     files = [shutil.copy(path, folder) for path in REPO.glob("client/examples/sharpen.*")]
     texts = "".join((folder / file).read_text() for file in files)
-    assert [text in texts for text in quoted] == [True] * 4
+    assert [text in texts for text in quoted] == [True] * 5
 
-    (folder / "ordinary.cl").write_text(ordinary)
-    env = merged(env, {**with_package, "LAYOUTTUNE_SOCKET": folder / "absent"})
-    assert output(python("-c", script, env=env, cwd=folder)) == "default True\n"
+    (folder / "original.cl").write_text(ordinary)
+    (command,) = re.findall(r"^tunectl (tune .*)", page, re.MULTILINE)
+    words = [folder / word if word.endswith(".cl") else word for word in command.split()]
+    assert "baseline" in daemon.tunectl(*words, "--effort", "quick", "--budget", "100ms").stdout
+    env = merged(daemon.env, {**with_package, "OPENCL_LAYERS": None})
+    assert output(python("-c", script, env=env, cwd=folder)) == "measured True\n"
+    program = BUILD / "client/examples/sharpen"
+    assert subprocess.check_output(program, env=daemon.env, cwd=folder).startswith(b"measured\n")
 
 
 def test_wheel_is_typed_and_has_the_librarys_version(env, installed, with_package):

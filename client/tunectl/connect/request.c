@@ -2,6 +2,7 @@
 
 #include "client/tunectl/print/reply.h"
 #include "client/tunectl/print/terminal.h"
+#include "schema/model/pins.h"
 #include "schema/protocol/wire.h"
 
 #include <ctype.h>
@@ -140,8 +141,54 @@ int request_parse_workload(const json_t *text, Workload **ret) {
     return workload_parse(&parts, ret);
 }
 
-/* Pins the stage to the hash of --kernel's source. */
-static int kernel_read(const Arguments *arguments, const Format *format, json_t *stage,
+static int pin_word_read(const char *word, ArrayRecipe *recipe) {
+    int order = names_find(&order_names, word);
+    uint64_t align;
+
+    if (order >= 0)
+        recipe->order = order;
+    else if (strcmp(word, "image") == 0)
+        recipe->storage = STORAGE_IMAGE;
+    else if (strcmp(word, "swapped") == 0)
+        recipe->swap_axes = true;
+    else if (number_parse(word, 2, MAX_ALIGN_BYTES, &align) == 0 && is_power_of_two(align))
+        recipe->align_bytes = (unsigned)align;
+    else
+        return fail(EINVAL,
+                    "\"%.40s\" is not interleaved, padded, planar, image, swapped or a row "
+                    "alignment such as 128",
+                    word);
+    return 0;
+}
+
+/* "src, dst=planar+128" */
+static int pins_parse(const char *text, const Workload *workload, Constraints *accept) {
+    CLEANUP(free) char *copy = allocated(strdup(text));
+    char *rest, *words;
+
+    if (!workload)
+        return fail(EINVAL, "it needs --kernel or a built-in pattern, to know the arrays");
+    for (char *pin = strtok_r(copy, ",", &rest); pin; pin = strtok_r(NULL, ",", &rest)) {
+        const char *name = strtok_r(pin, "= ", &words);
+        int array = workload_find_array(workload, name ? name : "");
+        ArrayRecipe recipe = {0};
+
+        TRY(array);
+        for (const char *word; (word = strtok_r(NULL, "=+ ", &words));)
+            TRY(pin_word_read(word, &recipe));
+        TRY(constraints_pin(accept, (unsigned)array, &recipe));
+    }
+    return 0;
+}
+
+static int pins_read(const Arguments *arguments, const Workload *workload, Problem *problem) {
+    const char *text = arguments->option[OPTION_PIN];
+
+    return text ? option_blame(OPTION_PIN, pins_parse(text, workload, &problem->accept)) : 0;
+}
+
+/* Ties the stage to the hash of --kernel's source. */
+static int kernel_read(const Arguments *arguments, Problem *problem, json_t *stage,
                        json_t **ret_workload) {
     WorkloadText text = {.name = text_at(stage, "pattern"),
                          .source_file = arguments->option[OPTION_KERNEL],
@@ -159,9 +206,10 @@ static int kernel_read(const Arguments *arguments, const Format *format, json_t 
     /* A fault within a file is a failure, and a file that cannot be read a wrong call. */
     TRY(result == -ENOEXEC ? result : option_blame(OPTION_KERNEL, result));
     json_object_set_new(stage, "sourceHash", json_string(workload->hash));
+    TRY(pins_read(arguments, workload, problem));
     if (!ret_workload)
         return 0;
-    TRY(workload_check_kernels(workload, format));
+    TRY(workload_check_kernels(workload, &problem->format));
     *ret_workload = allocated(workload_to_json(workload));
     return 0;
 }
@@ -186,7 +234,7 @@ static Phrase name_from_file(const char *file) {
 }
 
 /* In a pipeline --kernel is the first stage that is not built in. */
-static int stages_read(const Arguments *arguments, const Format *format, json_t *stages,
+static int stages_read(const Arguments *arguments, Problem *problem, json_t *stages,
                        json_t **ret_workload) {
     const char *pattern = arguments->option[OPTION_PATTERN];
     const char *kernel = arguments->option[OPTION_KERNEL];
@@ -198,11 +246,12 @@ static int stages_read(const Arguments *arguments, const Format *format, json_t 
     if (!kernel && arguments->compiler_options[0])
         return fail(EINVAL, "%s needs --kernel", arguments->compiler_options[0]);
     if (!kernel)
-        return 0;
+        return pins_read(arguments, workload_builtin(text_at(json_array_get(stages, 0), "pattern")),
+                         problem);
     EACH (stage, stages)
         if (!workload_builtin(text_at(stage, "pattern")))
-            return kernel_read(arguments, format, stage, ret_workload);
-    return kernel_read(arguments, format, json_array_get(stages, 0), ret_workload);
+            return kernel_read(arguments, problem, stage, ret_workload);
+    return kernel_read(arguments, problem, json_array_get(stages, 0), ret_workload);
 }
 
 int request_new_problem(const Arguments *arguments, json_t **ret, json_t **ret_workload) {
@@ -212,7 +261,7 @@ int request_new_problem(const Arguments *arguments, json_t **ret, json_t **ret_w
 
     TRY(problem_read(arguments, &problem));
     TRY(option_number(arguments, OPTION_PASSES, 1, UINT32_MAX, &passes));
-    TRY(stages_read(arguments, &problem.format, stages, ret_workload));
+    TRY(stages_read(arguments, &problem, stages, ret_workload));
     TRY(request_new(arguments, ret));
 
     json_t *json = problem_to_json(&problem);

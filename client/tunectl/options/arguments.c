@@ -21,6 +21,8 @@ const OptionRow option_rows[OPTION_COUNT] = {
     [OPTION_FEATURES] =
         {"--features", "LIST",
          "all, none, or some of generated_kernels, channel_blocks, tiles, swapped_axes"},
+    [OPTION_PIN] = {"--pin", "LIST",
+                    "hold these arrays to your own layout: src, dst=planar, mask=image"},
     [OPTION_PASSES] = {"--passes", "N", "minimise the time of N passes plus the conversion"},
     [OPTION_KERNEL] = {"--kernel", "FILE.cl",
                        "your own kernel, named by --pattern or after its file"},

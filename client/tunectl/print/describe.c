@@ -47,8 +47,11 @@ Phrase describe_problem(const json_t *problem) {
     EACH (pin, child_at(problem, "pins")) {
         json_auto_t *alone = json_pack("{s:[O*]}", "arrays", child_at(pin, "recipe"));
 
-        phrase_add(&only, ", ", "array %.0f pinned: %s", number_at(pin, "array"),
-                   describe_recipe(alone, problem).text);
+        Phrase layout = describe_recipe(alone, problem);
+        bool plain = !strcmp(layout.text, "buffer") || !strcmp(layout.text, "buffer, interleaved");
+
+        phrase_add(&only, pin_index ? "/" : ", ", "%s%.0f%s", pin_index ? "" : "pinned ",
+                   number_at(pin, "array"), plain ? "" : phrase(" (%s)", layout.text).text);
     }
     if (*only.text)
         phrase_add(&words, " ", "[%s]", only.text);
