@@ -148,7 +148,7 @@ static void test_an_unsteady_kernel_is_left_alone(void **state) {
     assert_left_alone(unsteady, "disagrees with itself");
     racing->kernels[0].is_wrong = races;
     assert_ok(program_tune(racing));
-    assert_left_alone(racing, "order of its work-items");
+    assert_left_alone(racing, "work-items race");
 }
 
 static void test_dull_data_prove_nothing(void **state) {

@@ -281,15 +281,15 @@ static bool layouts_come_first(const KernelSearch *search, const OrdinaryRecipe 
     return search->facts.device->kind == DEVICE_CPU && has_image_in_buffer(laid_out);
 }
 
-/* With the same code and other work-groups, other bytes mean that work-items race. */
+/* With the same code and other work-groups, other bytes mean that no check can be trusted. */
 static int races_rule_out(KernelSearch *search, RecipeList *scratch) {
     OrdinaryRecipe group = shape_usual_group(&search->facts);
 
     TRY(recipe_try(search, &group, scratch));
     if (was_rejected(search, &group))
         return fail(ENOTSUP,
-                    "its result depends on the order of its work-items: with another "
-                    "work-group, %s",
+                    "with another work-group and no other change, %s: its work-items race, or the "
+                    "compiler rounds differently each time",
                     kernel_search_find(search, &group)->candidate.reason);
     return 0;
 }

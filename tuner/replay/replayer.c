@@ -11,7 +11,7 @@
 #define MOST_OTHER_SCALARS 3
 #define MAX_DATA_SETS (1 + MOST_OTHER_SCALARS + RECORDING_MAX_SNAPSHOTS)
 #define MAX_CONVERSIONS 64
-#define LEAST_TICKS 16
+#define LEAST_TICKS 3
 
 typedef struct {
     const RecordedSnapshot *snapshot;
