@@ -37,12 +37,12 @@ cl_int clGetLayerInfo(cl_layer_info param_name, size_t param_value_size, void *p
                       param_value_size_ret);
 }
 
-/* ocl-icd cuts the list at its first colon, and children would get only that much. */
-static void layers_variable_mend(void) {
-    const char *whole = secure_getenv(LAYERS_VARIABLE), *now = secure_getenv("OPENCL_LAYERS");
+/* A loader cuts its list in place, and we and the program's children would get only that much. */
+static void list_mend(const char *name, const char *copy_name) {
+    const char *whole = secure_getenv(copy_name), *now = secure_getenv(name);
 
     if (whole && now && strncmp(whole, now, strlen(now)) == 0 && whole[strlen(now)] == ':')
-        setenv("OPENCL_LAYERS", whole, 1);
+        setenv(name, whole, 1);
 }
 
 cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
@@ -56,7 +56,7 @@ cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
     next_set(target_dispatch);
     next_unpatch();
     hooks_fill();
-    layers_variable_mend();
+    list_mend("OPENCL_LAYERS", LAYERS_VARIABLE);
     *num_entries_ret = MIN(num_entries, sizeof hooks / sizeof(void *));
     *layer_dispatch_ret = &hooks;
     return CL_SUCCESS;
@@ -100,6 +100,7 @@ static cl_int platforms_list(cl_uint capacity, cl_platform_id *ret_platforms, cl
     LOCKED(&lock);
 
     (void)capacity, (void)ret_platforms;
+    list_mend("OCL_ICD_FILENAMES", DRIVERS_VARIABLE);
     if (!started && drivers_discover(&drivers) == 0) {
         hooks_fill();
         for (size_t i = 0; i < drivers.count; i++)

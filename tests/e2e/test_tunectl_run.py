@@ -166,3 +166,13 @@ def test_a_driver_upgrade_ends_a_winner_and_retune_renews_it(faults, daemon, fol
 
     tunectl("forget", "gram")
     assert tuned_launches() == 0
+
+
+def test_the_cuda_loader_shows_a_driver_that_is_not_first_in_its_list(daemon, folder):
+    loader = Path(pytest.importorskip("nvidia.cuda_opencl").__path__[0], "lib")
+    (folder / "no-drivers").mkdir()
+    env = {"LD_LIBRARY_PATH": loader, "OCL_ICD_VENDORS": f"{folder}/no-drivers/"}
+    env["OCL_ICD_FILENAMES"] = "libRusticlOpenCL.so.1:libpocl.so.2"
+    command = [BUILD / "tests/programs/heat", 32, 4, "pthread"]
+    done = daemon.tunectl("run", "--record", folder / "recording", "--", *command, env=env)
+    assert "recorded 4 launches" in done.stderr

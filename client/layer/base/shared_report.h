@@ -13,7 +13,10 @@
 #define LOG_VARIABLE "LAYOUTTUNE_LOG"       /* 1: say on standard error what is done, and why */
 #define PRIVATE_SOCKET_VARIABLE "LAYOUTTUNE_PRIVATE_SOCKET" /* a daemon to ask first */
 #define REPORT_VARIABLE "LAYOUTTUNE_REPORT"                 /* a file that holds a SharedReport */
-#define LAYERS_VARIABLE "LAYOUTTUNE_LAYERS" /* a copy of OPENCL_LAYERS, which ocl-icd cuts */
+
+/* Copies of OPENCL_LAYERS and OCL_ICD_FILENAMES, which loaders cut at their first colon. */
+#define LAYERS_VARIABLE "LAYOUTTUNE_LAYERS"
+#define DRIVERS_VARIABLE "LAYOUTTUNE_ICD_FILENAMES"
 
 #define REPORT_MAGIC UINT64_C(0x0174726f7065526c)
 #define REPORT_MAX_KERNELS 8192

@@ -102,6 +102,7 @@ static int layer_name(LayerRun *run) {
     TRY(list_with_layer("OCL_ICD_FILENAMES", layer, &drivers));
     TRY(variable_set(run, "OPENCL_LAYERS", layers));
     TRY(variable_set(run, LAYERS_VARIABLE, strchr(layers, ':') ? layers : NULL));
+    TRY(variable_set(run, DRIVERS_VARIABLE, drivers));
     return variable_set(run, "OCL_ICD_FILENAMES", drivers);
 }
 

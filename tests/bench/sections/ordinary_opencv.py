@@ -16,9 +16,9 @@ def program(session: Session, name: str) -> Program:
     script = REPO / "tests/bench/programs/opencv_call.py"
     numbers = map(str, (128, 96, 2) if session.smoke else sizes)
     device = f":{session.by_device('GPU', 'CPU')}:{session.device['name']}"
-    return Program(
-        name, [sys.executable, str(script), name, *numbers], {"OPENCV_OPENCL_DEVICE": device}
-    )
+    # By default it opens libOpenCL.so, which may be another loader than the daemon's.
+    env = {"OPENCV_OPENCL_DEVICE": device, "OPENCV_OPENCL_RUNTIME": "libOpenCL.so.1"}
+    return Program(name, [sys.executable, str(script), name, *numbers], env)
 
 
 def run(session: Session, report: Report) -> None:
