@@ -148,6 +148,45 @@ static void a_wrong_launch_names_its_cause(void **state) {
     assert_holds(out, 1, 0);
 }
 
+static void a_launchs_own_scalars_and_arrays_do_not_outlast_it(void **state) {
+    const TestDevice *device = *state;
+    CLEANUP(ltune_answer_free) ltune_answer *answer = map_answer(device);
+    CLEANUP(ltune_kernel_free) ltune_kernel *kernel = NULL;
+    CLEANUP(ltune_array_free) ltune_array *in = counting_array(device, LTUNE_U32, 8);
+
+    assert_ok(ltune_kernel_build(device->queue, answer, gain, &kernel));
+    assert_ok(ltune_kernel_set_integer(kernel, "times", 3));
+    /* More arrays than a kernel remembers, each likely at the address of the last. */
+    for (uint32_t times = 0; times < 20; times++) {
+        CLEANUP(ltune_array_free) ltune_array *out = counting_array(device, LTUNE_U32, 8);
+        ltune_launch launch = {(ltune_array *[]){in, out}, 2, .n_scalars = 1,
+                               .scalars = &(ltune_scalar){"times", LTUNE_U32, &times, 1}};
+
+        assert_ok(ltune_enqueue_kernel(NULL, kernel, &launch, 0, NULL, NULL));
+        assert_holds(out, times, 1);
+        assert_ok(ltune_kernel_launch(kernel, launch.arrays, 2, NULL));
+        assert_holds(out, 3, 1);
+    }
+}
+
+static void a_launch_keeps_its_place_on_an_arrays_queue(void **state) {
+    const TestDevice *device = *state;
+    TestDevice other = *device;
+    CLEANUP(clReleaseCommandQueue)
+    cl_command_queue queue = other.queue = clCreateCommandQueue(
+        device->context, device->id, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, NULL);
+    CLEANUP(clReleaseEvent) cl_event gate = clCreateUserEvent(device->context, NULL);
+    CLEANUP(ltune_answer_free) ltune_answer *answer = map_answer(device);
+    CLEANUP(ltune_kernel_free) ltune_kernel *kernel = NULL;
+    CLEANUP(ltune_array_free) ltune_array *out = counting_array(&other, LTUNE_U32, 8);
+
+    assert_ok(ltune_kernel_build(device->queue, answer, gain, &kernel));
+    assert_ok(ltune_enqueue_fill(queue, out, NULL, NULL, &(uint32_t){5}, 1, &gate, NULL));
+    assert_ok(ltune_kernel_launch_one(kernel, "next", &out, 1, NULL));
+    clSetUserEventStatus(gate, CL_COMPLETE);
+    assert_holds(out, 0, 6);
+}
+
 static void a_compile_error_has_the_users_line(void **state) {
     const TestDevice *device = *state;
     CLEANUP(ltune_answer_free) ltune_answer *answer = map_answer(device);
@@ -267,6 +306,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(own_source_borrows_an_answer_and_runs_at_any_size),
         cmocka_unit_test(a_wrong_launch_names_its_cause),
+        cmocka_unit_test(a_launchs_own_scalars_and_arrays_do_not_outlast_it),
+        cmocka_unit_test(a_launch_keeps_its_place_on_an_arrays_queue),
         cmocka_unit_test(a_compile_error_has_the_users_line),
         cmocka_unit_test(source_saved_on_windows_keeps_its_manifest),
         cmocka_unit_test(comments_may_surround_the_include),

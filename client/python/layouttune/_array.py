@@ -1,4 +1,5 @@
 import ctypes
+import itertools
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,11 +8,13 @@ import pyopencl as cl
 import pyopencl.array
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from ._commands import Events, History, after_queues, check_queue, enqueue, wait_for_earlier
+from ._commands import Events, History, Queue, enqueue, wait_for_earlier
 from ._layout import Layout, read_layout
 from ._library import Handle, Json, axes, call, json_text
 from ._pixel import Pixel, Shape, as_shape, other_sign, split_shape
 from ._wrap import wrap_array, wrap_buffer, wrap_image
+
+_serials = itertools.count()
 
 
 class Array:
@@ -26,12 +29,14 @@ class Array:
         pointer = call("array_layout", handle)
         self.layout: Layout = read_layout(pointer)
         self.queue = queue
+        self._queue = Queue(queue)
         self._handle = handle
+        self._serial = next(_serials)
         self._element_type: int = call("layout_type", pointer)
         self._pixel = problem_pixel.for_array(self._element_type, self.layout.channels)
         self.dtype = self._pixel.dtype
         self.shape = self.layout.extents + self._pixel.shape
-        self._history = History(queue)
+        self._history = History(self._queue)
         self._wrapped: Any = None  # a pool takes memory back when PyOpenCL's object goes
         self._other_sign: Handle | None = None
 
@@ -76,7 +81,7 @@ class Array:
             )
         if queue is None and (not is_array or (queue := memory.queue) is None):
             raise TypeError("this memory has no queue of its own; pass queue=")
-        check_queue(queue)
+        Queue(queue)
         if not is_array and memory.type == cl.mem_object_type.BUFFER:
             if shape is None or dtype is None:
                 raise TypeError("a buffer does not say what it holds; pass shape= and dtype=")
@@ -92,7 +97,7 @@ class Array:
         array = cls(*made, queue)
         array._wrapped = memory
         if is_array:
-            array._history = History(queue, memory.events)
+            array._history = History(array._queue, memory.events)
         return array
 
     def to_pyopencl(self, *, strided: bool = False) -> pyopencl.array.Array:
@@ -152,7 +157,7 @@ class Array:
             self.enqueue_upload(host, origin=origin, wait_for=wait_for, queue=queue).wait()
             return self
         extents = self._host_extents(host, whole=origin is None)
-        wait_for_earlier(self._history, True, wait_for)
+        wait_for_earlier(self._queue, self._history, True, wait_for)
         host = self._addressable(host)
         call("array_upload_region", *self._transfer(host, origin, extents))
         return self
@@ -170,7 +175,12 @@ class Array:
         host = self._addressable(host)
         arguments = self._transfer(host, origin, extents)
         return enqueue(
-            "upload", queue or self.queue, arguments, wait_for, [(self._history, True)], host
+            "enqueue_upload",
+            self._queue.unless(queue),
+            arguments,
+            wait_for,
+            [(self._history, True)],
+            host,
         )
 
     def download(
@@ -193,7 +203,7 @@ class Array:
                 out, origin=origin, extents=found, wait_for=wait_for, queue=queue
             ).wait()
         else:
-            wait_for_earlier(self._history, False, wait_for)
+            wait_for_earlier(self._queue, self._history, False, wait_for)
             call("array_download_region", *self._transfer(out, origin, found))
         return out
 
@@ -211,7 +221,12 @@ class Array:
         if not self._is_addressable(out):
             raise ValueError("the device cannot write to `out` as it lies; use download()")
         return enqueue(
-            "download", queue or self.queue, arguments, wait_for, [(self._history, False)], out
+            "enqueue_download",
+            self._queue.unless(queue),
+            arguments,
+            wait_for,
+            [(self._history, False)],
+            out,
         )
 
     def fill(
@@ -226,7 +241,9 @@ class Array:
         """Sets the array or a region to one number, or one for each channel. Returns the array."""
         pixel = np.full(self._pixel.shape, value, self.dtype)
         arguments = (self._handle, self._axes(origin), self._axes(extents), pixel.ctypes.data)
-        enqueue("fill", queue or self.queue, arguments, wait_for, [(self._history, True)])
+        enqueue(
+            "enqueue_fill", self._queue.unless(queue), arguments, wait_for, [(self._history, True)]
+        )
         return self
 
     def copy_from(
@@ -250,8 +267,8 @@ class Array:
         arguments = (self._handle, self._axes(origin), *source, self._axes(extents))
         uses = [(other._history, False), (self._history, True)]
         if queue is None and wait_for is None:
-            wait_for = after_queues(self.queue, [other.queue])
-        enqueue("copy", queue or self.queue, arguments, wait_for, uses)
+            wait_for = self._queue.after([other._queue])
+        enqueue("enqueue_copy", self._queue.unless(queue), arguments, wait_for, uses)
         return self
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:

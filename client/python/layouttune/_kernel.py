@@ -6,11 +6,12 @@ import numpy as np
 import pyopencl as cl
 
 from ._array import Array
-from ._commands import after_queues, enqueue
-from ._library import Handle, axes, call, until_null
+from ._commands import Queue, enqueue
+from ._library import Handle, axes, call, call_unchecked, until_null
 from ._pixel import ELEMENTS, Shape, as_shape, vector_fields
 
 _OPTIONS = ("wait_for", "queue", "origin", "extents")
+_LAUNCHES_KEPT = 64
 
 
 class _Launch(ctypes.Structure):
@@ -52,11 +53,11 @@ class Kernel:
     """
 
     def __init__(self, handle: Handle, queue: cl.CommandQueue) -> None:
-        self._handle, self._queue = handle, queue
+        self._handle, self._queue = handle, Queue(queue)
         self._lock = threading.Lock()
         scalars = set(until_null(lambda index: call("kernel_scalar_name", handle, index)))
         self._options = [option for option in _OPTIONS if option not in scalars]
-        self._parameters: dict[str | None, list[tuple[int, bool]]] = {}
+        self._prepared: dict[tuple[Any, ...], tuple[_Launch, list[bool]]] = {}
 
     def __call__(self, /, *arrays: Array, **keywords: Any) -> cl.Event:
         """Enqueues one pass. The arrays stand in order of first appearance in the source."""
@@ -66,48 +67,56 @@ class Kernel:
         """Enqueues the one kernel of that name, with the arrays of its own parameters."""
         return self._launch(name, arrays, keywords)
 
-    def _describe(self, name: str | None, count: int) -> list[tuple[int, bool]]:
-        """Each array's element type, and whether it is written."""
-        if name not in self._parameters or len(self._parameters[name]) != count:
-            types, written = (ctypes.c_uint * count)(), (ctypes.c_int * count)()
-            call("kernel_arrays", self._handle, name, count, types, written)
-            self._parameters[name] = list(zip(types, map(bool, written), strict=True))
-        return self._parameters[name]
+    def _prepare(self, name: str | None, arrays: tuple[Array, ...]) -> tuple[_Launch, list[bool]]:
+        """The launch, and whether it writes each array. Neither keeps an array alive."""
+        for array in arrays:
+            if not isinstance(array, Array):
+                raise TypeError(
+                    "a kernel takes arrays from Answer.array() or Array.wrap() by position, "
+                    "and scalars by keyword"
+                )
+        key = (name, *[array._serial for array in arrays])
+        if prepared := self._prepared.get(key):
+            return prepared
+        count = len(arrays)
+        types, written = (ctypes.c_uint * count)(), (ctypes.c_int * count)()
+        call("kernel_arrays", self._handle, name, count, types, written)
+        handles = [a._as_type(t)._as_parameter_ for a, t in zip(arrays, types, strict=True)]
+        which = name.encode() if isinstance(name, str) else name
+        if len(self._prepared) >= _LAUNCHES_KEPT:
+            self._prepared.clear()
+        launch = _Launch((ctypes.c_void_p * count)(*handles), count, which)
+        self._prepared[key] = prepared = launch, list(map(bool, written))
+        return prepared
+
+    def _set(self, name: str, value: Any) -> None:
+        if isinstance(value, float) or (type(value) is int and abs(value) < 2**53):
+            call_unchecked("kernel_set_real", self._handle, name.encode(), value)
+            return
+        numbers = _numbers(name, value)
+        element = ELEMENTS.index(numbers.dtype.str[1:])
+        call("kernel_set_values", self._handle, name, element, numbers.ctypes.data, numbers.size)
 
     def _launch(
         self, name: str | None, arrays: tuple[Array, ...], scalars: dict[str, Any]
     ) -> cl.Event:
-        options = {key: scalars.pop(key) for key in self._options if key in scalars}
-        values = {key: _numbers(key, value) for key, value in scalars.items()}
-        if not all(isinstance(array, Array) for array in arrays):
-            raise TypeError(
-                "a kernel takes arrays from Answer.array() or Array.wrap() by position, "
-                "and scalars by keyword"
-            )
-        taken = list(zip(arrays, self._describe(name, len(arrays)), strict=True))
-        handles = [array._as_type(element)._as_parameter_ for array, (element, _) in taken]
-        listed = (ctypes.c_void_p * len(handles))(*handles)
-        region = _region(options.get("origin"), options.get("extents"))
-        which = None if name is None else name.encode()
-        launch = _Launch(listed, len(listed), which, None, 0, *region)
-
-        queue, waits = options.get("queue"), options.get("wait_for")
-        if queue is None:
-            queue = self._queue
-            waits = after_queues(queue, (a.queue for a in arrays)) if waits is None else waits
-        uses = [(array._history, written) for array, (_, written) in taken]
+        options = (
+            {key: scalars.pop(key) for key in self._options if key in scalars} if scalars else {}
+        )
+        queue, waits = self._queue.unless(options.get("queue")), options.get("wait_for")
         with self._lock:
-            for key, numbers in values.items():
-                element = ELEMENTS.index(numbers.dtype.str[1:])
-                call(
-                    "kernel_set_values",
-                    self._handle,
-                    key,
-                    element,
-                    numbers.ctypes.data,
-                    numbers.size,
-                )
-            return enqueue("kernel", queue, (self._handle, ctypes.byref(launch)), waits, uses)
+            for key, value in scalars.items():
+                self._set(key, value)
+            launch, written = self._prepare(name, arrays)
+            if "origin" in options or "extents" in options:
+                region = _region(options.get("origin"), options.get("extents"))
+                launch = _Launch(launch.arrays, launch.n_arrays, launch.name, None, 0, *region)
+            others = [a._queue for a in arrays if a._queue.pointer != queue.pointer]
+            if others and waits is None and options.get("queue") is None:
+                waits = queue.after(others)
+            uses = [(a._history, w) for a, w in zip(arrays, written, strict=True)]
+            arguments = (self._handle, ctypes.byref(launch))
+            return enqueue("enqueue_kernel", queue, arguments, waits, uses)
 
 
 def _region(origin: Shape | None, extents: Shape | None) -> tuple[Any, Any, int]:

@@ -101,6 +101,7 @@ _SIGNATURES = {
     "enqueue_kernel": "ipppupp",
     "kernel_build_with": "ippsspp",
     "kernel_free": "vp",
+    "kernel_set_real": "ipsd",
     "kernel_set_values": "ipsupu",
     "kernel_scalar_name": "spu",
     "kernel_arrays": "ipsupp",
@@ -150,6 +151,12 @@ def call(name: str, *arguments: Any) -> Any:
     if signature[0] == "i" and result < 0:
         raise Error(-result, call("error"))
     return result.decode(errors="replace") if isinstance(result, bytes) else result
+
+
+def call_unchecked(name: str, *arguments: Any) -> None:
+    """The same for a call that gives a status, and whose arguments ctypes cannot cut short."""
+    if (status := _load()[name](*arguments)) < 0:
+        raise Error(-status, call("error"))
 
 
 class Handle:
