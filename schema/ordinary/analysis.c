@@ -77,10 +77,11 @@ json_t *kernel_analysis_to_json(const KernelAnalysis *analysis) {
                             permission_to_json(&analysis->steps[step]));
     for (unsigned i = 0; i < analysis->argument_count; i++)
         json_array_append_new(arguments, argument_to_json(&analysis->arguments[i]));
-    return json_pack("{so so sb sb sb sb sb so}", "steps", steps, "restricted",
+    return json_pack("{so so sb sb sb sb sb sb so}", "steps", steps, "restricted",
                      permission_to_json(&analysis->restricted), "barriers", analysis->barriers,
                      "atomics", analysis->atomics, "prints", analysis->prints, "localMemory",
-                     analysis->local_memory, "loops", analysis->loops, "arguments", arguments);
+                     analysis->local_memory, "loops", analysis->loops, "wholeGroups",
+                     analysis->whole_groups, "arguments", arguments);
 }
 
 int kernel_analysis_from_json(const json_t *json, KernelAnalysis *ret) {
@@ -95,6 +96,7 @@ int kernel_analysis_from_json(const json_t *json, KernelAnalysis *ret) {
     TRY(field_bool(json, "prints", REQUIRED, &ret->prints));
     TRY(field_bool(json, "localMemory", REQUIRED, &ret->local_memory));
     TRY(field_bool(json, "loops", REQUIRED, &ret->loops));
+    TRY(field_bool(json, "wholeGroups", OPTIONAL, &ret->whole_groups));
     TRY(field_array(json, "arguments", REQUIRED, &arguments));
     if (json_array_size(arguments) > LAUNCH_MAX_ARGUMENTS)
         return fail(EINVAL, "a kernel can have %d arguments", LAUNCH_MAX_ARGUMENTS);

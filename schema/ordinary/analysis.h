@@ -53,6 +53,9 @@ typedef struct {
     Permission restricted;         /* the half of the facts step that has a condition */
     bool barriers, atomics, prints, local_memory;
     bool loops; /* a loop that a block's items can run in lockstep */
+    /* The block step is denied, but for one block: the application's own work-group, in lockstep,
+     * with a new work-group of one. That is for CPUs. */
+    bool whole_groups;
     unsigned argument_count;
     ArgumentAnalysis arguments[LAUNCH_MAX_ARGUMENTS];
 } KernelAnalysis;

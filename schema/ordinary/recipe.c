@@ -36,7 +36,7 @@ bool ordinary_recipe_equal(const OrdinaryRecipe *a, const OrdinaryRecipe *b) {
     if (ordinary_recipe_has_block(a) && (a->manner != b->manner || a->spread != b->spread))
         return false;
     return a->swap_axes == b->swap_axes && a->constants == b->constants &&
-           a->restricted == b->restricted && a->fixed_grid == b->fixed_grid &&
+           a->restricted == b->restricted && a->wide == b->wide && a->fixed_grid == b->fixed_grid &&
            a->read_formula == b->read_formula && a->write_formula == b->write_formula;
 }
 
@@ -98,6 +98,7 @@ json_t *ordinary_recipe_to_json(const OrdinaryRecipe *recipe) {
         json_object_set_new(json, "manner", json_string(manner_names.names[recipe->manner]));
         set_flag(json, "spread", recipe->spread);
     }
+    set_flag(json, "wide", recipe->wide);
     if (json_array_size(layouts))
         json_object_set(json, "layouts", layouts);
     set_number(json, "readFormula", recipe->read_formula);
@@ -148,6 +149,7 @@ int ordinary_recipe_from_json(const json_t *json, OrdinaryRecipe *ret) {
     TRY(field_enum(json, "manner", OPTIONAL, &manner_names, &manner));
     ret->manner = manner;
     TRY(field_bool(json, "spread", OPTIONAL, &ret->spread));
+    TRY(field_bool(json, "wide", OPTIONAL, &ret->wide));
 
     TRY(read_layouts(json, ret));
     TRY(field_unsigned(json, "readFormula", OPTIONAL, 0, TEXEL_READ_FORMULAS - 1,

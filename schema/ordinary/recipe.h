@@ -56,6 +56,10 @@ typedef struct {
     BlockManner manner;
     bool spread; /* unrolled: a block's items along axis 0 lie local[0] apart, not side by side */
 
+    /* Neighbouring accesses to a restrict buffer become one of up to 16 bytes; for GPUs. It needs a
+     * fixed grid, and an unrolled block or none. */
+    bool wide;
+
     MemoryLayout layouts[LAUNCH_MAX_ARGUMENTS];
     unsigned read_formula, write_formula; /* for LAYOUT_BUFFER */
 } OrdinaryRecipe;
@@ -70,7 +74,7 @@ bool ordinary_recipe_has_layouts(const OrdinaryRecipe *recipe);
  *       unitBytes: ?int, rowUnits: ?int, padUnits: ?int, blockRows: ?int)
  *   type OrdinaryRecipe (local: ?[]int, swapAxes: ?bool, constants: ?[]int, restricted: ?bool,
  *       fixedGrid: ?bool, block: ?[]int, manner: ?(loop, lockstep, unrolled), spread: ?bool,
- *       layouts: ?[]MemoryLayout, readFormula: ?int, writeFormula: ?int) */
+ *       layouts: ?[]MemoryLayout, readFormula: ?int, writeFormula: ?int, wide: ?bool) */
 json_t *ordinary_recipe_to_json(const OrdinaryRecipe *recipe);
 int ordinary_recipe_from_json(const json_t *json, OrdinaryRecipe *ret);
 json_t *memory_layout_to_json(const MemoryLayout *layout);

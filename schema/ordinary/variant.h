@@ -13,8 +13,8 @@
  * about either kind, so a driver that differs gives a failed build and never other code.
  *
  * A program is `common` followed by the `code` of any of the variants, built with `options`.
- * With `keepName`, for one recipe, the new kernel has the old one's name. Without `launch`, only
- * the analysis is made, knowing nothing of the arguments. */
+ * With `keepName`, for one recipe, the new kernel has the old one's name. Without `launch`, the
+ * analysis knows nothing of the arguments, and only the recipe that changes nothing is taken. */
 #pragma once
 
 #include "schema/ordinary/analysis.h"

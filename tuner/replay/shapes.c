@@ -72,13 +72,30 @@ static bool block_fit(const KernelFacts *facts, OrdinaryRecipe *recipe) {
     if (items == 1 || (recipe->manner == BLOCK_LOCKSTEP && !facts->analysis->loops))
         recipe->manner = BLOCK_LOOP;
     recipe->spread &= recipe->manner == BLOCK_UNROLLED && recipe->block[0] > 1;
+    recipe->wide &=
+        recipe->restricted && (items == 1 ? recipe->fixed_grid : recipe->manner == BLOCK_UNROLLED);
     return items <= most[recipe->manner];
+}
+
+/* The only block of a kernel with barriers. */
+static bool whole_group_fit(const KernelFacts *facts, OrdinaryRecipe *recipe) {
+    if (!facts->analysis->whole_groups || !on_cpu(facts) || !ordinary_recipe_has_block(recipe))
+        return false;
+    for (unsigned axis = 0; axis < 3; axis++) {
+        recipe->block[axis] = facts->launch->local[axis];
+        recipe->local[axis] = 1;
+    }
+    recipe->manner = BLOCK_LOCKSTEP;
+    recipe->swap_axes = recipe->spread = recipe->wide = false;
+    return true;
 }
 
 bool recipe_fit(const KernelFacts *facts, OrdinaryRecipe *recipe) {
     const Limits *limits = &facts->device->limits;
     uint64_t items = 1;
 
+    if (whole_group_fit(facts, recipe))
+        return true;
     if (!facts->analysis->steps[REWRITE_WORK_GROUP].allowed) {
         memset(recipe->local, 0, sizeof recipe->local);
         recipe->swap_axes = false;
@@ -157,6 +174,7 @@ static OrdinaryRecipe shape_apply(const KernelFacts *facts, const OrdinaryRecipe
     recipe.swap_axes = fast_axis == 1;
     recipe.manner = shape->manner;
     recipe.spread = shape->spread;
+    recipe.wide = !on_cpu(facts);
     for (unsigned i = 0; i < 3; i++)
         recipe.block[order[i]] = shape->block[i];
     if (on_cpu(facts))
@@ -258,6 +276,9 @@ void shapes_near(const KernelFacts *facts, const OrdinaryRecipe *recipe, RecipeL
     blocks_near(facts, &start, list);
     near = start;
     near.spread = !start.spread;
+    recipes_add(list, facts, &near);
+    near = start;
+    near.wide = !start.wide;
     recipes_add(list, facts, &near);
     if (on_cpu(facts) && start.manner == BLOCK_LOCKSTEP) {
         near = start;

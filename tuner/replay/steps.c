@@ -63,6 +63,10 @@ static void facts_describe(Text *text, const KernelFacts *facts, const OrdinaryR
         clause_begin(text);
         text_printf(text, "pointers are restrict");
     }
+    if (recipe->wide) {
+        clause_begin(text);
+        text_printf(text, "neighbouring values move together where they are aligned");
+    }
     if (recipe->fixed_grid) {
         clause_begin(text);
         text_printf(text, "the grid's size is a constant");

@@ -22,13 +22,37 @@ static const char hints[] =
     "#define LT_INDEPENDENT\n"
     "#endif\n";
 
+/* Several values, moved at once. Only on a CPU may a buffer lie at any address. */
+static const char word_types[] = "#if defined(__x86_64__) || defined(__aarch64__)\n"
+                                 "#define LT_WORDS __attribute__((may_alias, aligned(1)))\n"
+                                 "#else\n"
+                                 "#define LT_WORDS __attribute__((may_alias))\n"
+                                 "#endif\n"
+                                 "typedef ushort LT_WORDS lt_ushort;\n"
+                                 "typedef uint LT_WORDS lt_uint;\n"
+                                 "typedef uint2 LT_WORDS lt_uint2;\n"
+                                 "typedef uint4 LT_WORDS lt_uint4;\n";
+
+static const char unknown_zero[] =
+    "/* A compiler may round differently what it can work out itself. */\n"
+    "#define LT_UNKNOWN_ZERO ((int)get_work_dim() - LT_AXES)\n";
+
+/* Each is printed if some variant has one of its words. */
+static const struct {
+    const char *text, *words[2];
+} definitions[] = {
+    {hints, {"LT_VECTORIZE", "LT_INDEPENDENT"}},
+    {word_types, {"lt_uint", "lt_ushort"}},
+    {unknown_zero, {"LT_UNKNOWN_ZERO"}},
+};
+
 typedef struct {
     json_t *request, *reply, *beliefs;
     Subject subject;
     bool keep_name;
     const json_t *recipe; /* being applied */
     json_t *variants;
-    bool hinted;
+    bool needs[COUNT_OF(definitions)];
 } Job;
 
 static void check(int result) {
@@ -42,12 +66,14 @@ static void recipe_apply(void *context) {
     const char *name = job->subject.kernel.name;
 
     check(ordinary_recipe_from_json(job->recipe, recipe));
-    if (!job->subject.launch)
-        refuse("a recipe needs a launch");
+    if (!job->subject.launch && !ordinary_recipe_equal(recipe, allocate(sizeof *recipe)))
+        refuse("a recipe that changes anything needs a launch");
     if (!job->keep_name)
         name = format("lt_%.100s_%zu", name, json_array_size(job->variants));
     Variant variant = variant_make(&job->subject, recipe, name);
-    job->hinted |= ordinary_recipe_has_block(recipe) && recipe->manner != BLOCK_UNROLLED;
+    for (size_t i = 0; i < COUNT_OF(definitions); i++)
+        for (size_t k = 0; k < COUNT_OF(definitions[i].words) && definitions[i].words[k]; k++)
+            job->needs[i] |= strstr(variant.code, definitions[i].words[k]) != NULL;
     json_array_append_new(job->variants, variant_to_json(&variant));
 }
 
@@ -90,8 +116,12 @@ static void request_answer(void *context) {
             json_array_append_new(job->variants,
                                   json_pack("{so}", "refused", text_to_json(made.reason)));
     }
-    const char *common = format("%s%s%s", beliefs_check(job->beliefs), job->subject.kernel.common,
-                                job->hinted ? hints : "");
+    const char *common = format("%s%s", beliefs_check(job->beliefs), job->subject.kernel.common);
+    if (job->needs[COUNT_OF(definitions) - 1])
+        common = format("%s#define LT_AXES %u\n", common,
+                        job->subject.launch ? job->subject.launch->dimensions : 1);
+    for (i = 0; i < COUNT_OF(definitions); i++)
+        common = job->needs[i] ? format("%s%s", common, definitions[i].text) : common;
     json_object_set_new(job->reply, "analysis", kernel_analysis_to_json(&job->subject.analysis));
     json_object_set_new(job->reply, "common", text_to_json(common));
     json_object_set_new(job->reply, "options", text_to_json(options_join(program.options)));

@@ -38,6 +38,8 @@ Phrase kernel_describe_recipe(const json_t *recipe) {
         phrase_add(&words, " ", "spread");
     if (child_at(recipe, "local"))
         phrase_add(&words, ", ", "group %s", phrase_extents(child_at(recipe, "local")).text);
+    if (flag_at(recipe, "wide"))
+        phrase_add(&words, ", ", "wide");
     if (flag_at(recipe, "swapAxes"))
         phrase_add(&words, ", ", "axes swapped");
     if (json_array_size(child_at(recipe, "constants")) || flag_at(recipe, "fixedGrid"))

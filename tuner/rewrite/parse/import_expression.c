@@ -114,7 +114,12 @@ static Node *import_unary(const Source *s) {
 }
 
 static Node *import_binary(const Source *s) {
-    const char *sign = token_text(s, unit_last_token(s->unit, s->kids.items[0]) + 1);
+    size_t at = unit_last_token(s->unit, s->kids.items[0]) + 1;
+
+    /* libclang ends (int4)(a) before its last parenthesis. */
+    while (at < s->last && equal(token_text(s, at), ")"))
+        at++;
+    const char *sign = token_text(s, at);
     bool assigns = !operator_rank(sign) && !equal(sign, ",");
 
     if (assigns && sign[strlen(sign) - 1] != '=')
@@ -131,12 +136,29 @@ static Node *import_index(const Source *s) {
                 base, index);
 }
 
+/* Clang puts a program-scope sampler's value in place of its name, and NVIDIA's compiler does not
+ * take the two to mean the same. */
+static Node *sampler_name_restore(const Source *s, CXCursor cursor, Node *sampler) {
+    size_t at = unit_first_token(s->unit, cursor);
+    const Section *section = s->unit->section_of[at];
+
+    if (section == s->unit->section_of[s->first])
+        return sampler;
+    while (at > section->start + 1 && !equal(token_text(s, at), "="))
+        at--;
+    return node_variable(NEW(Variable, .name = token_text(s, at - 1), .type = sampler->type,
+                             .is_global = true, .initial = sampler));
+}
+
 static Node *import_call(const Source *s) {
     CXCursor target = clang_getCursorReferenced(s->cursor);
     CXCursor definition = clang_getCursorDefinition(target);
     Node *node = with_kids(s, NODE_CALL, cursor_name(target), 1);
 
     node->place = s->unit->tokens.items[s->first].place;
+    for (size_t i = 0; i < node->kids.count; i++)
+        if (KID(node, i)->type->kind == TYPE_SAMPLER)
+            KID(node, i) = sampler_name_restore(s, s->kids.items[i + 1], KID(node, i));
     if (target.kind != CXCursor_FunctionDecl)
         unit_refuse(s->unit, s->cursor, "the call");
     if (!clang_Cursor_isNull(definition)) {

@@ -135,6 +135,7 @@ static Node *import_control(Unit *unit, CXCursor cursor, Node *block) {
 
     switch (cursor.kind) {
     case CXCursor_CompoundStmt:
+    case CXCursor_StmtExpr:
     case CXCursor_NullStmt:
     case CXCursor_LabelStmt:
     case CXCursor_UnexposedStmt: /* one with attributes */
@@ -182,7 +183,8 @@ static Node *import_control(Unit *unit, CXCursor cursor, Node *block) {
 }
 
 static void import_statement(Unit *unit, CXCursor cursor, Node *block) {
-    if (clang_isExpression(cursor.kind)) {
+    /* Macros wrap statements as ({ ... }). */
+    if (clang_isExpression(cursor.kind) && cursor.kind != CXCursor_StmtExpr) {
         expression_add(block, import_expression(unit, cursor));
         return;
     }

@@ -2,7 +2,7 @@
 
 #include "tuner/rewrite/parse/standard.h"
 
-#define MAX_EXPANDED_TOKENS 3000000
+#define MAX_EXPANDED_TOKENS 1500000
 #define MAX_DEPTH 256
 
 typedef LIST(Tokens) Arguments;
@@ -185,8 +185,9 @@ bool macro_expand(Macros *macros, Token **at) {
 
     Arguments arguments = macro->takes_arguments ? arguments_read(macro, &last) : (Arguments){0};
     Tokens out = substitute(macros, macro, arguments);
-    const Origin *origins = NEW(Origin, .macro = macro);
-    for (const Origin *origin = name->origins; origin; origin = origin->next)
+    bool alike = name->origins == last->origins;
+    const Origin *origins = NEW(Origin, macro, alike ? name->origins : NULL);
+    for (const Origin *origin = alike ? NULL : name->origins; origin; origin = origin->next)
         if (comes_from(last->origins, origin->macro))
             origins = NEW(Origin, origin->macro, origins);
 

@@ -41,43 +41,41 @@ static const char *text_for_parser(Unit *unit) {
     return text_keep(&text);
 }
 
+/* Which builtins clang declares depends on macros that its header would define. The driver has
+ * built the source already, so declaring too many does no harm. */
+static const char fixed_options[] =
+    "-xcl --target=spir64 -cl-std=CL1.2 -cl-no-stdinc -nostdinc -undef -Xclang "
+    "-fdeclare-opencl-builtins -Wno-everything -Werror=implicit-function-declaration "
+    "-ferror-limit=0 -fno-spell-checking -Dcl_khr_fp16 -Dcl_khr_3d_image_writes "
+    "-Dcl_khr_global_int32_base_atomics -Dcl_khr_global_int32_extended_atomics "
+    "-Dcl_khr_local_int32_base_atomics -Dcl_khr_local_int32_extended_atomics "
+    "-Dcl_khr_int64_base_atomics -Dcl_khr_int64_extended_atomics -Dcl_khr_subgroups "
+    "-Dcl_khr_subgroup_shuffle -Dcl_khr_subgroup_shuffle_relative -Dcl_khr_subgroup_ballot "
+    "-D__opencl_c_named_address_space_builtins -D__opencl_subgroup_builtins";
+static const char version_2_options[] =
+    "-D__opencl_c_generic_address_space -D__opencl_c_work_group_collective_functions "
+    "-D__opencl_c_read_write_images -D__opencl_c_atomic_order_seq_cst "
+    "-D__opencl_c_atomic_scope_device";
+
+static void words_add(Words *words, const char *text) {
+    for (char *rest = format("%s", text), *word; (word = strsep(&rest, " "));)
+        APPEND(*words, word);
+}
+
 static void clang_run(Unit *unit, Words options, bool has_double) {
-    static const char *const fixed[] = {"-xcl",
-                                        "--target=spir64",
-                                        "-cl-std=CL1.2",
-                                        "-cl-no-stdinc",
-                                        "-nostdinc",
-                                        "-undef",
-                                        "-Xclang",
-                                        "-fdeclare-opencl-builtins",
-                                        "-Wno-everything",
-                                        "-Werror=implicit-function-declaration",
-                                        "-ferror-limit=0",
-                                        "-fno-spell-checking"};
     const char *text = text_for_parser(unit);
     struct CXUnsavedFile file = {FILE_NAME, text, strlen(text)};
     Words arguments = {0};
 
-    for (size_t i = 0; i < COUNT_OF(fixed); i++)
-        APPEND(arguments, fixed[i]);
+    words_add(&arguments, fixed_options);
     EACH (option, options) {
         if (is_among(*option, "-cl-std=CL2.0 -cl-std=CL3.0 -cl-single-precision-constant"))
             APPEND(arguments, *option);
-        /* Clang's header would define these, and its builtins depend on them. */
-        if (is_among(*option, "-cl-std=CL2.0 -cl-std=CL3.0")) {
-            APPEND(arguments, "-D__opencl_c_generic_address_space=1");
-            APPEND(arguments, "-D__opencl_c_work_group_collective_functions=1");
-            APPEND(arguments, "-D__opencl_c_read_write_images=1");
-            APPEND(arguments, "-D__opencl_c_atomic_order_seq_cst=1");
-            APPEND(arguments, "-D__opencl_c_atomic_scope_device=1");
-        }
+        if (is_among(*option, "-cl-std=CL2.0 -cl-std=CL3.0"))
+            words_add(&arguments, version_2_options);
     }
-    APPEND(arguments, "-D__opencl_c_named_address_space_builtins=1");
-    APPEND(arguments, "-D__opencl_subgroup_builtins=1");
-    if (!has_double) {
-        APPEND(arguments, "-Xclang");
-        APPEND(arguments, "-cl-ext=-cl_khr_fp64,-__opencl_c_fp64");
-    }
+    words_add(&arguments,
+              has_double ? "-Dcl_khr_fp64" : "-Xclang -cl-ext=-cl_khr_fp64,-__opencl_c_fp64");
     clang_index = clang_createIndex(0, 0);
     if (clang_parseTranslationUnit2(clang_index, FILE_NAME, arguments.items, (int)arguments.count,
                                     &file, 1, CXTranslationUnit_KeepGoing,
@@ -183,6 +181,12 @@ static void section_print(const Unit *unit, const Section *section, Text *out) {
     text_printf(out, "\n");
 }
 
+static bool multiplies_floats(const Node *node, const void *unused) {
+    (void)unused;
+    return (node_is(node, NODE_BINARY, "*") || node_is(node, NODE_ASSIGN, "*=")) &&
+           type_lane(node->type)->kind == TYPE_FLOAT;
+}
+
 /* All but the functions that are inlined or not needed. */
 static const char *common_print(Unit *unit, const Section *own, json_t *taken) {
     const char *contraction = contraction_of(unit, own);
@@ -194,7 +198,8 @@ static const char *common_print(Unit *unit, const Section *own, json_t *taken) {
         const Function *function = is_function ? unit_recall(unit, section->function) : NULL;
         if (first->kind == TOKEN_PRAGMA && !is_harmless_pragma(first) && !sets_contraction(first))
             refuse("the #pragma at %s cannot be followed", place_text(first->place));
-        if (function && function->inlined && token_is(&unit->tokens.items[section->end - 1], "}") &&
+        if (function && function->inlined && tree_find(function->body, multiplies_floats, NULL) &&
+            token_is(&unit->tokens.items[section->end - 1], "}") &&
             !equal(contraction_of(unit, section), contraction))
             refuse("`%s` has another FP_CONTRACT than the kernel", function->name);
         if (function && !function->inlined)

@@ -22,8 +22,13 @@ static bool has_calls(const Node *node) {
 static bool can_substitute(const Variable *parameter, Node *argument) {
     if (parameter->type->kind == TYPE_IMAGE || parameter->type->kind == TYPE_SAMPLER)
         return true;
-    return !parameter->assignments && !parameter->addressed && argument->kind == NODE_ADDRESS &&
-           KID(argument, 0)->kind == NODE_VARIABLE;
+    if (parameter->assignments || parameter->addressed)
+        return false;
+    if (argument->kind == NODE_ADDRESS)
+        return KID(argument, 0)->kind == NODE_VARIABLE;
+    const Node *pointer = node_without_casts(argument);
+    return pointer->kind == NODE_VARIABLE && type_is_buffer(pointer->type) &&
+           !pointer->variable->addressed && !pointer->type->is_volatile;
 }
 
 static Node *undo_address(Node *node, void *unused) {
@@ -45,7 +50,9 @@ static Node *call_inline(Node *call, Node *out) {
     for (size_t i = 0; i < call->kids.count; i++) {
         Variable *parameter = function->parameters.items[i];
         if (can_substitute(parameter, KID(call, i))) {
-            parameter->replacement = KID(call, i);
+            parameter->replacement = parameter->type->kind == TYPE_POINTER
+                                         ? node_cast(parameter->type, KID(call, i))
+                                         : KID(call, i);
             continue;
         }
         /* A parameter's `restrict` holds only during the call. */

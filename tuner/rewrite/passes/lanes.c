@@ -14,6 +14,7 @@ typedef struct {
 static bool varies(const Node *node, const void *unused) {
     (void)unused;
     return (node->kind == NODE_VARIABLE || node->kind == NODE_DECLARE) &&
+           type_innermost(node->variable->type)->space == SPACE_PRIVATE &&
            (node->variable->marked || node->variable->addressed);
 }
 
@@ -23,7 +24,7 @@ static void mark_set_variables(const Node *node, bool *changed) {
                          : sets                     ? node_owner(KID(node, 0))
                                                     : NULL;
 
-    if (variable && !variable->marked)
+    if (variable && !variable->marked && type_innermost(variable->type)->space == SPACE_PRIVATE)
         variable->marked = *changed = true;
     EACH (kid, node->kids)
         mark_set_variables(*kid, changed);
@@ -59,13 +60,17 @@ static bool has_divergent(const Node *block) {
     return false;
 }
 
+static bool is_barrier(const Node *node) {
+    return node->kind == NODE_CALL && node->call == CALL_BARRIER;
+}
+
 static bool diverges(Node *node, bool *changed) {
     bool alone = node->kind == NODE_SWITCH;
 
     if (node->kind == NODE_BLOCK)
         alone = block_diverges(node, changed);
     else if (node->kind <= NODE_DECLARE)
-        alone = tree_find(node, varies, NULL) || tree_writes_memory(node);
+        alone = !is_barrier(node) && (tree_find(node, varies, NULL) || tree_writes_memory(node));
     else
         EACH (kid, node->kids)
             alone |= (*kid)->kind == NODE_BLOCK
@@ -241,8 +246,10 @@ static Node *block_expand(Expander *e, Node *block) {
             block_add(run, node);
             continue;
         }
-        if (!can_overtake(node, run))
+        if (is_barrier(node) || !can_overtake(node, run))
             run_expand(e, run, block, i, out);
+        if (is_barrier(node))
+            continue;
         if (node->kind == NODE_LOOP && has_divergent(KID(node, 2))) {
             block_add(KID(node, 1), KID(node, 2));
             KID(node, 2) = BLOCK(NULL);
@@ -270,11 +277,19 @@ Node *lanes_expand(Node *item, const LaneAxis axes[3], bool unrolled) {
         along->id->replacement =
             along->most > 1 ? lane_id(along, node_variable(e.counters[axis])) : along->first;
     }
+    /* Lanes part ways no sooner than the first early return. */
+    while (item->variable && item->kids.count && !tree_find_use(KID(item, 0), item->variable)) {
+        block_add(body, KID(item, 0));
+        memmove(item->kids.items, item->kids.items + 1, --item->kids.count * sizeof(Node *));
+    }
     block_add(body, item);
     divergence_find(body);
     body = block_expand(&e, body);
     EACH (variable, e.copied)
         (*variable)->copy = NULL;
     /* Shared statements may still use the id of an axis with one lane. */
-    return tree_copy(body);
+    body = tree_copy(body);
+    for (unsigned axis = 0; axis < 3; axis++)
+        axes[axis].id->replacement = NULL;
+    return body;
 }

@@ -12,7 +12,8 @@ typedef struct {
     unsigned apart; /* from one lane's id to the next */
 } LaneAxis;
 
-/* The result has loops over the lanes, or with `unrolled` a copy of each statement for each lane.
+/* A barrier that all lanes reach together is dropped. The result has loops over the lanes, or with
+ * `unrolled` a copy of each statement for each lane.
  */
 Node *lanes_expand(Node *item, const LaneAxis axes[3], bool unrolled);
 

@@ -18,11 +18,22 @@ void vectors_split(Node *body, bool integers_only);
  * With `units_whole`, one of a unit's size stays, and its alignment is the caller's to prove. */
 void accesses_split(Node *body, const Variable *buffer, uint64_t unit_bytes, bool units_whole);
 
+/* Joins neighbouring accesses to a restrict buffer. Returns whether it joined any. */
+bool accesses_merge(Node *body, Variable *buffer, uint64_t size_bytes, bool written);
+
+/* Makes each store a statement of its own, so that all of a block's loads can go before it. */
+void stores_separate(Node *node);
+/* Keeps in a variable what every turn of a loop stores to one place of a restrict buffer. */
+void stores_promote(Node *body);
+
 /* Writes accesses as the language does. It simplifies on the way. */
 void accesses_lower(Node *body);
 
 /* Sets bit i for each parameter whose traced memory the kernel may read, or write. */
 void accesses_classify(const Node *body, Variables parameters, uint64_t *read, uint64_t *written);
+
+/* Sets `run_time` on the conversions to floats that simplify() must not give a constant. */
+void conversions_protect(Node *body);
 
 /* Removes variables that nothing needs, and statements that do nothing. */
 void prune(Node *body);

@@ -21,7 +21,9 @@ static bool is_idle(const Node *node) {
 
     if (variable)
         return !variable->marked;
-    if (node->kind != NODE_IF && node->kind != NODE_BLOCK)
+    /* A loop that does nothing and waits for nothing is taken to end. */
+    bool counts = node->kind == NODE_LOOP && !tree_reads_memory(KID(node, 0));
+    if (node->kind != NODE_IF && node->kind != NODE_BLOCK && !counts)
         return node->kind < NODE_BLOCK && !tree_has_effects(node);
     EACH (kid, node->kids)
         if (!is_idle(*kid))

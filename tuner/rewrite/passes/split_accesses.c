@@ -52,6 +52,7 @@ static Node *piece(const Node *access, const Type *type, uint64_t offset) {
                              node_offset(tree_copy(KID(access, 0)), offset));
 
     node->place = access->place;
+    node->value = offset ? MIN(access->value, offset & -offset) : access->value;
     return node;
 }
 

@@ -8,9 +8,11 @@ enum { INTO_BUFFER = 1, ELSEWHERE = 2 };
 typedef struct {
     Variable *buffer;
     bool changed;
+    Variables offsets; /* that stand for pointers */
 } Tracer;
 
 static Node *trace(Tracer *t, Node *node);
+static Node *trace_kid(Tracer *t, Node *node, size_t i);
 static Node *pointer_offset(Tracer *t, Node *node);
 static unsigned place_origins(const Node *place);
 
@@ -91,6 +93,7 @@ static void origins_start(const Tracer *t, const Node *node) {
 
 static Node *scaled(Tracer *t, Node *index, uint64_t bytes) {
     Node *wide = node_cast(type_long, trace(t, index));
+
     return bytes == 1 ? wide : node_binary(wide, "*", node_number(type_long, bytes));
 }
 
@@ -105,6 +108,7 @@ static Variable *offset_variable(Tracer *t, Variable *pointer, const Node *user)
     if (!pointer->lanes) {
         pointer->lanes = allocate(sizeof(Variable *));
         *pointer->lanes = variable_new(format("%s_offset", pointer->name), type_long);
+        APPEND(t->offsets, *pointer->lanes);
     }
     return *pointer->lanes;
 }
@@ -126,6 +130,7 @@ static Node *place_offset(Tracer *t, Node *place) {
     }
     if (place->kind == NODE_MEMBER && base->type->record->packed)
         refuse("`%s` holds a packed struct at %s", t->buffer->name, place_text(place->place));
+
     if (place->kind == NODE_MEMBER)
         return node_offset(place_offset(t, base), place->value);
     if (!is_one_lane(place))
@@ -170,8 +175,8 @@ static Node *pointer_offset(Tracer *t, Node *node) {
     case NODE_STEP:
         return change_offset(t, node);
     case NODE_CHOICE:
-        return NODE(NODE_CHOICE, type_long, NULL, trace(t, first), pointer_offset(t, KID(node, 1)),
-                    pointer_offset(t, KID(node, 2)));
+        return NODE(NODE_CHOICE, type_long, NULL, trace_kid(t, node, 0),
+                    pointer_offset(t, KID(node, 1)), pointer_offset(t, KID(node, 2)));
     default:
         if (equal(node->text, ","))
             return node_binary(trace(t, first), ",", pointer_offset(t, KID(node, 1)));
@@ -251,6 +256,34 @@ static bool may_be_null(const Node *node, const void *unused) {
     return node->type && node->type->kind == TYPE_POINTER && is_null(node);
 }
 
+static bool is_buffer_itself(const Tracer *t, const Node *node) {
+    while (node->kind == NODE_CAST && node->type->kind == TYPE_POINTER)
+        node = KID(node, 0);
+    return node->kind == NODE_VARIABLE && node->variable == t->buffer;
+}
+
+static bool is_tested(const Node *node, size_t kid) {
+    if (node->kind == NODE_IF || node->kind == NODE_LOOP || node->kind == NODE_CHOICE)
+        return kid == 0;
+    if (node_is(node, NODE_BINARY, "== !="))
+        return is_null(KID(node, 1 - kid));
+    return node_is(node, NODE_UNARY, "!") || node_is(node, NODE_BINARY, "&& ||") ||
+           (node->kind == NODE_CAST && type_is_bool(node->type));
+}
+
+/* Asking whether the argument is null reaches no memory. It is left as `(bool)buffer`. */
+static Node *null_test(const Tracer *t) {
+    return NODE(NODE_CAST, type_int, NULL,
+                NODE(NODE_CAST, type_bool, NULL, node_variable(t->buffer)));
+}
+
+static Node *trace_kid(Tracer *t, Node *node, size_t i) {
+    if (node->kind == NODE_BLOCK)
+        return trace_statement(t, KID(node, i));
+    return is_buffer_itself(t, KID(node, i)) && is_tested(node, i) ? null_test(t)
+                                                                   : trace(t, KID(node, i));
+}
+
 static Node *trace(Tracer *t, Node *node) {
     bool is_place = node->kind == NODE_TARGET || node->kind == NODE_INDEX ||
                     node->kind == NODE_MEMBER || is_one_lane(node);
@@ -264,17 +297,50 @@ static Node *trace(Tracer *t, Node *node) {
                                    pointer_offset(t, KID(node, 1)));
         return equal(node->text, "-") ? node_binary(result, "/", bytes) : result;
     }
+    for (size_t i = 0; i < 2 && node_is(node, NODE_BINARY, "== !="); i++)
+        if (is_buffer_itself(t, KID(node, i)) && is_tested(node, i))
+            return node_binary(null_test(t), node->text, node_number(type_int, 0));
     if (points_in(node))
         escape(t, node);
     if (node->kind == NODE_CALL)
         return trace_call(t, node);
-    EACH (kid, node->kids)
-        *kid = node->kind == NODE_BLOCK ? trace_statement(t, *kid) : trace(t, *kid);
+    for (size_t i = 0; i < node->kids.count; i++)
+        KID(node, i) = trace_kid(t, node, i);
+    return node;
+}
+
+/* A number whose lowest bit divides the offset. An offset's variable has one in its `mask`. */
+static uint64_t offset_bits(const Node *node) {
+    if (node->kind == NODE_NUMBER)
+        return node->value;
+    if (node->kind == NODE_VARIABLE && node->variable->marked)
+        return node->variable->mask;
+    if (node_is(node, NODE_BINARY, "* ,"))
+        return offset_bits(KID(node, 1));
+    if (node->kind == NODE_ASSIGN || node_is(node, NODE_BINARY, "+ -") || node->kind == NODE_CHOICE)
+        return offset_bits(KID(node, node->kids.count - 2)) |
+               offset_bits(KID(node, node->kids.count - 1));
+    return 1;
+}
+
+static Node *divisor_note(Node *node, void *context) {
+    Tracer *t = context;
+    Variable *variable = node->kind == NODE_ASSIGN ? KID(node, 0)->variable : node->variable;
+
+    if (node->kind == NODE_ACCESS && variable == t->buffer) {
+        uint64_t bits = offset_bits(KID(node, 0)) | LAYOUT_MAX_UNIT_BYTES;
+        node->value = bits & -bits;
+    } else if ((node->kind == NODE_ASSIGN || node->kind == NODE_DECLARE) && node->kids.count &&
+               variable && variable->marked) {
+        uint64_t bits = variable->mask | offset_bits(KID(node, node->kids.count - 1));
+        t->changed |= bits != variable->mask;
+        variable->mask = bits;
+    }
     return node;
 }
 
 void buffer_trace(Node *body, Variable *parameter) {
-    Tracer t = {parameter, true};
+    Tracer t = {.buffer = parameter, .changed = true};
 
     tree_survey(body);
     origins_start(&t, body);
@@ -283,4 +349,11 @@ void buffer_trace(Node *body, Variable *parameter) {
         origins_spread(&t, body);
     }
     trace(&t, body);
+    tree_survey(body);
+    EACH (offset, t.offsets)
+        (*offset)->marked = true;
+    for (t.changed = true; t.changed;) {
+        t.changed = false;
+        tree_map(body, divisor_note, &t);
+    }
 }

@@ -203,6 +203,7 @@ void subject_analyse(Subject *subject) {
     analysis->restricted = restrict_permission(subject);
     analysis->steps[REWRITE_WORK_GROUP] = analysis->steps[REWRITE_BLOCK] =
         group_permission(subject);
+    analysis->whole_groups = may_take_whole_groups(subject);
     analysis->steps[REWRITE_FACTS] = ALLOWED;
     analysis->steps[REWRITE_PITCH] = analysis->steps[REWRITE_PLANAR] = any_argument(subject, false);
     analysis->steps[REWRITE_STORAGE] = any_argument(subject, true);

@@ -18,7 +18,7 @@ Simplifier block_simplifier(const OrdinaryRecipe *recipe) {
         return (Simplifier){.unroll_turns = 32, .unroll_nodes = 30000};
     if (items > 1 && recipe->manner == BLOCK_UNROLLED)
         return (Simplifier){.unroll_turns = 9, .unroll_nodes = 40000 / items};
-    return (Simplifier){.unroll_turns = 9, .unroll_nodes = 6000};
+    return (Simplifier){.unroll_turns = 9, .unroll_nodes = 6000, .spells_out = items > 1};
 }
 
 static Node *number(const Block *b, unsigned axis, Wide value) {
@@ -27,11 +27,6 @@ static Node *number(const Block *b, unsigned axis, Wide value) {
 
 static Node *first(const Block *b, unsigned axis) {
     return tree_copy(b->first[axis]);
-}
-
-static Node *between(Node *value, Wide least, Wide most) {
-    return node_and(node_binary(value, ">=", node_number(value->type, least)),
-                    node_binary(tree_copy(value), "<=", node_number(value->type, most)));
 }
 
 static Node *bounded_query(Node *out, const char *name, const Type *type, const char *query,
@@ -111,8 +106,7 @@ static Node *split_row(const Block *b, Node *ids[3]) {
     const Type *type = end->type;
 
     for (unsigned axis = 1; axis < 3; axis++)
-        inside = node_and(
-            inside, between(tree_copy(ids[axis]), b->interior[axis].least, b->interior[axis].most));
+        inside = node_and(inside, node_between(tree_copy(ids[axis]), b->interior[axis]));
     Node *left =
         CALL(type, "min", CALL(type, "max", first(b, 0), number(b, 0, b->interior[0].least)),
              tree_copy(end));
@@ -171,8 +165,12 @@ static Node *block_as_lanes(const Block *b, bool whole) {
             (LaneAxis){b->draft->ids[axis], first(b, axis), count, b->size[axis], b->apart[axis]};
     }
     Node *item = whole || !b->has_edge ? b->inner : b->edge;
+    bool unrolled = b->draft->recipe->manner == BLOCK_UNROLLED;
     tree_survey(item);
-    block_add(out, lanes_expand(tree_copy(item), axes, b->draft->recipe->manner == BLOCK_UNROLLED));
+    item = tree_copy(item);
+    if (unrolled)
+        stores_separate(item);
+    block_add(out, lanes_expand(item, axes, unrolled));
     return out;
 }
 
@@ -185,9 +183,10 @@ static Node *block_body(const Block *b) {
     if (manner == BLOCK_LOOP)
         return block_as_loops(b, true);
     for (unsigned axis = 0; axis < 3; axis++)
-        whole = node_and(
-            whole, between(first(b, axis), b->interior[axis].least,
-                           b->interior[axis].most - (Wide)(b->size[axis] - 1) * b->apart[axis]));
+        whole = node_and(whole, node_between(first(b, axis), (Range){b->interior[axis].least,
+                                                                     b->interior[axis].most -
+                                                                         (Wide)(b->size[axis] - 1) *
+                                                                             b->apart[axis]}));
     return node_if(whole, block_as_lanes(b, true),
                    manner == BLOCK_LOCKSTEP ? block_as_lanes(b, false) : block_as_loops(b, false));
 }

@@ -40,10 +40,13 @@ const char *draft_comment(const Draft *draft);
 
 /* group.c */
 Permission group_permission(const Subject *subject);
+bool may_take_whole_groups(const Subject *subject);
 /* The work-items' order and groups change. */
 void group_release(Draft *draft);
 /* Sets `ids`, and turns questions about the grid and about images into constants. */
 void grid_fix(Draft *draft);
+/* Once it is fixed: the local or the group's id, which the preamble then declares. */
+Variable *member_id(Draft *draft, bool local, unsigned axis);
 Node *grid_query(const char *name, unsigned axis);
 
 /* facts.c */
@@ -55,6 +58,10 @@ void restrict_apply(Draft *draft);
 /* block.c. Also for a block of one: it declares the ids, and sets the new grid. */
 void block_apply(Draft *draft);
 Simplifier block_simplifier(const OrdinaryRecipe *recipe);
+
+/* whole_group.c: in place of block_apply(). */
+bool recipe_takes_whole_groups(const OrdinaryRecipe *recipe, const Subject *subject);
+void whole_group_apply(Draft *draft);
 
 /* layout.c: pitch, transposition, planes, and buffers as images. The first goes before the body is
  * simplified, and the second is the simplifier's on_access, with the draft as its context. */

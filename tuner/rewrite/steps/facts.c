@@ -15,7 +15,21 @@ static Node *value_read(const Type *type, const unsigned char *bytes) {
         return vector;
     }
     memcpy(&bits, bytes, type->bytes);
-    return node_number(type, type_wrap(type, bits));
+    return node_fact(type, type_wrap(type, bits));
+}
+
+/* A buffer's size is as much a fact as the grid's. */
+static Node *null_test_answer(Node *node, void *context) {
+    Draft *draft = context;
+
+    if (node->kind != NODE_CAST || !type_is_bool(node->type) || !type_is_buffer(KID(node, 0)->type))
+        return node;
+    unsigned i = parameter_index(draft->kernel.parameters, KID(node, 0)->variable);
+    if (i == draft->kernel.parameters.count ||
+        (!draft->recipe->fixed_grid && draft->recipe->layouts[i].kind == LAYOUT_PLAIN))
+        return node;
+    draft->variant.same_arguments |= bit(i);
+    return node_number(type_bool, draft->launch->arguments[i].kind != ARGUMENT_NULL);
 }
 
 /* Through variables, so that the simplifier alone decides where a number is written. */
@@ -38,12 +52,7 @@ void constants_apply(Draft *draft) {
     EACH (statement, draft->kernel.body->kids)
         block_add(body, *statement);
     draft->kernel.body->kids = body->kids;
-}
-
-static bool synchronises(const Node *node, const void *unused) {
-    (void)unused;
-    return (node->kind == NODE_CALL && node->call >= CALL_ATOMIC && node->call <= CALL_BARRIER) ||
-           (node->type && node->type->is_volatile && node->type->space == SPACE_GLOBAL);
+    tree_map(draft->kernel.body, null_test_answer, draft);
 }
 
 /* A compiler may move a restrict pointer's accesses across a barrier, so memory through which
@@ -51,7 +60,7 @@ static bool synchronises(const Node *node, const void *unused) {
 static Permission may_be_restrict(const Kernel *kernel, const KernelLaunch *launch,
                                   const KernelAnalysis *analysis, unsigned i) {
     const ArgumentAnalysis *array = &analysis->arguments[i];
-    const Node *found = tree_find(kernel->body, synchronises, NULL);
+    const Node *found = tree_find_sync(kernel->body);
 
     if (launch && kernel_launch_is_aliased(launch, i))
         return denied("`%s` shares memory with another argument", array->name);

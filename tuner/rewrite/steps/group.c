@@ -79,12 +79,29 @@ Permission group_permission(const Subject *subject) {
     return ALLOWED;
 }
 
+static bool needs_true_group(const Node *node, const void *subject) {
+    return node->kind == NODE_CALL && node->call != CALL_FENCE &&
+           !node_is_builtin(node, "barrier work_group_barrier") && tells_group(node, subject);
+}
+
+bool may_take_whole_groups(const Subject *subject) {
+    const Node *body = subject->kernel.body;
+    const KernelLaunch *launch = subject->launch;
+
+    if (!has_whole_groups(launch) || subject->analysis.steps[REWRITE_BLOCK].allowed)
+        return false;
+    Wide items = (Wide)launch->local[0] * launch->local[1] * launch->local[2];
+    return items > 1 && items <= BLOCK_MAX_LOCKSTEP &&
+           !tree_find(body, needs_true_group, subject) && !ordered_atomic(body, false) &&
+           !volatile_use(body);
+}
+
 static const Type *size_type(void) {
     return type_integer(8, false);
 }
 
 static Node *size_number(uint64_t value) {
-    return node_number(size_type(), value);
+    return node_fact(size_type(), value);
 }
 
 Node *grid_query(const char *name, unsigned axis) {
@@ -154,22 +171,29 @@ static Node *grid_answer(Draft *draft, const char *query, unsigned axis) {
                                                        : draft->launch->offset[axis]);
 }
 
-/* The group stays, so all that is new of an id is its bounds. */
-static Node *member_answer(Draft *draft, const char *query, unsigned axis) {
+Variable *member_id(Draft *draft, bool local, unsigned axis) {
     const KernelLaunch *launch = draft->launch;
-    bool local = equal(query, "get_local_id");
     const char *name = format("%s%u", local ? "local_id" : "group_id", axis);
-    uint64_t count = local ? launch->local[axis] : launch->global[axis] / launch->local[axis];
 
-    if (!strstr(query, "_id"))
-        return group_size_answer(draft, query, axis);
     EACH (known, draft->preamble->kids)
         if (equal((*known)->variable->name, name))
-            return node_cast(size_type(), node_variable((*known)->variable));
+            return (*known)->variable;
     Variable *id = variable_new(name, id_along(draft, axis)->type);
-    id->bounds = NEW(Range, 0, count - 1);
-    block_add(draft->preamble, node_declare(id, node_cast(id->type, grid_query(query, axis))));
-    return node_cast(size_type(), node_variable(id));
+    id->bounds = NEW(
+        Range, 0, (local ? launch->local[axis] : launch->global[axis] / launch->local[axis]) - 1);
+    block_add(
+        draft->preamble,
+        node_declare(
+            id, node_cast(id->type, grid_query(local ? "get_local_id" : "get_group_id", axis))));
+    return id;
+}
+
+/* The group stays, so all that is new of an id is its bounds. */
+static Node *member_answer(Draft *draft, const char *query, unsigned axis) {
+    if (!strstr(query, "_id"))
+        return group_size_answer(draft, query, axis);
+    return node_cast(size_type(),
+                     node_variable(member_id(draft, equal(query, "get_local_id"), axis)));
 }
 
 static Node *image_answer(Draft *draft, Node *call) {

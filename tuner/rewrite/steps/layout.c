@@ -99,10 +99,7 @@ Node *layout_access(const Simplifier *simplifier, Node *access, const Form *offs
     if (layout->kind == LAYOUT_PLAIN || layout->kind == LAYOUT_BUFFER)
         return access;
     /* Programs do read an int at any byte, where the hardware lets them. It may then span units. */
-    unsigned promised = type_innermost(access->variable->type->element)->record
-                            ? bytes
-                            : type_innermost(access->variable->type->element)->bytes;
-    if (!offset || (!form_divide_exactly(offset, bytes) && (access->unaligned || promised < bytes)))
+    if (!offset || (!form_divide_exactly(offset, bytes) && access->value < bytes))
         refuse("the access to `%s` at %s may not be aligned", access->variable->name,
                place_text(access->place));
 

@@ -223,15 +223,14 @@ Node *image_query_answer(Node *call, const ImageDescription *image) {
     bool volume = image->type == CL_MEM_OBJECT_IMAGE3D;
 
     if (is_among(what, "width height depth"))
-        return node_number(call->type, image->extent[*what == 'w' ? 0 : *what == 'h' ? 1 : 2]);
+        return node_fact(call->type, image->extent[*what == 'w' ? 0 : *what == 'h' ? 1 : 2]);
     if (equal(what, "array_size"))
-        return node_number(call->type,
-                           image->extent[image->type == CL_MEM_OBJECT_IMAGE1D_ARRAY ? 1 : 2]);
+        return node_fact(call->type,
+                         image->extent[image->type == CL_MEM_OBJECT_IMAGE1D_ARRAY ? 1 : 2]);
     if (!equal(what, "dim"))
         return call;
     Node *size = NODE(NODE_VECTOR, call->type, NULL, NULL);
     for (unsigned i = 0; i < call->type->count; i++)
-        APPEND(size->kids,
-               node_number(type_int, i < 2 || (i == 2 && volume) ? image->extent[i] : 0));
+        APPEND(size->kids, node_fact(type_int, i < 2 || (i == 2 && volume) ? image->extent[i] : 0));
     return size;
 }

@@ -4,7 +4,9 @@
 #include <stdio.h>
 
 Draft *draft_new(const Subject *subject, const OrdinaryRecipe *recipe) {
-    Draft *draft = NEW(Draft, subject->launch, &subject->analysis, recipe, subject->kernel,
+    const KernelLaunch *launch =
+        subject->launch ? subject->launch : NEW(KernelLaunch, .dimensions = 1);
+    Draft *draft = NEW(Draft, launch, &subject->analysis, recipe, subject->kernel,
                        .variant.own_local = true, .preamble = BLOCK(NULL));
 
     tree_survey(subject->kernel.body);
@@ -42,12 +44,37 @@ static bool splits_floats(const Draft *draft) {
     return splits;
 }
 
+/* Loops over a block are for CPUs, whose compilers join accesses themselves. */
+static bool merges_accesses(const Draft *draft, unsigned argument) {
+    const OrdinaryRecipe *recipe = draft->recipe;
+
+    return recipe->wide && draft->variant.same_grid &&
+           (!ordinary_recipe_has_block(recipe) || recipe->manner == BLOCK_UNROLLED) &&
+           draft->variant.unaliased & bit(argument) &&
+           draft->kernel.parameters.items[argument]->type->is_restrict &&
+           draft->launch->arguments[argument].kind != ARGUMENT_NULL &&
+           recipe->layouts[argument].kind != LAYOUT_IMAGE;
+}
+
+static void merges_apply(Draft *draft) {
+    for (unsigned i = 0; i < draft->kernel.parameters.count; i++) {
+        if (!merges_accesses(draft, i))
+            continue;
+        uint64_t bytes =
+            memory_layout_bytes(&draft->recipe->layouts[i], draft->launch->arguments[i].size_bytes);
+        if (accesses_merge(draft->kernel.body, draft->kernel.parameters.items[i], bytes,
+                           draft->analysis->arguments[i].written))
+            draft->variant.same_arguments |= bit(i);
+    }
+}
+
 Variant variant_make(const Subject *subject, const OrdinaryRecipe *recipe, const char *name) {
     Draft *draft = draft_new(subject, recipe);
     bool reshaped = ordinary_recipe_has_block(recipe) || recipe->swap_axes;
+    bool whole_groups = recipe_takes_whole_groups(recipe, subject);
 
     axes_check(draft);
-    if (reshaped || recipe->local[0])
+    if (!whole_groups && (reshaped || recipe->local[0]))
         group_release(draft);
     for (unsigned axis = 0; axis < 3 && recipe->local[0]; axis++)
         draft->variant.local[axis] = MAX(recipe->local[axis], 1);
@@ -57,8 +84,12 @@ Variant variant_make(const Subject *subject, const OrdinaryRecipe *recipe, const
     restrict_apply(draft);
     if (reshaped || recipe->fixed_grid || !group_divides_grid(draft) || draft->variant.same_local)
         grid_fix(draft);
+    stores_promote(draft->kernel.body);
     vectors_split(draft->kernel.body, !splits_floats(draft));
-    if (draft->variant.same_grid) {
+    conversions_protect(draft->kernel.body);
+    if (whole_groups) {
+        whole_group_apply(draft);
+    } else if (draft->variant.same_grid) {
         block_apply(draft);
     } else {
         Simplifier how = block_simplifier(recipe);
@@ -66,6 +97,7 @@ Variant variant_make(const Subject *subject, const OrdinaryRecipe *recipe, const
         how.context = draft;
         simplify(draft->kernel.body, &how);
     }
+    merges_apply(draft);
     accesses_lower(draft->kernel.body);
     prune(draft->kernel.body);
     layouts_finish(draft);

@@ -24,6 +24,13 @@ Node *node_number(const Type *type, Wide value) {
     return NEW(Node, .kind = NODE_NUMBER, .type = type_plain(type), .value = value);
 }
 
+Node *node_fact(const Type *type, Wide value) {
+    Node *node = node_number(type, value);
+
+    node->run_time = true;
+    return node;
+}
+
 Node *node_text(const Type *type, const char *text) {
     return NODE(NODE_TEXT, type, text, NULL);
 }
@@ -34,7 +41,7 @@ Node *node_variable(Variable *variable) {
 
 Node *node_cast(const Type *type, Node *node) {
     if (node->kind == NODE_NUMBER && type->kind == TYPE_INTEGER && !type_equal(type, node->type))
-        return node_number(type, type_wrap(type, node->value));
+        return (node->run_time ? node_fact : node_number)(type, type_wrap(type, node->value));
     if (node->kind == NODE_CAST && KID(node, 0)->type->kind != TYPE_ARRAY)
         node->implicit = false;
     return type_equal(type, node->type) ? node : NODE(NODE_CAST, type_plain(type), NULL, node);
@@ -56,6 +63,11 @@ Node *node_offset(Node *node, Wide addend) {
 
 Node *node_and(Node *left, Node *right) {
     return left && right ? node_binary(left, "&&", right) : left ? left : right;
+}
+
+Node *node_between(Node *value, Range range) {
+    return node_and(node_binary(value, ">=", node_number(value->type, range.least)),
+                    node_binary(tree_copy(value), "<=", node_number(value->type, range.most)));
 }
 
 Node *node_assign(Node *place, Node *value) {

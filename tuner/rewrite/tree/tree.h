@@ -60,7 +60,7 @@ typedef enum {
     NODE_LIST,     /* {a, b} */
     NODE_LITERAL,  /* (type)list */
     NODE_LABELLED, /* in a list; text: ".x =" */
-    NODE_ACCESS,   /* the memory of argument `variable` at a byte offset */
+    NODE_ACCESS, /* the memory of argument `variable` at a byte offset; value: a divisor of that */
 
     /* Statements. An expression in a block is one too. */
     NODE_BLOCK,   /* variable: its label, or NULL */
@@ -101,6 +101,7 @@ struct Node {
     bool implicit;  /* a cast that is not printed */
     bool postfix;   /* a step */
     bool unaligned; /* an access that is aligned only as its lanes are */
+    bool run_time;  /* a number or a conversion that the original's compiler could not know */
     bool divergent; /* see passes/lanes.c */
 
     /* During simplify(): an integer's value, modulo its type's range. NULL if it has effects. */
@@ -116,6 +117,8 @@ Node *node_new(NodeKind kind, const Type *type, const char *text, Node *const *k
 
 Variable *variable_new(const char *name, const Type *type);
 Node *node_number(const Type *type, Wide value);
+/* One that comes from the launch. */
+Node *node_fact(const Type *type, Wide value);
 Node *node_text(const Type *type, const char *text);
 Node *node_variable(Variable *variable);
 /* Always written out, so that it means the same anywhere. None if the type is right already. */
@@ -125,6 +128,7 @@ Node *node_binary(Node *left, const char *sign, Node *right);
 Node *node_offset(Node *node, Wide addend);
 /* Of two conditions, either of which may be NULL. */
 Node *node_and(Node *left, Node *right);
+Node *node_between(Node *value, Range range);
 Node *node_assign(Node *place, Node *value);
 Node *node_declare(Variable *variable, Node *initial);       /* `initial` may be NULL */
 Node *node_if(Node *condition, Node *then, Node *otherwise); /* `otherwise` may be NULL */
@@ -168,7 +172,8 @@ bool tree_has_effects(const Node *node);
 bool tree_reads_memory(const Node *node);
 bool tree_writes_memory(const Node *node);
 bool tree_has_loops(const Node *node);
-bool tree_has_volatile(const Node *node);
+/* A barrier, a fence, an atomic or volatile global memory; or NULL. */
+Node *tree_find_sync(const Node *node);
 /* Whether a `break` or `continue` in it belongs to a statement around it. */
 bool tree_breaks_out(const Node *node);
 /* Whether a loop's body has a `continue` of that loop. */

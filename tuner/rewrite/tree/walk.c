@@ -137,13 +137,14 @@ bool tree_has_loops(const Node *node) {
     return tree_find_kind(node, NODE_LOOP) || tree_find_kind(node, NODE_DO);
 }
 
-static bool is_volatile(const Node *node, const void *unused) {
+static bool synchronises(const Node *node, const void *unused) {
     (void)unused;
-    return node->type && node->type->is_volatile;
+    return (node->kind == NODE_CALL && node->call >= CALL_ATOMIC && node->call <= CALL_BARRIER) ||
+           (node->type && node->type->is_volatile && node->type->space == SPACE_GLOBAL);
 }
 
-bool tree_has_volatile(const Node *node) {
-    return tree_find(node, is_volatile, NULL);
+Node *tree_find_sync(const Node *node) {
+    return tree_find(node, synchronises, NULL);
 }
 
 bool tree_breaks_out(const Node *node) {

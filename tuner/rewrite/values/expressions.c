@@ -154,15 +154,17 @@ static Node *access_walk(Simplifier *s, Node *access) {
 
 static void kids_walk(Simplifier *s, Node *node, bool in_address) {
     bool sets = node->kind == NODE_ASSIGN || node->kind == NODE_STEP || node->kind == NODE_ADDRESS;
-    bool guarded = node_is(node, NODE_BINARY, "*") && is_floating(node) && !is_literal(node);
 
     in_address &= node->kind == NODE_CAST || node_is(node, NODE_BINARY, "+ - *");
     for (size_t i = 0; i < node->kids.count; i++)
         if (!(sets && i == 0 && KID(node, 0)->kind == NODE_VARIABLE))
             KID(node, i) = walk(s, KID(node, i), in_address);
-    /* Or the product would be rounded before the sum that it was fused with. */
-    if (guarded && is_literal(node))
-        KID(node, 0) = node_sealed(KID(node, 0));
+    if (node->run_time && node->kids.count && is_literal(KID(node, 0))) {
+        const Type *type = KID(node, 0)->type;
+        Node *zero = node_cast(type_lane(type), node_text(type_int, "LT_UNKNOWN_ZERO"));
+        KID(node, 0) = node_cast(type, node_binary(node_cast(type, KID(node, 0)), "+", zero));
+        node->run_time = false;
+    }
 }
 
 static Node *walk(Simplifier *s, Node *node, bool in_address) {
@@ -188,7 +190,7 @@ static Node *walk(Simplifier *s, Node *node, bool in_address) {
         simple->form = variable_value(simple->variable);
     else if (simple->kind == NODE_VARIABLE || simple->kind == NODE_INDEX)
         simple->form = constant_form(simple);
-    return integer_simplify(simple, in_address);
+    return integer_simplify(simple, in_address, s->spells_out);
 }
 
 /* Variables that change in the middle of an expression are not followed in it. */
@@ -212,7 +214,7 @@ static const Form *update_form(Variable *variable, const char *assignment, Node 
     if (!operand->form || variable->type->bytes < 4 || !type_equal(operand->type, variable->type))
         return NULL;
     old->form = variable_value(variable);
-    return integer_simplify(node_binary(old, sign, operand), false)->form;
+    return integer_simplify(node_binary(old, sign, operand), false, false)->form;
 }
 
 static void value_keep(Variable *variable, const Form *value) {

@@ -238,21 +238,22 @@ static bool is_written_number(const Node *node) {
 }
 
 /* A counter's uses must go, for the counter to go. */
-static bool gains_by_rewriting(const Node *node, const Form *value) {
+static bool gains_by_rewriting(const Node *node, const Form *value, bool spells_out) {
     const Atom *atom = form_as_atom(value);
 
     if (is_written_number(node) || (atom && atom->node == node))
         return false;
     if (node->kind == NODE_VARIABLE)
         return atom ? atom->variable && atom->variable != node->variable
-                    : !value->terms.count || node->variable->assignments;
+                    : !value->terms.count || node->variable->assignments || spells_out;
     if (node->kind == NODE_CAST && node->implicit && value->terms.count)
         return false;
-    return form_weight(value) < tree_size(node) ||
-           (node->kind == NODE_CALL && form_is_current(value) && !atom);
+    if (!atom && !form_is_current(value))
+        return false;
+    return form_weight(value) < tree_size(node) || (node->kind == NODE_CALL && !atom);
 }
 
-Node *integer_simplify(Node *node, bool in_address) {
+Node *integer_simplify(Node *node, bool in_address, bool spells_out) {
     const Form *form = node->form;
 
     if (!form && has_forms(node) &&
@@ -273,9 +274,11 @@ Node *integer_simplify(Node *node, bool in_address) {
         value = form_constant(range.least);
         form = form_reduce(value, node->type);
     }
-    if (value && gains_by_rewriting(node, value)) {
+    Node *written = value && gains_by_rewriting(node, value, spells_out) ? form_write(value) : NULL;
+    if (written &&
+        (written->kind == NODE_NUMBER || written->type->bytes <= MAX(node->type->bytes, 4))) {
         Place place = node->place;
-        node = node_cast(node->type, form_write(value));
+        node = node_cast(node->type, written);
         node->place = place;
         /* Its kids have no forms, so it must not be taken for a simplified test. */
         EACH (kid, node->kids)

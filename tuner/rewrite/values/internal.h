@@ -19,7 +19,7 @@ void variables_forget(Variables variables);
 Variables variables_assigned(const Node *node);
 
 /* integers.c. These take nodes whose kids are simplified. */
-Node *integer_simplify(Node *node, bool in_address);
+Node *integer_simplify(Node *node, bool in_address, bool spells_out);
 /* The value itself, of a node that has a form. */
 const Form *exact_value(const Node *node);
 /* For <, <=, > and >=: a form that is not negative just when the test holds. Otherwise NULL. */

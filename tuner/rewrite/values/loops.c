@@ -1,6 +1,8 @@
 /* Unrolls a loop, or else finds its counter and what moves in step with that. */
 #include "tuner/rewrite/values/internal.h"
 
+#define MAX_PEELED_TURNS 4
+
 /* A variable to which every turn adds the same number, once. */
 typedef struct {
     Variable *variable;
@@ -116,19 +118,55 @@ static bool is_steady(const Form *form, Variables assigned) {
     return true;
 }
 
-/* The number of turns, if it is the same for every work-item; or else 0. */
-static Wide turns_count(const Node *loop, const Progression *counter, const Form *margin,
-                        Variables assigned) {
+/* The margin of the test before the first turn, or NULL unless only the counter's steps change it.
+ */
+static const Form *first_margin(const Progression *counter, const Form *margin, Variables assigned,
+                                Wide *ret_step) {
     const Form *value = counter->variable->value,
                *start = form_within(counter->start, counter->variable->type);
     Wide factor = form_factor(margin, form_as_atom(value));
     const Form *rest = form_add(margin, -factor, value);
 
-    if (!start || node_is(KID(loop, 0), NODE_BINARY, "&&") || !is_steady(rest, assigned))
+    *ret_step = wide_size(factor * counter->step);
+    return start && is_steady(rest, assigned) ? form_add(rest, factor, start) : NULL;
+}
+
+/* The number of turns, if it is the same for every work-item; or else 0. */
+static Wide turns_count(const Node *loop, const Progression *counter, const Form *margin,
+                        Variables assigned) {
+    Wide step;
+    const Form *first = first_margin(counter, margin, assigned, &step);
+
+    if (!first || first->terms.count || first->constant < 0 ||
+        node_is(KID(loop, 0), NODE_BINARY, "&&"))
         return 0;
-    const Form *first = form_add(rest, factor, start);
-    Wide turns = divide_down(first->constant, wide_size(factor * counter->step)) + 1;
-    return first->terms.count || turns < 0 || turns > INT32_MAX ? 0 : turns;
+    return first->constant / step < INT32_MAX ? first->constant / step + 1 : 0;
+}
+
+/* A loop of a few turns at most becomes branches, one inside the other. */
+static bool peel(Simplifier *s, const Node *loop, Progressions all, Variables assigned, Node *out) {
+    Wide turns = MAX_PEELED_TURNS + 1, step;
+    Node *nest = BLOCK(NULL);
+
+    if (!s->unroll_turns || tree_breaks_out(KID(loop, 1)) || tree_has_loops(KID(loop, 1)) ||
+        tree_has_effects(KID(loop, 0)) || tree_find_sync(loop))
+        return false;
+    EACH (counter, all) {
+        Mark mark = state_mark();
+        variables_forget(assigned);
+        const Form *margin = counter_try(s, KID(loop, 0), counter);
+        const Form *first = margin ? first_margin(counter, margin, assigned, &step) : NULL;
+        if (first)
+            turns = MIN(turns, divide_down(form_range(first).most, step) + 1);
+        state_restore(mark);
+    }
+    if (turns > MAX_PEELED_TURNS || turns * tree_size(loop) > s->unroll_nodes)
+        return false;
+    for (; turns > 0; turns--)
+        nest = BLOCK(node_if(tree_copy(KID(loop, 0)),
+                             BLOCK(tree_copy(BLOCK(KID(loop, 1), KID(loop, 2))), nest), NULL));
+    statements_simplify(s, nest, out);
+    return true;
 }
 
 /* Makes the loop count from 0, so that neighbouring work-items can take its turns together. */
@@ -152,8 +190,8 @@ static void counter_find(Simplifier *s, Node *loop, Progressions all, Variables 
             continue;
         Wide turns = turns_count(loop, counter, margin, assigned);
         bool unit_step = wide_size(counter->step) == 1;
-        bool renumbered =
-            turns && (counter->start->terms.count || !unit_step) && form_is_current(counter->start);
+        bool renumbered = s->unroll_turns && turns && (counter->start->terms.count || !unit_step) &&
+                          form_is_current(counter->start);
         const Form *start = form_within(counter->start, counter->variable->type);
 
         if (renumbered)
@@ -181,6 +219,8 @@ void loop_simplify(Simplifier *s, Node *loop, Node *out) {
 
     for (unsigned part = continues ? 2 : 1; loop->kind == NODE_LOOP && part <= 2; part++)
         progressions_find(s, KID(loop, part), assigned, &progressions);
+    if (peel(s, loop, progressions, assigned, out))
+        return;
     variables_forget(assigned);
     Mark outside = state_mark();
     inner.depth++;

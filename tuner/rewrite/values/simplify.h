@@ -9,6 +9,8 @@ typedef struct Simplifier {
      */
     unsigned unroll_turns;
     size_t unroll_nodes;
+    /* Writes a sum in place of a variable that holds it, so that lanes need not store it. */
+    bool spells_out;
 
     /* May be NULL. Gives what stands for an access. `offset` is NULL if it has effects. */
     Node *(*on_access)(const struct Simplifier *simplifier, Node *access, const Form *offset);
