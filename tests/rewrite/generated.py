@@ -22,6 +22,7 @@ void stir(uint *h, uint v) { *h = *h * 31u + v; }
 float half_way(float a, float b) { return a * 0.5f + b * 0.5f; }
 """
 FIELDS = 6
+QUERIES = "local_id", "group_id", "global_size", "num_groups"
 
 
 class Writer:
@@ -98,7 +99,7 @@ class Writer:
             f"cells[AT(x, y)].{self.one('a', 'd', 'c[1]', 'c[x & 1]')}",
             f"kept[abs({self.small(1)}) % 3]",
             f"read_imageui(picture, {self.one('edge', 'border')}, {at}).{self.one(*'xyzw')}",
-            f"get_{self.one('local_id', 'group_id', 'global_size', 'num_groups')}({self.number(0, 1)})",
+            f"get_{self.one(*QUERIES)}({self.number(0, 1)})",
         )
 
     def name(self):
@@ -220,6 +221,7 @@ def random_recipe(rng, w, h):
         "layouts": random_layouts(rng, w, h),
         "local": rng.choice([None, [1, 1], [4, 2], [3, 1]]),
         "swapAxes": rng.random() < 0.2,
+        "wide": rng.random() < 0.8,
     }
     if rng.random() < 0.8:
         recipe["manner"] = rng.choice(["loop", "lockstep", "unrolled"])
