@@ -255,6 +255,8 @@ def test_a_long_listing_is_whole_and_a_report_says_what_it_leaves_out(daemon, re
 
     # Their text is more than tunectl keeps in memory.
     assert [r["problem"]["shape"] for r in as_json(daemon, "show")["results"]] == shapes[::-1]
+    shown = " ".join(daemon.tunectl("show").stdout[-3000:].split())
+    assert shown.count("Note on") == 1 and "3x1000 and 5997 more: n" in shown
     report = daemon.tunectl("report").stdout
     assert "leave out 5800" in report and len(report) < 1 << 20
 

@@ -1,6 +1,7 @@
 #include "client/tunectl/print/kernel.h"
 
 #include "client/tunectl/print/describe.h"
+#include "client/tunectl/print/notes.h"
 #include "client/tunectl/print/reply.h"
 #include "client/tunectl/print/table.h"
 
@@ -92,6 +93,7 @@ static void row_add(Table *table, const json_t *kernel, const char *name, bool w
 void kernels_print(const json_t *kernels, bool with_age) {
     CLEANUP(table_free) Table *table = table_new("=KERNEL|GRID|WHAT CHANGED|>TIME|GAIN|>AGE");
     json_auto_t *names = json_object(), *commands = json_object();
+    CLEANUP(notes) Notes notes = {0};
     const char *command;
     json_t *count;
 
@@ -105,11 +107,10 @@ void kernels_print(const json_t *kernels, bool with_age) {
 
         row_add(table, kernel, number_at(names, name) > 1 ? kernel_full_name(kernel).text : name,
                 with_age);
+        notes_add(&notes, name, text_at(kernel, "note"));
     }
     table_print(table);
-    EACH (kernel, kernels)
-        if (child_at(kernel, "note"))
-            print_line(WARN, "  Note on %s: %s", text_at(kernel, "name"), text_at(kernel, "note"));
+    notes_print(&notes);
     json_object_foreach (commands, command, count)
         print_line(WARN, "  %s from an earlier driver or release, and not in use: run `%s`.",
                    phrase_count(json_number_value(count), "result").text, command);

@@ -6,6 +6,7 @@ tunectl_sources += files(
   'describe.c',
   'kernel.c',
   'kernel_story.c',
+  'notes.c',
   'phrase.c',
   'progress.c',
   'reply.c',

@@ -4,14 +4,13 @@
 #include "client/tunectl/connect/results.h"
 #include "client/tunectl/print/describe.h"
 #include "client/tunectl/print/kernel.h"
+#include "client/tunectl/print/notes.h"
 #include "client/tunectl/print/reply.h"
 #include "client/tunectl/print/table.h"
 #include "client/tunectl/verbs/verbs.h"
 
 #define COLUMNS "PROBLEM|STORAGE|ORDER|PITCH|>VEC|>GB/s|>CEIL|GAIN|>AGE"
 enum { COLUMN_RATE = 5, COLUMN_GAIN = 7, COLUMN_AGE, COLUMN_COUNT };
-
-#define MAX_NOTES_SHOWN 10
 
 /* The row's cells and then the note, with a tab after each cell. */
 static char *row_text(const json_t *result) {
@@ -39,8 +38,8 @@ static Style cell_style(const ListedResult *item, unsigned column, const char *t
 /* Returns how many there are. */
 static int results_print(const json_t *device, const ResultList *list) {
     CLEANUP(table_free) Table *table = table_new(COLUMNS);
-    json_auto_t *notes = json_array();
-    unsigned count = 0, stale = 0, noted = 0;
+    CLEANUP(notes) Notes notes = {0};
+    unsigned count = 0, stale = 0;
 
     for (size_t i = 0; i < list->count; i++) {
         const ListedResult *item = &list->items[i];
@@ -55,17 +54,12 @@ static int results_print(const json_t *device, const ResultList *list) {
 
             table_add(table, cell_style(item, column, cell), cell);
         }
-        if (*rest && ++noted <= MAX_NOTES_SHOWN)
-            json_array_append_new(notes, json_sprintf("%s: %s", text, rest));
+        notes_add(&notes, text, rest);
         count++;
         stale += item->stale;
     }
     table_print(table);
-    EACH (note, notes)
-        print_line(WARN, "  Note on %s", json_string_value(note));
-    if (noted > MAX_NOTES_SHOWN)
-        print_line(WARN, "  Notes on %s are left out; `tunectl explain` and --json show them.",
-                   phrase_count(noted - MAX_NOTES_SHOWN, "more result").text);
+    notes_print(&notes);
     if (stale)
         print_line(WARN, "  %s from an earlier driver or source: run `tunectl retune --stale`.",
                    phrase_count(stale, "result").text);
