@@ -27,7 +27,8 @@ typedef struct Candidate {
             uint64_t layout; /* ...whose first input lies alike */
             uint64_t size_bytes;
             unsigned padding_percent;
-            bool converts; /* an input or output is not a packed buffer */
+            unsigned features; /* that a caller needs to run it */
+            bool converts;     /* an input or output is not a packed buffer */
         };
     };
     bool plain;     /* but for its work-group */

@@ -19,7 +19,9 @@ static int key_compare(const void *a, const void *b) {
 
 static uint64_t storage_hash(uint64_t hash, const Layout *layout) {
     return HASH_VALUES(hash, layout->recipe.storage, layout->recipe.order,
-                       layout->recipe.packed_texels, layout->recipe.handoff);
+                       layout->recipe.packed_texels, layout->recipe.handoff,
+                       layout->recipe.channel_block, layout->recipe.swap_axes,
+                       layout->recipe.tile_width, layout->recipe.tile_height);
 }
 
 uint64_t layout_key(const Layout *layout) {
@@ -27,9 +29,11 @@ uint64_t layout_key(const Layout *layout) {
     uint64_t hash = HASH_START;
 
     for (unsigned axis = 0; axis < format->shape.rank; axis++)
-        hash = HASH_VALUES(hash, format->shape.extent[axis] > 1 ? layout->stride_bytes[axis] : 0);
+        hash = HASH_VALUES(hash, format->shape.extent[axis] > 1 ? layout->stride_bytes[axis] : 0,
+                           layout->map.axes[axis].block_stride);
     return HASH_VALUES(storage_hash(hash, layout), layout->recipe.fold_texels,
-                       format->channels > 1 ? layout->channel_stride_bytes : 0);
+                       format->channels > 1 ? layout->channel_stride_bytes : 0,
+                       layout->map.axes[CHANNEL_AXIS].block_stride);
 }
 
 /* Renames the pitch rule of an array and its followers, if that moves none of their elements. */
@@ -89,9 +93,9 @@ static void candidate_describe_kernels(Candidate *candidate, const Plan *plan) {
 
         candidate->code = hash_bytes(candidate->code, &code, sizeof code);
         candidate->family = HASH_VALUES(candidate->family, kernel->tile.used);
-        candidate->key =
-            HASH_VALUES(candidate->key, kernel->work_group[0], kernel->work_group[1],
-                        kernel->work_group[2], kernel->steps, kernel->tile.padding_elements);
+        candidate->key = HASH_VALUES(candidate->key, kernel->work_group[0], kernel->work_group[1],
+                                     kernel->work_group[2], kernel->steps,
+                                     kernel->tile.padding_elements, kernel->split, kernel->copies);
     }
     candidate->key =
         HASH_VALUES(candidate->key, candidate->code, plan->recipe.transfer, plan->recipe.pinned);
@@ -122,6 +126,7 @@ static int candidate_describe(const Space *space, const Recipe *recipe, Candidat
                                (workload->arrays[i].input || workload->arrays[i].output);
     }
     candidate->layout = layout_key(&ret_plan->layouts[workload->first_input]);
+    candidate->features = recipe_features(&candidate->recipe);
     candidate->plain = recipe_is_plain(space, candidate->recipe);
     candidate->outcome = OUTCOME_UNTRIED;
     candidate_describe_kernels(candidate, ret_plan);
@@ -281,6 +286,10 @@ bool candidate_has_layout(const Candidate *candidate, const Candidate *like) {
     return candidate->eligible && candidate->layout == like->layout;
 }
 
+static bool candidate_needs_no_more(const Candidate *candidate, const Candidate *like) {
+    return candidate->eligible && !(candidate->features & ~like->features);
+}
+
 Candidate *candidates_best(const Candidates *candidates, CandidateFilter *filter,
                            const Candidate *like) {
     Candidate *best = NULL;
@@ -323,6 +332,10 @@ CandidateList candidates_top(const Candidates *candidates, CandidateFilter *filt
     return top;
 }
 
+Candidate *candidates_best_with(const Candidates *candidates, unsigned features) {
+    return candidates_best(candidates, candidate_needs_no_more, &(Candidate){.features = features});
+}
+
 Plan candidate_plan(const Candidates *candidates, const Candidate *candidate) {
     const Request *request = candidates->space.request;
     Plan plan;
@@ -332,7 +345,7 @@ Plan candidate_plan(const Candidates *candidates, const Candidate *candidate) {
     return plan;
 }
 
-enum { IMAGES, REORDERED, CONVERTS, SIZE, WIDTH, TILES, TRANSFERS, TRAIT_COUNT };
+enum { FEATURES, IMAGES, REORDERED, CONVERTS, SIZE, WIDTH, TILES, TRANSFERS, TRAIT_COUNT };
 
 static void candidate_traits(const Candidate *candidate, uint64_t traits[TRAIT_COUNT]) {
     const Recipe *recipe = &candidate->recipe;
@@ -345,6 +358,7 @@ static void candidate_traits(const Candidate *candidate, uint64_t traits[TRAIT_C
         traits[WIDTH] += recipe->kernels[i].vector_width;
         traits[TILES] += recipe->kernels[i].tile.used;
     }
+    traits[FEATURES] = candidate->features;
     traits[CONVERTS] = candidate->converts;
     traits[SIZE] = candidate->size_bytes;
     traits[TRANSFERS] = recipe->pinned + !candidate->plain;

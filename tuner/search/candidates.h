@@ -35,10 +35,17 @@ CandidateFilter candidate_is_eligible, candidate_is_plain, candidate_is_unconver
 Candidate *candidates_best(const Candidates *candidates, CandidateFilter *filter,
                            const Candidate *like);
 
+/* What the frozen macro header can run, and what the library runs unless it is told more. */
+static const unsigned usual_features[] = {0, FEATURE_GENERATED_KERNELS};
+
+/* The same among those that may win and need no other features. */
+Candidate *candidates_best_with(const Candidates *candidates, unsigned features);
+
 /* At the size that is measured. */
 Plan candidate_plan(const Candidates *candidates, const Candidate *candidate);
 
-/* Buffer before image, interleaved before the rest, then least padding, narrowest and no tile. */
+/* Fewest features, buffer before image, interleaved before the rest, then least padding, narrowest
+ * and no tile. */
 bool candidate_is_simpler(const Candidate *a, const Candidate *b);
 
 /* Up to `most` timed candidates that pass and are within `slack` times the best of them, fastest

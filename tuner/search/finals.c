@@ -9,8 +9,6 @@
 #define SAME_SPEED 1.007
 #define NEARLY_SAME_SPEED 1.04
 
-#define CEILING_SAMPLES 7
-
 /* Each of the four races gets a share of the time. */
 static const struct {
     uint64_t allowance_ns;
@@ -20,10 +18,6 @@ static const struct {
     [EFFORT_NORMAL] = {1000 * MILLISECOND, 4, MAX_SERIES, 12},
     [EFFORT_EXHAUSTIVE] = {8000 * MILLISECOND, 6, MAX_SERIES, MAX_OPTIONS},
 };
-
-static const Request *request_of(const Search *search) {
-    return search->candidates.space.request;
-}
 
 static Race race_new(const Search *search, double share) {
     const Request *request = request_of(search);
@@ -126,38 +120,10 @@ static int measure_afresh(Search *search, Candidate *winner, Candidate *plain,
     return 0;
 }
 
-/* Of `total_bytes`, outputs are written once each. */
-static Traffic traffic_split(const Workload *workload, const Format *formats,
-                             uint64_t total_bytes) {
-    Traffic traffic = {0};
-
-    for (unsigned i = 0; i < workload->n_arrays; i++) {
-        if (workload->arrays[i].written)
-            traffic.written_bytes += format_packed_bytes(&formats[i]);
-        traffic.in_place |= workload->arrays[i].written && workload->arrays[i].input;
-    }
-    traffic.written_bytes = MIN(traffic.written_bytes, total_bytes);
-    traffic.read_bytes = total_bytes - traffic.written_bytes;
-    return traffic;
-}
-
-static int measure_ceiling(const Search *search, ResultTiming *timing) {
-    const Meter *meter = search->meter;
-    const Request *request = request_of(search);
-    uint64_t ns[1 + CEILING_SAMPLES];
-    Format formats[MAX_ARRAYS];
-
-    TRY(workload_formats(request->workload, &request->measured, formats));
-    timing->traffic_bytes = workload_traffic_bytes(request->workload, formats);
-    TRY(meter->copy(meter->state, traffic_split(request->workload, formats, timing->traffic_bytes),
-                    COUNT_OF(ns), ns));
-    timing->ceiling_ns = llround(estimate_time(ns + 1, CEILING_SAMPLES).value);
-    return 0;
-}
-
 static bool layout_is_listed(Candidate *const *listed, size_t n, const Candidate *candidate) {
     for (size_t i = 0; i < n; i++)
         if (listed[i]->layout == candidate->layout &&
+            !(listed[i]->features & ~candidate->features) &&
             (listed[i]->converts || !candidate->converts || listed[i]->ns <= candidate->ns))
             return true;
     return false;
@@ -172,29 +138,37 @@ static bool is_worth_listing(const Search *search, const Candidate *candidate) {
             request->n_layouts > 0 || request->effort == EFFORT_EXHAUSTIVE);
 }
 
-/* After the two that were raced comes the best of every other layout, the fastest first. */
-static size_t options_choose(const Search *search, Candidate *winner, Candidate *unconverted,
-                             bool only_confirmed, Candidate *ret[MAX_OPTIONS]) {
-    size_t n = 0;
+/* The winner, and the best for callers who convert nothing or can run less. Then comes the best of
+ * every other layout, the fastest first. `ret_essential` counts the first kind. */
+static CandidateList options_choose(const Search *search, Candidate *winner, Candidate *unconverted,
+                                    bool only_confirmed, size_t *ret_essential) {
+    CandidateList list = {0};
 
-    ret[n++] = winner;
-    if (unconverted && unconverted != winner && winner->converts)
-        ret[n++] = unconverted;
-    while (n < MAX_OPTIONS - MAX_WANTED_LAYOUTS) {
+    list_add(&list, winner);
+    list_add(&list, winner->converts ? unconverted : NULL);
+    for (size_t i = 0; i < COUNT_OF(usual_features); i++) {
+        Candidate *best = candidates_best_with(&search->candidates, usual_features[i]);
+
+        if (best && (winner->features & ~usual_features[i]) && (best->confirmed || !only_confirmed))
+            list_add(&list, best);
+    }
+    *ret_essential = list.n;
+    while (list.n < MAX_OPTIONS - MAX_WANTED_LAYOUTS) {
         Candidate *next = NULL;
 
         for (size_t i = 0; i < search->candidates.count; i++) {
             Candidate *candidate = search->candidates.all[i];
 
             if (is_worth_listing(search, candidate) && (candidate->confirmed || !only_confirmed) &&
-                (!next || candidate->ns < next->ns) && !layout_is_listed(ret, n, candidate))
+                (!next || candidate->ns < next->ns) &&
+                !layout_is_listed(list.at, list.n, candidate))
                 next = candidate;
         }
         if (!next)
             break;
-        ret[n++] = next;
+        list_add(&list, next);
     }
-    return n;
+    return list;
 }
 
 /* Lists a layout that was asked for under the very recipe that named it. */
@@ -230,11 +204,12 @@ static int options_measure(const Search *search, Candidate *winner, Candidate *u
     const Meter *meter = search->meter;
     uint64_t deadline_ns = timing_now(&search->timing) + race_new(search, 0.3).allowance_ns;
     size_t conversions = efforts[request->effort].conversions;
-    Candidate *candidates[MAX_OPTIONS];
-    size_t n = options_choose(search, winner, unconverted, true, candidates);
+    size_t essential;
+    CandidateList list = options_choose(search, winner, unconverted, true, &essential);
+    Candidate *const *candidates = list.at;
 
-    decision->n_options = n;
-    for (size_t i = 0; i < n; i++) {
+    decision->n_options = list.n;
+    for (size_t i = 0; i < list.n; i++) {
         const Candidate *candidate = candidates[i];
         ResultOption *option = &decision->options[i];
 
@@ -244,11 +219,11 @@ static int options_measure(const Search *search, Candidate *winner, Candidate *u
                                  candidate->converts ? NO_CONVERSION : 0};
         bool can_win = !unconverted || (candidates[0]->converts && candidate->ns < unconverted->ns);
         bool has_time = conversions > 0 && timing_now(&search->timing) < deadline_ns;
-        if (!candidate->converts || (i > 0 && !(can_win && has_time)))
+        if (!candidate->converts || (i >= essential && !(can_win && has_time)))
             continue;
         Plan plan = candidate_plan(&search->candidates, candidate);
         TRY(meter->convert(meter->state, &plan, &option->conversion_ns));
-        conversions--;
+        conversions -= conversions > 0;
     }
     decision->timing.conversion_ns = decision->options[0].conversion_ns;
     for (size_t i = 0; i < request->n_layouts; i++)
@@ -278,15 +253,15 @@ static int pick_all(Search *search, Picks *ret) {
 
 /* Whatever a caller may be handed is confirmed. One wrong candidate makes all of them suspect. */
 static int pick_confirmed(Search *search, Picks *ret) {
-    Candidate *handed_out[MAX_OPTIONS];
+    size_t essential;
 
     TRY(pick_all(search, ret));
-    size_t n = options_choose(search, ret->winner, ret->unconverted, false, handed_out);
-    handed_out[n++] = ret->plain;
-    if (ret->unconverted)
-        handed_out[n++] = ret->unconverted;
+    CandidateList handed_out =
+        options_choose(search, ret->winner, ret->unconverted, false, &essential);
+    list_add(&handed_out, ret->plain);
+    list_add(&handed_out, ret->unconverted);
     search->meter->progress(search->meter->state, "checking on further data", 880);
-    int dismissed = search_confirm(search, handed_out, n);
+    int dismissed = search_confirm(search, handed_out.at, handed_out.n);
     if (dismissed <= 0)
         return dismissed;
     TRY(search_confirm(search, search->candidates.all, search->candidates.count));
@@ -320,6 +295,9 @@ int finals_run(Search *search, Decision *ret) {
     }
     ret->winner = winner;
     ret->plain = plain;
-    TRY(measure_ceiling(search, &ret->timing));
+    /* Again, so that it is of the same moment as the winner's time. */
+    TRY(search_measure_ceiling(search));
+    ret->timing.traffic_bytes = search->traffic_bytes;
+    ret->timing.ceiling_ns = search->ceiling_ns;
     return options_measure(search, winner, unconverted, ret);
 }

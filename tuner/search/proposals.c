@@ -250,6 +250,53 @@ void propose_refinements(Candidates *candidates, const Candidate *from, Candidat
     }
 }
 
+/* Whether it has a value of that setting other than the last, which turns the setting off. */
+static bool uses_setting(const Space *space, const Recipe *recipe, Setting setting) {
+    Recipe without = *recipe;
+
+    return setting_apply(space, setting, setting_values(setting) - 1, ALL_PARTS, &without) &&
+           !recipe_equal(&without, recipe);
+}
+
+static void propose_extra(Candidates *candidates, const Candidate *from, Setting setting,
+                          unsigned value, unsigned parts, CandidateList *list) {
+    const Space *space = &candidates->space;
+    Recipe recipe = from->recipe;
+
+    if (!setting_apply(space, setting, value, parts, &recipe))
+        return;
+    if (setting_is_of_arrays(setting))
+        recipe_guess_kernels(space, &recipe);
+    for (unsigned i = 0; i < recipe.n_kernels; i++)
+        while (recipe_held_bytes(space, &recipe, i) > LIKELY_HELD_BYTES &&
+               recipe_step_width(space, false, 1U << i, &recipe))
+            continue;
+    proposal_add(candidates, &recipe, list);
+}
+
+void propose_extras(Candidates *candidates, const Candidate *from, CandidateList *list) {
+    static const Setting extras[] = {SETTING_COPIES, SETTING_PREFETCH,      SETTING_BLOCK,
+                                     SETTING_SPLIT,  SETTING_CHANNEL_BLOCK, SETTING_ARRANGEMENT};
+    const Workload *workload = candidates->space.request->workload;
+    unsigned input = 1U << workload->arrays[workload->first_input].layout_of;
+
+    /* Each setting's likeliest value goes first, since time may end the list. */
+    for (unsigned value = 0, open = 1; open > 0; value++) {
+        open = 0;
+        for (size_t i = 0; i < COUNT_OF(extras); i++) {
+            Setting setting = extras[i];
+            bool used = uses_setting(&candidates->space, &from->recipe, setting);
+
+            if (value >= (used ? setting_values(setting) : setting_brief_values(setting)))
+                continue;
+            open++;
+            propose_extra(candidates, from, setting, value, ALL_PARTS, list);
+            if (setting == SETTING_ARRANGEMENT)
+                propose_extra(candidates, from, setting, value, input, list);
+        }
+    }
+}
+
 Candidate *propose_for_layout(Candidates *candidates, const ArrayRecipe *layout) {
     const Space *space = &candidates->space;
     unsigned first = space->request->workload->first_input;

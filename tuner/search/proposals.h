@@ -17,3 +17,7 @@ void propose_refinements(Candidates *candidates, const Candidate *from, Candidat
 
 /* The best guess at a candidate whose first input has this layout, or NULL. */
 Candidate *propose_for_layout(Candidates *candidates, const ArrayRecipe *layout);
+
+/* Blocks, prefetching and the other settings that only generated kernels have: the likeliest values
+ * of each, and all values of those that `from` uses. */
+void propose_extras(Candidates *candidates, const Candidate *from, CandidateList *list);

@@ -1,5 +1,9 @@
 #include "tuner/search/sampler.h"
 
+#include <math.h>
+
+#define CEILING_SAMPLES 7
+
 static int sampler_check(void *state, const Candidate *candidate, uint64_t *ret_ns) {
     const Search *search = state;
     Plan plan = candidate_plan(&search->candidates, candidate);
@@ -95,4 +99,33 @@ int search_confirm(Search *search, Candidate *const *candidates, size_t n) {
     for (size_t i = 0; i < n; i++)
         candidates[i]->confirmed = true;
     return dismissed;
+}
+
+/* Of `total_bytes`, outputs are written once each. */
+static Traffic traffic_split(const Workload *workload, const Format *formats,
+                             uint64_t total_bytes) {
+    Traffic traffic = {0};
+
+    for (unsigned i = 0; i < workload->n_arrays; i++) {
+        if (workload->arrays[i].written)
+            traffic.written_bytes += format_packed_bytes(&formats[i]);
+        traffic.in_place |= workload->arrays[i].written && workload->arrays[i].input;
+    }
+    traffic.written_bytes = MIN(traffic.written_bytes, total_bytes);
+    traffic.read_bytes = total_bytes - traffic.written_bytes;
+    return traffic;
+}
+
+int search_measure_ceiling(Search *search) {
+    const Meter *meter = search->meter;
+    const Request *request = request_of(search);
+    uint64_t ns[1 + CEILING_SAMPLES];
+    Format formats[MAX_ARRAYS];
+
+    TRY(workload_formats(request->workload, &request->measured, formats));
+    search->traffic_bytes = workload_traffic_bytes(request->workload, formats);
+    TRY(meter->copy(meter->state, traffic_split(request->workload, formats, search->traffic_bytes),
+                    COUNT_OF(ns), ns));
+    search->ceiling_ns = llround(estimate_time(ns + 1, CEILING_SAMPLES).value);
+    return 0;
 }

@@ -15,3 +15,6 @@ int search_set_reference(Search *search, Candidate *first, Candidate *second);
 /* Checks those that are timed and not yet confirmed on the further data sets. Returns how many of
  * them that dismisses. */
 int search_confirm(Search *search, Candidate *const *candidates, size_t n);
+
+/* Sets the search's traffic and ceiling. */
+int search_measure_ceiling(Search *search);

@@ -9,16 +9,26 @@ typedef struct {
     Candidates candidates;
     const Meter *meter;
     Timing timing;
-    Candidate *standing;   /* the request's, or NULL */
-    CandidateList wanted;  /* one candidate for each of the request's layouts that can be tried */
-    Candidate *rival;      /* the leader, while every combination is timed */
-    uint64_t start_ns;     /* how long it took to compile and try the first candidates */
+    Candidate *standing;  /* the request's, or NULL */
+    CandidateList wanted; /* one candidate for each of the request's layouts that can be tried */
+    Candidate *rival;     /* the leader, while every combination is timed */
+    uint64_t start_ns;    /* how long it took to compile and try the first candidates */
+    uint64_t traffic_bytes, ceiling_ns; /* of a pass; 0 until they are measured */
     uint64_t new_group_ns; /* what a first run with another work-group costs, compiler included */
 } Search;
 
 /* Measures until the effort or the budget is spent. Clear the search even after a failure. */
 int search_run(Search *search, const Request *request, const Meter *meter);
 void search_clear(Search *search);
+
+static inline const Request *request_of(const Search *search) {
+    return search->candidates.space.request;
+}
+
+/* The fastest so far of those that may win, or NULL. */
+static inline Candidate *search_leader(const Search *search) {
+    return candidates_best(&search->candidates, candidate_is_eligible, NULL);
+}
 
 /* Fails unless some timed candidate may win. */
 int search_check_leader(const Search *search);

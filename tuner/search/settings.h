@@ -1,4 +1,5 @@
-/* The choices that make up a recipe. Each setting is a row of one table, in settings.c. */
+/* The choices that make up a recipe. Each setting is a row in array_settings.c or
+ * kernel_settings.c. */
 #pragma once
 
 #include "tuner/search/request.h"
@@ -8,10 +9,16 @@ typedef enum {
     SETTING_STORAGE,
     SETTING_HANDOFF,
     SETTING_ORDER,
+    SETTING_CHANNEL_BLOCK,
+    SETTING_ARRANGEMENT,
     SETTING_FOLD,
     SETTING_WIDTH,
     SETTING_LANES,
     SETTING_TILE,
+    SETTING_BLOCK,
+    SETTING_PREFETCH,
+    SETTING_SPLIT,
+    SETTING_COPIES,
     SETTING_PITCH,
     SETTING_GROUP,
     SETTING_STEPS,
@@ -22,6 +29,9 @@ typedef enum {
 
 /* The widest access that devices make, and so all the alignment that a vector needs. */
 #define VECTOR_BYTES 16
+
+/* A work-item that holds more of one array than this is likely to run short of registers. */
+#define LIKELY_HELD_BYTES 64
 
 /* SETTING_PITCH starts with these, as storage, handoff, order and lanes do with their enums. */
 enum { PITCH_TIGHT, PITCH_FOR_VECTORS, PITCH_ODD };

@@ -1,0 +1,147 @@
+/* The choices for each kernel. Values are listed with the likeliest first. */
+#include "schema/plan/options.h"
+#include "tuner/search/groups.h"
+#include "tuner/search/setting_rows.h"
+
+#define LIKELY_SUM_STEPS 32
+#define LIKELY_TILE_STEPS 4
+
+static const unsigned tile_paddings[] = {1, 0, 4, 2, 8, 16};
+static const unsigned tile_steps[] = {LIKELY_TILE_STEPS, 8, 2, 1};
+static const unsigned sum_steps[] = {LIKELY_SUM_STEPS, 8, 128, 16, 64, 256, 4};
+
+static const unsigned prefetches[] = {32, 16, 64, 8, 0};
+static const unsigned splits[] = {8, 32, 0};
+static const unsigned copies[] = {1, 4, 16, 0};
+static const unsigned blocks[][2] = {{2, 0}, {4, 0}, {0, 4},  {8, 0},
+                                     {0, 2}, {2, 2}, {16, 0}, {0, 0}};
+
+static bool launch_is_fixed(const Space *space, unsigned kernel) {
+    return workload_of(space)->kernels[kernel].fixed_work_group[0] != 0;
+}
+
+static bool may_loop(const Space *space, unsigned kernel) {
+    return !device_refuses_loops(space->request->device) &&
+           kernel_may_loop(&workload_of(space)->kernels[kernel]);
+}
+
+static bool set_width(const Space *space, unsigned kernel, unsigned value, KernelRecipe *recipe) {
+    unsigned width = 1U << value;
+
+    if (launch_is_fixed(space, kernel) || !(space->request->problem.accept.vector_widths & width))
+        return false;
+    if (width == 1 || recipe->vector_width == 1)
+        recipe->lanes =
+            width > 1 && on_cpu(space) && may_loop(space, kernel) ? LANES_LOOP : LANES_UNROLLED;
+    recipe->vector_width = width;
+    return true;
+}
+
+static bool set_lanes(const Space *space, unsigned kernel, unsigned value, KernelRecipe *recipe) {
+    if (recipe->vector_width == 1 || !may_loop(space, kernel))
+        return false;
+    recipe->lanes = value;
+    return true;
+}
+
+/* Value 0 is no tile, and the orders follow. */
+static bool set_tile(const Space *space, unsigned kernel, unsigned value, KernelRecipe *recipe) {
+    const Parameter *tiled = kernel_tiled(&workload_of(space)->kernels[kernel]);
+
+    if (!tiled)
+        return false;
+    if (value == 0) {
+        recipe->tile = (TileRecipe){0};
+        recipe->steps = 1;
+        return true;
+    }
+    Order order = value - 1;
+    unsigned channels = format_of(space, tiled->index)->channels;
+    if (channels == 1 ? order != ORDER_INTERLEAVED
+                      : !order_has_meaning(order, STORAGE_BUFFER, channels))
+        return false;
+    if (!recipe->tile.used) {
+        recipe->tile = (TileRecipe){.used = true, .padding_elements = tile_paddings[0]};
+        recipe->steps = LIKELY_TILE_STEPS;
+        if (!launch_is_fixed(space, kernel))
+            group_choose(&space->plain, kernel, space->request->device, GROUP_SQUARE, recipe);
+    }
+    recipe->tile.order = order;
+    return true;
+}
+
+static bool set_group(const Space *space, unsigned kernel, unsigned value, KernelRecipe *recipe) {
+    return !launch_is_fixed(space, kernel) &&
+           group_choose(&space->plain, kernel, space->request->device, value, recipe);
+}
+
+static bool set_steps(const Space *space, unsigned kernel, unsigned value, KernelRecipe *recipe) {
+    if (recipe->tile.used && value < COUNT_OF(tile_steps))
+        recipe->steps = tile_steps[value];
+    else if (workload_of(space)->kernels[kernel].form == FORM_SUM)
+        recipe->steps = sum_steps[value];
+    else
+        return false;
+    return true;
+}
+
+static bool set_tile_padding(const Space *space, unsigned kernel, unsigned value,
+                             KernelRecipe *recipe) {
+    (void)space, (void)kernel;
+    if (recipe->tile.used)
+        recipe->tile.padding_elements = tile_paddings[value];
+    return recipe->tile.used;
+}
+
+/* A block of 0 by 0 is none. */
+static bool set_block(const Space *space, unsigned kernel, unsigned value, KernelRecipe *recipe) {
+    Shape domain = plan_domain(&space->plain, kernel);
+
+    if (workload_of(space)->kernels[kernel].form != FORM_PIXEL || launch_is_fixed(space, kernel) ||
+        recipe->tile.used || domain.extent[1] < blocks[value][0] ||
+        domain.extent[2] < blocks[value][1])
+        return false;
+    recipe->block_y = blocks[value][0];
+    recipe->block_z = blocks[value][1];
+    return true;
+}
+
+static bool kernel_walks(const Space *space, unsigned kernel) {
+    KernelForm form = workload_of(space)->kernels[kernel].form;
+
+    return form == FORM_ROW || form == FORM_COLUMN;
+}
+
+static bool set_prefetch(const Space *space, unsigned kernel, unsigned value,
+                         KernelRecipe *recipe) {
+    if (!kernel_walks(space, kernel) || recipe->lanes == LANES_LOOP)
+        return false;
+    recipe->prefetch = prefetches[value];
+    return true;
+}
+
+static bool set_split(const Space *space, unsigned kernel, unsigned value, KernelRecipe *recipe) {
+    if (!kernel_walks(space, kernel) || on_cpu(space))
+        return false;
+    recipe->split = splits[value];
+    return true;
+}
+
+static bool set_copies(const Space *space, unsigned kernel, unsigned value, KernelRecipe *recipe) {
+    (void)space, (void)kernel;
+    recipe->copies = copies[value];
+    return false;
+}
+
+const SettingRow kernel_settings[SETTING_COUNT] = {
+    [SETTING_WIDTH] = {5, .set_kernel = set_width},
+    [SETTING_LANES] = {LANES_COUNT, .set_kernel = set_lanes},
+    [SETTING_TILE] = {1 + ORDER_COUNT, .set_kernel = set_tile},
+    [SETTING_BLOCK] = {COUNT_OF(blocks), 3, .set_kernel = set_block},
+    [SETTING_PREFETCH] = {COUNT_OF(prefetches), 2, .set_kernel = set_prefetch},
+    [SETTING_SPLIT] = {COUNT_OF(splits), 2, .set_kernel = set_split},
+    [SETTING_COPIES] = {COUNT_OF(copies), 2, .set_kernel = set_copies},
+    [SETTING_GROUP] = {GROUP_SHAPES, 7, .set_kernel = set_group},
+    [SETTING_STEPS] = {COUNT_OF(sum_steps), 3, .set_kernel = set_steps},
+    [SETTING_TILE_PADDING] = {COUNT_OF(tile_paddings), 3, .set_kernel = set_tile_padding},
+};
