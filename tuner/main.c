@@ -54,7 +54,7 @@ static int worker_hold(Worker *worker, const json_t *request, bool to_compile) {
     return 0;
 }
 
-static int do_list(Worker *worker, const json_t *request, json_t **ret) {
+static int do_list(Worker *worker, const json_t *request) {
     json_t *devices;
 
     (void)request;
@@ -63,17 +63,17 @@ static int do_list(Worker *worker, const json_t *request, json_t **ret) {
     if (r == -ENODEV && worker->driver && !dlopen(worker->driver, RTLD_LAZY))
         return fail(ENODEV, "the driver does not load: %s", dlerror());
     TRY(r);
-    *ret = json_pack("{s:o}", "devices", devices);
+    channel_send("done", json_pack("{s:o}", "devices", devices));
     return 0;
 }
 
-static int do_tune(Worker *worker, const json_t *request, json_t **ret) {
+static int do_tune(Worker *worker, const json_t *request) {
     uint64_t started_ns = now_ns();
 
     TRY(worker_hold(worker, request, true));
     if (!worker->meter)
         TRY(device_meter_new(worker->session, worker->programs, &worker->meter));
-    return tune_run(worker->meter, &worker->session->device, request, started_ns, ret);
+    return tune_run(worker->meter, &worker->session->device, request, started_ns);
 }
 
 static void report_probe(void *userdata, const char *step, unsigned permille) {
@@ -81,7 +81,7 @@ static void report_probe(void *userdata, const char *step, unsigned permille) {
     channel_progress(step, permille);
 }
 
-static int do_probe(Worker *worker, const json_t *request, json_t **ret) {
+static int do_probe(Worker *worker, const json_t *request) {
     uint64_t budget_bytes = 0;
     json_t *curves;
 
@@ -92,23 +92,24 @@ static int do_probe(Worker *worker, const json_t *request, json_t **ret) {
     json_auto_t *probe = origin_to_json(&session->device, "probedAtUnixSeconds");
     if (json_object_set_new(probe, "curves", curves) < 0)
         return fail_memory();
-    *ret = TAKE(probe);
+    channel_send("done", TAKE(probe));
     return 0;
 }
 
-static int do_replay(Worker *worker, const json_t *request, json_t **ret) {
+static int do_replay(Worker *worker, const json_t *request) {
     TRY(worker_hold(worker, request, false));
     TRY(replay_run(worker->session, request));
-    *ret = json_object();
+    channel_send("done", json_object());
     return 0;
 }
 
+/* Each sends its own reply, unless it fails. */
 static const struct {
     const char *name;
-    int (*run)(Worker *worker, const json_t *request, json_t **ret);
+    int (*run)(Worker *worker, const json_t *request);
 } verbs[] = {{"list", do_list}, {"tune", do_tune}, {"probe", do_probe}, {"replay", do_replay}};
 
-static int request_serve(Worker *worker, const char *line, json_t **ret) {
+static int request_serve(Worker *worker, const char *line) {
     json_error_t error;
     const char *verb;
 
@@ -118,7 +119,7 @@ static int request_serve(Worker *worker, const char *line, json_t **ret) {
     TRY(field_string(request, "do", REQUIRED, &verb));
     for (size_t i = 0; i < COUNT_OF(verbs); i++)
         if (strcmp(verb, verbs[i].name) == 0)
-            return verbs[i].run(worker, request, ret);
+            return verbs[i].run(worker, request);
     return fail(EINVAL, "there is no request \"%s\"; use list, tune, probe or replay", verb);
 }
 
@@ -127,8 +128,8 @@ static void worker_serve(Worker *worker) {
     size_t capacity = 0;
 
     while (getline(&line, &capacity, stdin) > 0) {
-        json_t *done = NULL;
-        int r = request_serve(worker, line, &done);
+
+        int r = request_serve(worker, line);
 
         /* Ending here has the daemon blame the candidate and start a fresh worker. */
         if (r == -DEVICE_LOST) {
@@ -137,8 +138,6 @@ static void worker_serve(Worker *worker) {
         }
         if (r < 0)
             channel_error(r);
-        else
-            channel_send("done", done);
     }
 }
 

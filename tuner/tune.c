@@ -4,6 +4,7 @@
 #include "tuner/baseline/baseline.h"
 #include "tuner/measure/noise.h"
 #include "tuner/search/finals.h"
+#include "tuner/worker/channel.h"
 
 #include <math.h>
 
@@ -165,8 +166,7 @@ static int kernel_times_measure(DeviceMeter *device_meter, const Search *search,
     return 0;
 }
 
-static int tune_measure(DeviceMeter *device_meter, const Request *request, const json_t *original,
-                        json_t **ret) {
+static int tune_measure(DeviceMeter *device_meter, const Request *request, const json_t *original) {
     CLEANUP(baseline_free) Baseline *baseline = NULL;
     __attribute__((cleanup(search_clear))) Search search = {0};
     json_auto_t *result = NULL, *kernel_times = NULL;
@@ -192,17 +192,17 @@ static int tune_measure(DeviceMeter *device_meter, const Request *request, const
                                       baseline_was_compared(baseline)));
     TRY(result_add_note(result, &search, device_meter_doubt(device_meter),
                         noise_cause(&search.timing, &load)));
-    *ret = TAKE(result);
+    channel_send("done", TAKE(result));
     return 0;
 }
 
 int tune_run(DeviceMeter *device_meter, const Device *device, const json_t *request,
-             uint64_t started_ns, json_t **ret_result) {
+             uint64_t started_ns) {
     __attribute__((cleanup(request_clear))) Request parsed = {.started_ns = started_ns};
 
     TRY(request_read(request, device, &parsed));
     TRY(request_fit(&parsed));
-    int r = tune_measure(device_meter, &parsed, json_object_get(request, "baseline"), ret_result);
+    int r = tune_measure(device_meter, &parsed, json_object_get(request, "baseline"));
     device_meter_end(device_meter);
     return r;
 }

@@ -3,6 +3,6 @@
 
 #include "tuner/measure/device_meter.h"
 
+/* On success it has sent the result, before waiting for compiles that came too late for it. */
 int tune_run(DeviceMeter *device_meter, const Device *device, const json_t *request,
-             uint64_t started_ns, json_t **ret_result);
-
+             uint64_t started_ns);

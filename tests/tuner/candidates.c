@@ -326,6 +326,21 @@ static void a_transfer_tunes_its_way_and_memory(void **state) {
     assert_int_equal(script->conversions, 0);
 }
 
+static bool is_padded(const Plan *plan) {
+    return plan->recipe.arrays[0].order == ORDER_PADDED;
+}
+
+static void a_slow_compile_holds_up_nothing(void **state) {
+    SCRIPT = script_gpu("stencil", TYPE_U8, 3, "1999x1000");
+
+    (void)state;
+    script->never_compiles = is_padded;
+    assert_ok(script_tune(script));
+    assert_int_equal(script->decision.winner->recipe.kernels[0].vector_width, 8);
+    assert_true(script_true_ns(script, script->decision.winner) < 1.05 * USUAL_BEST_NS);
+    assert_true(script->now_ns < 5 * SECOND);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_pattern_tunes_at_every_rank),
@@ -345,6 +360,7 @@ int main(void) {
         cmocka_unit_test(exhaustive_finds_a_needle_and_a_hint_carries_it_on),
         cmocka_unit_test(a_budget_bounds_even_an_exhaustive_tune),
         cmocka_unit_test(a_large_problem_is_measured_on_fewer_rows),
+        cmocka_unit_test(a_slow_compile_holds_up_nothing),
         cmocka_unit_test(a_transfer_tunes_its_way_and_memory),
     };
 

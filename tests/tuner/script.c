@@ -71,6 +71,16 @@ static int meter_prepare(void *state, const Plan *plans, size_t n, bool guess) {
     return 0;
 }
 
+static size_t meter_next_compiled(void *state, const Plan *plans, size_t n, uint64_t wait_ns) {
+    Script *script = state;
+    size_t i = 0;
+
+    while (i < n && script->never_compiles && script->never_compiles(&plans[i]))
+        i++;
+    script->now_ns += i == n ? wait_ns : 0;
+    return i;
+}
+
 static uint64_t script_run(Script *script, const Plan *plan) {
     double ns = script->cost_ns(plan) * (script->pace ? script->pace(script) : 1);
 
@@ -84,6 +94,8 @@ static int meter_check(void *state, const Plan *plan, uint64_t *ret_ns) {
     Script *script = state;
 
     meter_prepare(script, plan, 1, false);
+    if (script->never_compiles && script->never_compiles(plan))
+        script->now_ns += 60 * SECOND;
     for (unsigned k = 0; k < plan->recipe.n_kernels; k++) {
 
         bool loop = plan->recipe.kernels[k].lanes == LANES_LOOP;
@@ -179,7 +191,9 @@ Script *script_gpu(const char *pattern, ElementType type, unsigned channels, con
                                          .f64 = true}};
     script->request = (Request){
         .device = &script->device, .workload = workload_builtin(pattern), .effort = EFFORT_NORMAL};
-    *problem = (Problem){.format = {.type = type, .channels = channels}, .accept = CONSTRAINTS_ANY};
+    *problem = (Problem){.format = {.type = type, .channels = channels},
+                         .accept = CONSTRAINTS_ANY,
+                         .features = FEATURES_ALL};
     assert_ok(shape_parse(shape, &problem->format.shape));
     script->cost_ns = cost_usual;
     script->noise = 0.01;
@@ -217,9 +231,9 @@ void script_free(Script *script) {
 }
 
 int script_tune(Script *script) {
-    const Meter meter = {meter_prepare,   meter_adopt,       meter_check,    meter_sample,
-                         meter_convert,   meter_copy,        meter_progress, meter_clock,
-                         meter_use_whole, meter_use_further, script};
+    const Meter meter = {meter_prepare, meter_next_compiled, meter_adopt,       meter_check,
+                         meter_sample,  meter_convert,       meter_copy,        meter_progress,
+                         meter_clock,   meter_use_whole,     meter_use_further, script};
 
     script_forget(script);
     script->compiled = json_object();

@@ -13,11 +13,12 @@ struct Script {
 
     /* The device's nature. A test may change any of these before tuning. */
     double (*cost_ns)(const Plan *plan);
-    double (*pace)(const Script *script); /* slows everything by this factor; may be NULL */
-    int (*flaw)(const Plan *plan);        /* what checking a plan gives; may be NULL */
-    int (*hidden_flaw)(const Plan *plan); /* the same on further data */
-    double noise;                         /* every sample is off by up to this share */
-    double outliers;                      /* the share of samples that take five times as long */
+    double (*pace)(const Script *script);     /* slows everything by this factor; may be NULL */
+    int (*flaw)(const Plan *plan);            /* what checking a plan gives; may be NULL */
+    int (*hidden_flaw)(const Plan *plan);     /* the same on further data */
+    bool (*never_compiles)(const Plan *plan); /* in time; may be NULL */
+    double noise;                             /* every sample is off by up to this share */
+    double outliers; /* the share of samples that take five times as long */
     uint64_t program_ns, kernel_ns, first_launch_ns, random;
 
     /* What a tune did with it. */

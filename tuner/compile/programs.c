@@ -185,17 +185,28 @@ void programs_begin(Programs *programs, const Session *session) {
     pthread_mutex_unlock(&programs->lock);
 }
 
-/* The entry for a plan's kernel, brought at least as far as `state`. */
-static int entry_require(Programs *programs, const Plan *plan, unsigned index, State state,
-                         Entry **ret) {
+static uint64_t entry_key(const Plan *plan, unsigned index) {
     KernelCode code = plan_kernel_code(plan, index);
+
+    return hash_bytes(hash_bytes(HASH_START, plan->workload->hash, HASH_TEXT_SIZE), &code,
+                      sizeof code);
+}
+
+static Entry *entry_find(const Programs *programs, uint64_t key) {
     Entry *entry;
 
-    uint64_t key = hash_bytes(HASH_START, plan->workload->hash, HASH_TEXT_SIZE);
-    key = hash_bytes(key, &code, sizeof code);
     STAILQ_FOREACH (entry, &programs->entries, link)
         if (entry->key == key)
             break;
+    return entry;
+}
+
+/* The entry for a plan's kernel, brought at least as far as `state`. */
+static int entry_require(Programs *programs, const Plan *plan, unsigned index, State state,
+                         Entry **ret) {
+    uint64_t key = entry_key(plan, index);
+    Entry *entry = entry_find(programs, key);
+
     if (!entry) {
         entry = calloc(1, sizeof *entry);
         if (!entry)
@@ -224,6 +235,31 @@ int programs_prepare(Programs *programs, const Plan *plans, size_t n, bool guess
     pthread_cond_broadcast(&programs->changed);
     pthread_mutex_unlock(&programs->lock);
     return result;
+}
+
+static bool plan_is_pending(const Programs *programs, const Plan *plan) {
+    for (unsigned k = 0; k < plan->recipe.n_kernels; k++) {
+        const Entry *entry = entry_find(programs, entry_key(plan, k));
+
+        if (entry && (entry->state == WAITING || entry->state == BUILDING))
+            return programs->builders[0].started;
+    }
+    return false;
+}
+
+size_t programs_next_compiled(Programs *programs, const Plan *plans, size_t n, uint64_t wait_ns) {
+    const uint64_t second = 1000000000, until_ns = now_ns() + MIN(wait_ns, 3600 * second);
+    const struct timespec until = {(time_t)(until_ns / second), (long)(until_ns % second)};
+    size_t i;
+
+    pthread_mutex_lock(&programs->lock);
+    do
+        for (i = 0; i < n && plan_is_pending(programs, &plans[i]);)
+            i++;
+    while (i == n && pthread_cond_clockwait(&programs->changed, &programs->lock, CLOCK_MONOTONIC,
+                                            &until) == 0);
+    pthread_mutex_unlock(&programs->lock);
+    return i;
 }
 
 /* Nothing is timed while a child makes its context, which stalls the device. */

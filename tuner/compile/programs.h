@@ -22,9 +22,13 @@ void programs_begin(Programs *programs, const Session *session);
  * A guess is left to children that have nothing else to do. */
 int programs_prepare(Programs *programs, const Plan *plans, size_t n, bool guess);
 
+/* The first of these prepared plans whose kernels are not waiting for a compiler beside the caller,
+ * or n if `wait_ns` pass first. */
+size_t programs_next_compiled(Programs *programs, const Plan *plans, size_t n, uint64_t wait_ns);
+
 /* Borrowed until programs_end(). A kernel that was not prepared, or whose program failed, is
  * compiled alone, so that a failure is its own. */
 int programs_get(Programs *programs, const Plan *plan, unsigned kernel, cl_kernel *ret);
 
-/* Drops what is not compiled yet, and everything if there is much. */
+/* Waits for what is being compiled. Drops what was not begun, and everything if there is much. */
 void programs_end(Programs *programs);

@@ -170,6 +170,11 @@ static int meter_prepare(void *state, const Plan *plans, size_t n, bool guess) {
     return programs_prepare(self->programs, plans, n, guess);
 }
 
+static size_t meter_next_compiled(void *state, const Plan *plans, size_t n, uint64_t wait_ns) {
+    announce(NULL);
+    return programs_next_compiled(((DeviceMeter *)state)->programs, plans, n, wait_ns);
+}
+
 static int meter_adopt(void *state, const Plan *plan) {
     DeviceMeter *self = state;
 
@@ -293,9 +298,9 @@ int device_meter_begin(DeviceMeter *self, const Request *request, Meter *ret) {
     self->request = request;
     self->passes_a_sample = 1;
     self->whole = false;
-    *ret = (Meter){meter_prepare, meter_adopt,    meter_check, meter_sample,    meter_convert,
-                   meter_copy,    meter_progress, host_clock,  meter_use_whole, meter_use_further,
-                   self};
+    *ret = (Meter){meter_prepare, meter_next_compiled, meter_adopt,       meter_check,
+                   meter_sample,  meter_convert,       meter_copy,        meter_progress,
+                   host_clock,    meter_use_whole,     meter_use_further, self};
     self->further = (FurtherData){.arrays = &self->arrays, .adopt = adopt_set, .state = self};
     for (size_t i = 0; i < request->n_avoided; i++)
         self->further.keep_to_range |= request->avoided[i].recipe.pinned;

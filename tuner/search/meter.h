@@ -15,6 +15,10 @@ typedef struct {
      * compiled where that costs no time. */
     int (*prepare)(void *state, const Plan *plans, size_t n, bool guess);
 
+    /* Gives the first of these prepared plans that can run without waiting for a compiler, or n if
+     * `wait_ns` pass before one can. */
+    size_t (*next_compiled)(void *state, const Plan *plans, size_t n, uint64_t wait_ns);
+
     /* Runs a plan once and keeps its output as the right answer. */
     int (*adopt)(void *state, const Plan *plan);
 

@@ -1,6 +1,7 @@
 #include "tuner/search/sampler.h"
 
 #include <math.h>
+#include <string.h>
 
 #define CEILING_SAMPLES 7
 
@@ -45,6 +46,26 @@ int search_prepare(const Search *search, const CandidateList *list, bool guess) 
         if (list->at[i]->outcome == OUTCOME_UNTRIED)
             plans[n++] = candidate_plan(&search->candidates, list->at[i]);
     return n > 0 ? search->meter->prepare(search->meter->state, plans, n, guess) : 0;
+}
+
+int search_await_compiled(const Search *search, CandidateList *list, size_t from,
+                          uint64_t wait_ns) {
+    size_t n = list->n - from;
+    CLEANUP(free) Plan *plans = calloc(n, sizeof *plans);
+
+    if (list->at[from]->outcome != OUTCOME_UNTRIED)
+        return 1;
+    if (!plans)
+        return fail_memory();
+    for (size_t i = 0; i < n; i++)
+        plans[i] = candidate_plan(&search->candidates, list->at[from + i]);
+    size_t ready = search->meter->next_compiled(search->meter->state, plans, n, wait_ns);
+    if (ready == n)
+        return 0;
+    Candidate *candidate = list->at[from + ready];
+    memmove(&list->at[from + 1], &list->at[from], ready * sizeof(Candidate *));
+    list->at[from] = candidate;
+    return 1;
 }
 
 int search_set_reference(Search *search, Candidate *first, Candidate *second) {

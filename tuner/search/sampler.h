@@ -9,6 +9,10 @@ Timing search_timing(Search *search);
 /* Has the untried ones among these compiled. */
 int search_prepare(const Search *search, const CandidateList *list, bool guess);
 
+/* Moves to position `from` the first prepared candidate from there on that is compiled. Returns 0
+ * if `wait_ns` pass before one is. */
+int search_await_compiled(const Search *search, CandidateList *list, size_t from, uint64_t wait_ns);
+
 /* Takes the right answer from `first` and makes it the reference. `second` has to repeat it. */
 int search_set_reference(Search *search, Candidate *first, Candidate *second);
 

@@ -16,6 +16,7 @@
 
 /* A candidate with this share of the ceiling leaves blocks and the like nothing to gain. */
 #define AT_THE_CEILING 0.96
+
 int search_check_leader(const Search *search) {
     if (!search_leader(search))
         return fail(EOPNOTSUPP, "no layout that the problem allows runs correctly on this device; "
@@ -50,11 +51,27 @@ static int try_within_limit(Search *search, Candidate **candidate) {
     }
 }
 
-/* Tries prepared candidates until `limit_ns` after the start, and on until one is eligible. */
-static int try_each(Search *search, CandidateList *list, uint64_t limit_ns) {
-    for (size_t i = 0; i < list->n; i++)
-        if (search_elapsed_ns(search) < limit_ns || !search_leader(search))
-            TRY(try_within_limit(search, &list->at[i]));
+/* Whether list->at[i] is now a candidate to try. Kernels that are slow to compile get a quarter of
+ * the time that is left, and then wait for the next round. */
+static int next_in_time(Search *search, CandidateList *list, size_t i) {
+    uint64_t allowance_ns = search_allowance_ns(search);
+    uint64_t left_ns = allowance_ns - MIN(search_elapsed_ns(search), allowance_ns);
+    int r = search_leader(search) ? search_await_compiled(search, list, i, left_ns / 4) : 1;
+
+    for (; r == 0 && i < list->n; i++)
+        list_add(&search->late, list->at[i]);
+    return r;
+}
+
+/* Tries prepared candidates while time lasts, and on until one is eligible. */
+static int try_each(Search *search, CandidateList *list) {
+    for (size_t i = 0; i < list->n && (search_has_time(search) || !search_leader(search)); i++) {
+        int r = next_in_time(search, list, i);
+
+        if (r <= 0)
+            return r;
+        TRY(try_within_limit(search, &list->at[i]));
+    }
     return 0;
 }
 
@@ -70,6 +87,10 @@ static int try_seeds(Search *search, CandidateList *seeds) {
     bool images_wasted = false;
 
     for (size_t i = 0; i < seeds->n; i++) {
+        int r = next_in_time(search, seeds, i);
+
+        if (r <= 0)
+            return r;
         bool images = candidate_has_images(seeds->at[i]);
 
         if (search_leader(search) &&
@@ -135,11 +156,12 @@ static void propose_extras_below_ceiling(Search *search, CandidateList *list) {
 static int refine(Search *search, unsigned round, bool *ret_moved) {
     Candidates *candidates = &search->candidates;
     double slack = search_slack(search, round == 0 ? WORTH_WIDTHS : WORTH_POLISH);
-    CandidateList proposals = {0}, dependants = search_dependants(search);
+    CandidateList proposals = search->late, dependants = search_dependants(search);
     CandidateList top = candidates_top(
         candidates, candidate_is_eligible,
         CONTENDERS - groups_are_costly(search, search->timing.reference), slack, true);
 
+    search->late.n = 0;
     propose_extras_below_ceiling(search, &proposals);
     size_t n_extras = proposals.n;
     for (size_t i = 0; i < top.n; i++) {
@@ -155,12 +177,12 @@ static int refine(Search *search, unsigned round, bool *ret_moved) {
 
     /* A CPU's samples are dear, and are saved for whichever width wins. */
     if (request_of(search)->device->kind == DEVICE_CPU) {
-        TRY(try_each(search, &proposals, search_allowance_ns(search)));
+        TRY(try_each(search, &proposals));
         return round == 0 ? polish_between(search, round) : 0;
     }
     /* Elsewhere compiling goes on beside the device, and polishing fills the wait. */
     TRY(polish_between(search, round));
-    TRY(try_each(search, &proposals, search_allowance_ns(search)));
+    TRY(try_each(search, &proposals));
     return sweep_each_briefly(search, &proposals, search_slack(search, WORTH_WIDTHS));
 }
 

@@ -11,6 +11,7 @@ typedef struct {
     Timing timing;
     Candidate *standing;  /* the request's, or NULL */
     CandidateList wanted; /* one candidate for each of the request's layouts that can be tried */
+    CandidateList late;   /* not compiled in time for their round */
     Candidate *rival;     /* the leader, while every combination is timed */
     uint64_t start_ns;    /* how long it took to compile and try the first candidates */
     uint64_t traffic_bytes, ceiling_ns; /* of a pass; 0 until they are measured */
