@@ -5,13 +5,15 @@
 
 #define LIKELY_SUM_STEPS 32
 #define LIKELY_TILE_STEPS 4
+#define SPLIT_GROUP_ITEMS 256
 
 static const unsigned tile_paddings[] = {1, 0, 4, 2, 8, 16};
 static const unsigned tile_steps[] = {LIKELY_TILE_STEPS, 8, 2, 1};
 static const unsigned sum_steps[] = {LIKELY_SUM_STEPS, 8, 128, 16, 64, 256, 4};
 
 static const unsigned prefetches[] = {32, 16, 64, 8, 0};
-static const unsigned splits[] = {8, 32, 0};
+static const unsigned split_prefetches[COUNT_OF(prefetches)] = {4, 2, 8, 1, 0};
+static const unsigned splits[] = {32, 8, 0};
 static const unsigned copies[] = {1, 4, 16, 0};
 static const unsigned blocks[][2] = {{2, 0}, {4, 0}, {0, 4},  {8, 0},
                                      {0, 2}, {2, 2}, {16, 0}, {0, 0}};
@@ -70,11 +72,6 @@ static bool set_tile(const Space *space, unsigned kernel, unsigned value, Kernel
     return true;
 }
 
-static bool set_group(const Space *space, unsigned kernel, unsigned value, KernelRecipe *recipe) {
-    return !launch_is_fixed(space, kernel) &&
-           group_choose(&space->plain, kernel, space->request->device, value, recipe);
-}
-
 static bool set_steps(const Space *space, unsigned kernel, unsigned value, KernelRecipe *recipe) {
     if (recipe->tile.used && value < COUNT_OF(tile_steps))
         recipe->steps = tile_steps[value];
@@ -98,39 +95,58 @@ static bool set_block(const Space *space, unsigned kernel, unsigned value, Kerne
     Shape domain = plan_domain(&space->plain, kernel);
 
     if (workload_of(space)->kernels[kernel].form != FORM_PIXEL || launch_is_fixed(space, kernel) ||
-        recipe->tile.used || domain.extent[1] < blocks[value][0] ||
-        domain.extent[2] < blocks[value][1])
+        workload_of(space)->kernels[kernel].counts_work_items || recipe->tile.used ||
+        domain.extent[1] < blocks[value][0] || domain.extent[2] < blocks[value][1])
         return false;
     recipe->block_y = blocks[value][0];
     recipe->block_z = blocks[value][1];
     return true;
 }
 
-static bool kernel_walks(const Space *space, unsigned kernel) {
-    KernelForm form = workload_of(space)->kernels[kernel].form;
-
-    return form == FORM_ROW || form == FORM_COLUMN;
-}
-
 static bool set_prefetch(const Space *space, unsigned kernel, unsigned value,
                          KernelRecipe *recipe) {
-    if (!kernel_walks(space, kernel) || recipe->lanes == LANES_LOOP)
+    if (!kernel_walks(&workload_of(space)->kernels[kernel]) || recipe->lanes == LANES_LOOP)
         return false;
-    recipe->prefetch = prefetches[value];
+    recipe->prefetch = (recipe->split ? split_prefetches : prefetches)[value];
+    return true;
+}
+
+/* The work-items that share a walk multiply the work-group, so the rest of it shrinks. */
+static void group_make_room(const Space *space, KernelRecipe *recipe) {
+    unsigned *group = recipe->work_group;
+    uint64_t most = MIN(SPLIT_GROUP_ITEMS, space->request->device->limits.max_work_group_items);
+
+    while (recipe->split && group[0] * group[1] * group[2] > MAX(most / recipe->split, 1))
+        group[group[2] > 1 ? 2 : group[1] > 1] /= 2;
+}
+
+static bool set_group(const Space *space, unsigned kernel, unsigned value, KernelRecipe *recipe) {
+    if (launch_is_fixed(space, kernel) ||
+        !group_choose(&space->plain, kernel, space->request->device, value, recipe))
+        return false;
+    group_make_room(space, recipe);
     return true;
 }
 
 static bool set_split(const Space *space, unsigned kernel, unsigned value, KernelRecipe *recipe) {
-    if (!kernel_walks(space, kernel) || on_cpu(space))
+    if (!kernel_walks(&workload_of(space)->kernels[kernel]) || on_cpu(space) ||
+        !plan_may_split(&space->plain, &workload_of(space)->kernels[kernel]))
         return false;
+    if (!recipe->split != !splits[value])
+        recipe->prefetch = splits[value] ? split_prefetches[0] : 0;
     recipe->split = splits[value];
+    group_make_room(space, recipe);
     return true;
 }
 
 static bool set_copies(const Space *space, unsigned kernel, unsigned value, KernelRecipe *recipe) {
-    (void)space, (void)kernel;
+    const Kernel *declared = &workload_of(space)->kernels[kernel];
+
+    if (!kernel_accumulates(workload_of(space), declared) || declared->form != FORM_SUM ||
+        recipe->tile.used)
+        return false;
     recipe->copies = copies[value];
-    return false;
+    return true;
 }
 
 const SettingRow kernel_settings[SETTING_COUNT] = {

@@ -162,21 +162,22 @@ static int refine(Search *search, unsigned round, bool *ret_moved) {
         CONTENDERS - groups_are_costly(search, search->timing.reference), slack, true);
 
     search->late.n = 0;
-    propose_extras_below_ceiling(search, &proposals);
-    size_t n_extras = proposals.n;
     for (size_t i = 0; i < top.n; i++) {
         propose_widths(candidates, top.at[i], &proposals);
-        if (i == 0 &&
-            (round > 0 || proposals.n == n_extras || request_of(search)->effort == EFFORT_QUICK))
+        if (i == 0 && (round > 0 || proposals.n == 0 || request_of(search)->effort == EFFORT_QUICK))
             propose_refinements(candidates, top.at[0], &proposals);
     }
     for (size_t i = 0; i < dependants.n; i++)
         propose_widths(candidates, dependants.at[i], &proposals);
-    *ret_moved = proposals.n > 0;
+    /* A CPU has time for few kernels, so it settles widths and work-groups first. */
+    bool cpu = request_of(search)->device->kind == DEVICE_CPU;
+    if (!cpu || round > 0)
+        propose_extras_below_ceiling(search, &proposals);
+    *ret_moved = proposals.n > 0 || (cpu && round == 0);
     TRY(search_prepare(search, &proposals, false));
 
     /* A CPU's samples are dear, and are saved for whichever width wins. */
-    if (request_of(search)->device->kind == DEVICE_CPU) {
+    if (cpu) {
         TRY(try_each(search, &proposals));
         return round == 0 ? polish_between(search, round) : 0;
     }

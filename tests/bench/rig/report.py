@@ -49,16 +49,20 @@ def against(first_ns: float, second_ns: float) -> str:
 def describe(recipe: dict) -> str:
     """A recipe on one line."""
 
+    def others(part: dict, *known: str) -> list[str]:
+        rest = {key: value for key, value in part.items() if key not in known}
+        return [
+            key if value is True or key == "tile" else f"{key} {value}"
+            for key, value in rest.items()
+        ]
+
     def array(part: dict) -> str:
-        pitch = f" align {part['alignBytes']}" if part.get("alignBytes") else ""
-        return f"{part['storage']} {part['order']}{pitch}{' odd' if part.get('oddPitch') else ''}"
+        words = [part["storage"], part["order"]]
+        return " ".join(words + others(part, "storage", "order"))
 
     def kernel(part: dict) -> str:
         words = [f"w{part['vectorWidth']}", "x".join(map(str, part["workGroup"]))]
-        words += ["loop"] if part.get("lanes") == "loop" else []
-        words += [f"steps {part['steps']}"] if part.get("steps", 1) > 1 else []
-        words += ["tile"] if part.get("tile") else []
-        return " ".join(words)
+        return " ".join(words + others(part, "vectorWidth", "workGroup"))
 
     arrays = dict.fromkeys(map(array, recipe["arrays"]))
     return ", ".join([" > ".join(arrays), *map(kernel, recipe["kernels"])])
