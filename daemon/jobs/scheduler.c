@@ -162,8 +162,8 @@ static void runner_settle_crash(Runner *runner, Job *job) {
         failure_set("the worker %s, and %d candidates have now ended one%s", runner->cause,
                     MAX_CRASHES, job->work.replay ? "" : "; tune again to go on without them");
     } else
-        failure_set("the worker %s; check the kernel and the driver, and see the daemon's log",
-                    runner->cause);
+        failure_set("the worker %s; check %sthe kernel and the driver, and see the daemon's log",
+                    runner->cause, job->work.baseline ? "the baseline's arguments and grid, " : "");
     scheduler_finish(scheduler, job, -EIO, NULL);
 }
 

@@ -46,6 +46,28 @@ static const char *path_beside(const char *file, const char *name, char ret[PATH
     return ret;
 }
 
+/* So that the compiler's errors name the user's files. */
+static json_t *source_with_file_names(const char *source, const char *path) {
+    CLEANUP(free) char *text = NULL;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    Place place;
+
+    if (!out)
+        return NULL;
+    line_mark_print(out, 1, path);
+    for (const char *at = source; *at;) {
+        const char *mark_end = *at == '#' ? line_mark_read(at, path, &place) : NULL;
+
+        if (mark_end)
+            line_mark_print(out, place.line, place.file);
+        else
+            fputc(*at, out);
+        at = mark_end ? mark_end : at + 1;
+    }
+    return fclose(out) == 0 ? text_to_json(text) : NULL;
+}
+
 /* -I and -D take effect here. The compiler gets the other options. */
 static int source_bring_in(json_t *baseline, const char *text, const char *path,
                            const char *const *options) {
@@ -77,7 +99,9 @@ static int source_bring_in(json_t *baseline, const char *text, const char *path,
         &(Gathering){clean, path, given ? own : options, .max_bytes = MAX_SOURCE_BYTES},
         &gathered));
     json_object_set_new(baseline, "options", json_string(others.bytes ? others.bytes : ""));
-    return json_object_set_new(baseline, "source", json_string(gathered)) < 0 ? fail_memory() : 0;
+    return json_object_set_new(baseline, "source", source_with_file_names(gathered, path)) < 0
+               ? fail_memory()
+               : 0;
 }
 
 /* Turns a description, which lies in `home` unless that is NULL, into a Baseline. */

@@ -85,6 +85,7 @@ def test_a_port_that_differs_is_not_stored_and_mistakes_are_named(tune, folder):
         (json.dumps({"file": str(original), "arguments": {"with": 3}}), 1, 'named "with"'),
         (json.dumps({"file": str(original), "global": ["x +"]}), 1, "not a whole number"),
         (json.dumps({"file": str(original), "grid": [4]}), 2, "grid"),
+        (json.dumps({"file": str(original), "options": "-Dwidth=3"}), 1, "original.cl:2:"),
         (folder / "absent.cl", 2, "cannot open"),
     ]:
         assert words in tune("--baseline", given, status=status).stderr

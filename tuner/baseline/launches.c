@@ -157,7 +157,7 @@ static int original_open(Baseline *baseline, Original *original, cl_program give
     }
     original->kernel = clCreateKernel(recorded ? recorded : given, original->name, &status);
     TRY(opencl_check(status, "creating it"));
-    if (!recorded)
+    if (source)
         grid_guess(baseline, original, source);
     TRY(grid_read(baseline, original));
     return original_bind_arguments(baseline, original);

@@ -40,9 +40,8 @@ static int strides_read(const Baseline *baseline, const Format *format, const js
     return 0;
 }
 
-static int buffer_mirror_open(Baseline *baseline, Mirror *mirror, const json_t *described,
-                              uint64_t recorded_bytes) {
-    const Layout *packed = &mirror->packed->public.layout;
+static int buffer_mirror_open(Baseline *baseline, Mirror *mirror, const Layout *packed,
+                              const json_t *described, uint64_t recorded_bytes) {
     const Format *format = &packed->format;
     cl_command_queue queue = baseline->session->queue;
     int64_t strides[N_AXES];
@@ -79,9 +78,12 @@ int mirror_open(Baseline *baseline, unsigned array, const json_t *described,
     Mirror *mirror = &baseline->mirrors[array];
 
     if (!mirror->packed) {
-        TRY(array_new(baseline->session->queue, layout, NULL, &mirror->packed));
+        ltune_array *packed;
+
+        TRY(array_new(baseline->session->queue, layout, NULL, &packed));
+        mirror->packed = packed;
         if (shape->kind == ARGUMENT_BUFFER)
-            TRY(buffer_mirror_open(baseline, mirror, described, shape->size_bytes));
+            TRY(buffer_mirror_open(baseline, mirror, layout, described, shape->size_bytes));
         else if (shape->size_bytes != layout->size_bytes)
             return fail(EINVAL,
                         "the image has %llu bytes, but the array %llu; tune with the recorded type "
