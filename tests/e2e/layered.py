@@ -58,25 +58,21 @@ def layout(argument, kind, unit=4, row=16, **others):
     return {"argument": argument, "kind": kind, **sizes, **others}
 
 
+def result_record(make, case, recipes, **option):
+    """For a case of recording(). With no recipes, its kernel is left alone."""
+    (record,) = make(case["name"]).values()
+    record |= {key: case[key] for key in ("program", "case", "launch")}
+    record["options"] = [
+        {"recipe": recipe, "timeNs": 1000, "conversionNs": 0, **option} for recipe in recipes
+    ]
+    del record["recipe"]
+    return {"kernel": record | ({"recipe": recipes[0]} if recipes else {"reason": "it is fast"})}
+
+
 def force(daemon, command, recipes, *, env=None, option=None, **options):
     """Stores recipes[name], a list of options, for the first case of each kernel that it names."""
     folder = daemon.folder / "recording"
     layered(env or daemon.env, command, "--record", folder, **options)
-    make, records = kernel_maker(daemon), {}
-    for case in recording(folder)["cases"]:
-        if case["name"] not in recipes or case["name"] in records:
-            continue
-        (record,) = make(case["name"]).values()
-        record |= {key: case[key] for key in ("program", "case", "launch")}
-        record["options"] = [
-            {"recipe": recipe, "timeNs": 1000, "conversionNs": 0, **(option or {})}
-            for recipe in recipes[case["name"]]
-        ]
-        if record["options"]:
-            record["recipe"] = record["options"][0]["recipe"]
-        else:
-            del record["recipe"]
-            record["reason"] = "nothing was faster"
-        records[case["name"]] = {"kernel": record}
-    assert records.keys() == recipes.keys()
-    load(daemon, *records.values())
+    cases = {case["name"]: case for case in reversed(recording(folder)["cases"])}
+    make = kernel_maker(daemon)
+    load(daemon, *(result_record(make, cases[x], recipes[x], **option or {}) for x in recipes))
