@@ -5,6 +5,7 @@ layer_from_bindir = run_command('realpath', '--canonicalize-missing', '--no-syml
 
 layer_sources = files(
   'entry.c',
+  'apply/adapted.c',
   'apply/check.c',
   'apply/choice.c',
   'apply/daemons.c',

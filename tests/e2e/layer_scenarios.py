@@ -121,6 +121,20 @@ def launches(*words):
         numbers.check()
 
 
+def rows(side, steps):
+    """A square of that side, which the kernel is told."""
+    source = """kernel void rows(global uint *io, int n) {
+        int at = get_global_id(0) * n + get_global_id(1);
+        io[at] += at;
+    }"""
+    queue, side = queue_new(), int(side)
+    kernel, numbers = cl.Program(queue.context, source).build().rows, Numbers(queue, side * side)
+    for _ in range(int(steps)):
+        kernel(queue, (side, side), None, numbers.buffer, np.int32(side))
+    numbers.expected *= 1 + int(steps)
+    numbers.check()
+
+
 def count_children(*words):
     """Prints how much its child processes did meanwhile, in page faults."""
     before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_minflt

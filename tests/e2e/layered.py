@@ -58,13 +58,14 @@ def layout(argument, kind, unit=4, row=16, **others):
     return {"argument": argument, "kind": kind, **sizes, **others}
 
 
-def result_record(make, case, recipes, **option):
+def result_record(make, case, recipes, plain_ns=4000, **option):
     """For a case of recording(). With no recipes, its kernel is left alone."""
     (record,) = make(case["name"]).values()
     record |= {key: case[key] for key in ("program", "case", "launch")}
     record["options"] = [
         {"recipe": recipe, "timeNs": 1000, "conversionNs": 0, **option} for recipe in recipes
     ]
+    record["timing"] = record["timing"] | {"plainNs": plain_ns}
     del record["recipe"]
     return {"kernel": record | ({"recipe": recipes[0]} if recipes else {"reason": "it is fast"})}
 

@@ -2,6 +2,7 @@
 
 import signal
 import socket
+from pathlib import Path
 
 import pytest
 from fakes import LAUNCH, info, rule
@@ -44,6 +45,24 @@ def test_other_launches_get_the_steps_whose_conditions_they_meet(tuned):
     assert counts(tuned, "256:2", "512:1", "128:7") == (3, 0)
     # One that the work-group does not divide, and one far from what was measured.
     assert counts(tuned, "250:1", "4096:1") == (0, 0)
+
+
+@pytest.mark.parametrize("wrong", [False, True], ids=["right", "wrong"])
+def test_a_winner_is_adapted_to_another_size_only_after_trials(faults, daemon, wrong):
+    recipe = {"constants": [1], "layouts": [layout(0, "transposed", row=64)]}
+    env, option = foreign(daemon.env), {"plain_ns": 10**9}
+    force(daemon, scenario("rows", "64", "1"), {"rows": [recipe]}, env=env, option=option)
+    faults.set(
+        rule("original", {"call": LAUNCH, "kernel": "rows"}, {"sleepMs": 30}),
+        rule("variant", {"call": LAUNCH, "kernel": "lt_rows*"}, {"spoil": True} if wrong else {}),
+    )
+    first, again = (report(env, scenario("rows", "100", n)) for n in ("30", "3"))
+    if wrong:
+        assert first["tunedLaunches"] == again["tunedLaunches"] == 0
+        return
+    assert 0 < first["tunedLaunches"] <= 25 and again["tunedLaunches"] == 3
+    variants = Path(env["XDG_CACHE_HOME"]).glob("layouttune/variants/*")
+    assert any(b"from rows of 100 x 4 bytes" in path.read_bytes() for path in variants)
 
 
 def test_a_layout_is_given_up_when_it_stops_paying(tuned):

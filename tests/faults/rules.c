@@ -84,6 +84,8 @@ json_t *rules_apply(json_t *facts) {
         signal(SIGSEGV, SIG_DFL);
         raise(SIGSEGV);
     }
+    if (integer_at(actions, "sleepMs"))
+        usleep((useconds_t)integer_at(actions, "sleepMs") * 1000);
     while (json_object_get(actions, "hang"))
         pause();
     return actions;

@@ -1,4 +1,4 @@
-"""Other people's tests and programs must end the same way without the layer, recorded, and tuned."""
+"""Other people's tests and programs must end alike without the layer, recorded, and tuned."""
 
 import argparse
 import hashlib

@@ -4,4 +4,5 @@
 
 #include "client/layer/apply/choice.h"
 
-cl_int check_launch(Launch *launch);
+/* For --check, and for a choice that is on trial. The memory is in the application's layout. */
+cl_int check_launch(const Launch *launch, const Choice *choice);

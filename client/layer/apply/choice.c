@@ -5,8 +5,9 @@
 #include <math.h>
 #include <string.h>
 
-/* A measurement says nothing of a launch with this many times more or fewer work-items. */
-#define MAX_SIZE_RATIO 4.5
+/* A measurement says nothing of a launch with this many times more, or fewer, work-items. */
+#define MOST_TIMES_LARGER 10
+#define MOST_TIMES_SMALLER 5
 
 static double work_items(const KernelLaunch *launch) {
     return (double)launch->global[0] * (double)launch->global[1] * (double)launch->global[2];
@@ -25,7 +26,8 @@ static bool is_alike(const KernelLaunch *measured, const KernelLaunch *launch) {
     for (unsigned i = 0; i < launch->argument_count; i++) {
         const LaunchArgument *then = &measured->arguments[i], *now = &launch->arguments[i];
 
-        if (then->kind != now->kind)
+        if (then->kind != now->kind ||
+            (now->kind == ARGUMENT_SCALAR && then->size_bytes != now->size_bytes))
             return false;
         if (now->kind == ARGUMENT_IMAGE && (then->image.type != now->image.type ||
                                             then->image.channel_type != now->image.channel_type ||
@@ -46,10 +48,10 @@ static bool is_same_case(const TunedCase *tuned, Launch *launch) {
 }
 
 /* The launch's own case, or else the one nearest in size, even if that was left alone. */
-static TunedCase *case_nearest(const TunedKernel *kernel, Launch *launch) {
+static TunedCase *case_nearest(const TunedKernel *kernel, Launch *launch, bool *ret_own) {
     const KernelLaunch *now = &launch->description;
     uint64_t shape_key = kernel_launch_shape_key(now);
-    double least = MAX_SIZE_RATIO;
+    double least = INFINITY;
     TunedCase *nearest = NULL;
 
     for (TunedCase *tuned = kernel->cases; tuned; tuned = tuned->next) {
@@ -57,8 +59,10 @@ static TunedCase *case_nearest(const TunedKernel *kernel, Launch *launch) {
         bool same_shape = tuned->shape_key == shape_key;
         double ratio = work_items(now) / work_items(measured);
 
-        if (same_shape && is_same_case(tuned, launch))
+        if ((*ret_own = same_shape && is_same_case(tuned, launch)))
             return tuned;
+        if (ratio > MOST_TIMES_LARGER || 1 / ratio > MOST_TIMES_SMALLER)
+            continue;
         ratio = same_shape ? 0 : MAX(ratio, 1 / ratio);
         if (ratio < least && (same_shape || is_alike(measured, now))) {
             least = ratio;
@@ -90,28 +94,57 @@ static bool recipe_may_fit(const OrdinaryRecipe *recipe, const KernelLaunch *mea
     return true;
 }
 
-bool choice_make(Launch *launch, bool (*admits)(const Launch *launch, const Choice *choice),
-                 Choice *ret) {
+/* Fills in the choice if the launch meets the option's conditions. */
+static bool option_fits(const Launch *launch, TunedCase *tuned, unsigned index, Choice *ret) {
+    const KernelOption *option = &tuned->result.options[index];
     const KernelLaunch *now = &launch->description;
-    const Kernel *kernel = launch->kernel;
-    ContextDevice *device = launch->queue->device;
-    const TunedKernel *found = results_find(kernel, device);
-    TunedCase *tuned = found ? case_nearest(found, launch) : NULL;
 
-    for (unsigned i = 0; tuned && i < tuned->result.option_count; i++) {
-        const KernelOption *option = &tuned->result.options[i];
+    if (tuned->failed[index] || !recipe_may_fit(&option->recipe, &tuned->result.launch, now) ||
+        option_derive(launch->kernel, launch->queue->device, tuned, index) < 0 ||
+        !variant_is_right_for(tuned->variants[index], now))
+        return false;
+    *ret = (Choice){tuned, index, option, tuned->variants[index],
+                    .scale = work_items(now) / work_items(&tuned->result.launch)};
+    return true;
+}
 
-        if (tuned->failed[i] || !recipe_may_fit(&option->recipe, &tuned->result.launch, now) ||
-            option_derive(kernel, device, tuned, i) < 0 ||
-            !variant_is_right_for(tuned->variants[i], now))
-            continue;
-        *ret = (Choice){tuned, i, option, tuned->variants[i],
-                        work_items(now) / work_items(&tuned->result.launch)};
-        if ((!ordinary_recipe_has_layouts(&option->recipe) || admits(launch, ret)) &&
-            option_build(kernel, device, tuned, i) == 0)
-            return true;
-    }
-    return false;
+static bool choice_is_ready(const Launch *launch, Admits *admits, const Choice *choice) {
+    return (!admits || !ordinary_recipe_has_layouts(&choice->option->recipe) ||
+            admits(launch, choice)) &&
+           option_build(launch->kernel, launch->queue->device, choice->tuned, choice->index) == 0;
+}
+
+static bool option_take(const Launch *launch, TunedCase *tuned, unsigned index, Admits *admits,
+                        Choice *ret) {
+    return option_fits(launch, tuned, index, ret) && choice_is_ready(launch, admits, ret);
+}
+
+bool choice_make(Launch *launch, Admits *admits, Choice *ret) {
+    TunedKernel *kernel = results_find(launch->kernel, launch->queue->device);
+    bool own = false, found = false;
+    TunedCase *tuned = kernel ? case_nearest(kernel, launch, &own) : NULL, *adapted = NULL;
+    Choice trial;
+
+    if (!tuned || tuned->result.option_count == 0)
+        return false;
+    double scale = work_items(&launch->description) / work_items(&tuned->result.launch);
+    if (option_fits(launch, tuned, 0, ret))
+        found = choice_is_ready(launch, admits, ret);
+    else if (!own && !tuned->failed[0] && (adapted = adapted_get(launch, kernel, tuned, scale)))
+        found = adapted->adaptation.proven && option_take(launch, adapted, 0, admits, ret);
+    if (found)
+        return true;
+    for (unsigned i = 1; i < tuned->result.option_count && !found; i++)
+        found = option_take(launch, tuned, i, admits, ret);
+
+    const KernelOption *winner = &tuned->result.options[0];
+    double lost_ns = (double)(found ? ret->option->time_ns : tuned->result.timing.plain_ns) -
+                     (double)(winner->time_ns + winner->conversion_ns);
+    if (!adapted || !adapted_is_due(launch, adapted, lost_ns * scale) ||
+        !option_take(launch, adapted, 0, NULL, &trial))
+        return found;
+    *ret = trial;
+    return ret->on_trial = true;
 }
 
 void choice_report(const Launch *launch, const Choice *choice) {

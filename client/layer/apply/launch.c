@@ -190,7 +190,8 @@ static void uses_refine(Launch *launch) {
             launch->uses[i].kind = STEP_READ;
 }
 
-static cl_int original_enqueue(Launch *launch) {
+/* With `beside`, that choice is compared with it. */
+static cl_int original_enqueue(Launch *launch, const Choice *beside) {
     const LaunchCall *call = launch->call;
     size_t count = launch->kernel->n_arguments;
     cl_int status;
@@ -199,42 +200,49 @@ static cl_int original_enqueue(Launch *launch) {
         uses_refine(launch);
     do
         status = apply_uses_begin(call->queue, launch->uses, count)
-                     ?: launch_call_pass(call, call->events.ret_event);
+                     ?: beside ? check_launch(launch, beside)
+                               : launch_call_pass(call, call->events.ret_event);
     while (apply_uses_end(call->queue, launch->uses, count, status));
     return status;
 }
 
-/* Returns 1 if the launch was made, and 0 if it has no variant. */
-static int winner_enqueue(Launch *launch, Choice *ret_choice, cl_int *ret_status) {
-    LOCKED(&launch->kernel->context->lock);
+typedef enum { WINNER_NONE, WINNER_ENQUEUED, WINNER_TO_COMPARE } WinnerUse;
 
-    if (!choice_make(launch, layouts_admit, ret_choice))
-        return 0;
+/* Returns a WinnerUse, or the failure of the choice. */
+static int winner_enqueue(Launch *launch, Choice *ret_choice, cl_int *ret_status) {
+    Context *context = launch->kernel->context;
+    LOCKED(&context->lock);
+
+    if (!choice_make(launch, settings.check ? NULL : layouts_admit, ret_choice))
+        return WINNER_NONE;
+    if (settings.check || ret_choice->on_trial) {
+        context->comparisons++;
+        return WINNER_TO_COMPARE;
+    }
     TRY(tuned_enqueue(launch, ret_choice, ret_status));
     choice_report(launch, ret_choice);
-    return 1;
+    return WINNER_ENQUEUED;
 }
 
 cl_int apply_launch(Launch *launch) {
+    Context *context = launch->kernel->context;
+    cl_int status = CL_SUCCESS;
     Choice choice;
-    cl_int status;
+    int r = launch->obstacle || !launch->kernel->has_options
+                ? WINNER_NONE
+                : winner_enqueue(launch, &choice, &status);
 
-    if (launch->obstacle || !launch->kernel->has_options)
-        return original_enqueue(launch);
-    if (settings.check)
-        return check_launch(launch);
-
-    int r = winner_enqueue(launch, &choice, &status);
-    if (r > 0)
+    if (r != WINNER_ENQUEUED)
+        status = original_enqueue(launch, r == WINNER_TO_COMPARE ? &choice : NULL);
+    if (r == WINNER_NONE || r == WINNER_ENQUEUED)
         return status;
-    status = original_enqueue(launch);
-    /* Otherwise the fault was the application's, such as a bad wait list. */
-    if (r < 0 && status == CL_SUCCESS) {
-        LOCKED(&launch->kernel->context->lock);
 
+    LOCKED(&context->lock);
+    context->comparisons -= r == WINNER_TO_COMPARE;
+    /* If the original fails too, the fault is the application's, such as a bad wait list. */
+    if (r < 0 && status == CL_SUCCESS)
         option_give_up(launch->kernel, choice.tuned, choice.index, r);
-        if (r == -ENOMEM)
-            apply_make_room(launch->kernel->context, CL_MEM_OBJECT_ALLOCATION_FAILURE);
-    }
+    if (r == -ENOMEM)
+        apply_make_room(context, CL_MEM_OBJECT_ALLOCATION_FAILURE);
     return status;
 }

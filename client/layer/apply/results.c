@@ -18,21 +18,32 @@ static uint64_t key_on_device(uint64_t key, const ContextDevice *device) {
     return hash_bytes(key, &device->id, sizeof(cl_device_id));
 }
 
-static void variants_drop(void *item, void *unused) {
-    (void)unused;
-    for (TunedCase *tuned = ((TunedKernel *)item)->cases; tuned; tuned = tuned->next)
+static void cases_drop_variants(TunedCase *tuned) {
+    for (; tuned; tuned = tuned->next)
         for (unsigned i = 0; i < KERNEL_MAX_OPTIONS; i++)
             variant_free(TAKE(tuned->variants[i]));
+}
+
+static void variants_drop(void *item, void *unused) {
+    (void)unused;
+    cases_drop_variants(((TunedKernel *)item)->cases);
+    cases_drop_variants(((TunedKernel *)item)->adapted);
+}
+
+static void cases_free(TunedCase *tuned) {
+    for (TunedCase *next; tuned; tuned = next) {
+        next = tuned->next;
+        json_decref(tuned->json);
+        free(tuned);
+    }
 }
 
 static void tuned_kernel_free(void *item) {
     TunedKernel *kernel = item;
 
     variants_drop(kernel, NULL);
-    for (TunedCase *tuned; (tuned = kernel->cases); free(tuned)) {
-        kernel->cases = tuned->next;
-        json_decref(tuned->json);
-    }
+    cases_free(kernel->cases);
+    cases_free(kernel->adapted);
     free(kernel);
 }
 
@@ -111,8 +122,8 @@ TunedKernel *results_find(const Kernel *kernel, const ContextDevice *device) {
     return results ? key_index_find(&results->kernels, key_on_device(kernel->key, device)) : NULL;
 }
 
-static int recipe_derive(const Kernel *kernel, ContextDevice *device, const KernelResult *result,
-                         const OrdinaryRecipe *recipe, DerivedVariant **ret) {
+int recipe_derive(const Kernel *kernel, ContextDevice *device, const KernelResult *result,
+                  const OrdinaryRecipe *recipe, DerivedVariant **ret) {
     json_auto_t *source = NULL;
     VariantTarget *target;
 

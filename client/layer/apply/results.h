@@ -5,6 +5,16 @@
 #include "client/layer/objects/kernel.h"
 #include "schema/ordinary/kernel_result.h"
 
+/* See adapted.h. */
+typedef struct {
+    uint64_t key;
+    struct TunedCase *measured;
+    double lost_ns, wait_ns; /* so far, and until the next trial */
+    uint64_t launches;
+    unsigned telling_trials;
+    bool rows_adapted, proven;
+} Adaptation;
+
 typedef struct TunedCase {
     struct TunedCase *next;
     json_t *json; /* owns the result's texts */
@@ -13,18 +23,22 @@ typedef struct TunedCase {
     DerivedVariant *variants[KERNEL_MAX_OPTIONS]; /* NULL until they are needed */
     bool failed[KERNEL_MAX_OPTIONS];
     bool got_allowance;
+    Adaptation adaptation; /* all zeroes for a case that was measured */
 } TunedCase;
 
 /* One kernel on one device. */
 typedef struct {
     uint64_t key;
-    TunedCase *cases;
+    TunedCase *cases, *adapted;
     bool writes_known;
     uint64_t writes; /* see results_writes() */
 } TunedKernel;
 
 /* NULL if there is no result. */
 TunedKernel *results_find(const Kernel *kernel, const ContextDevice *device);
+
+int recipe_derive(const Kernel *kernel, ContextDevice *device, const KernelResult *result,
+                  const OrdinaryRecipe *recipe, DerivedVariant **ret);
 
 /* The option's variant, which tells its conditions but is not yet built. If either call fails, the
  * option is never tried again. */

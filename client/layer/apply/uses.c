@@ -132,7 +132,7 @@ void apply_step_aside(Context *context) {
 
     for (size_t i = 0; i < context->n_devices; i++)
         holds |= context->devices[i].target != NULL;
-    if (!holds || settings.check || context->times_stepped_aside == MAX_STEPS_ASIDE)
+    if (!holds || context->comparisons > 0 || context->times_stepped_aside == MAX_STEPS_ASIDE)
         return;
     context->times_stepped_aside++;
     context_settle(context, DROP_AND_WAIT);

@@ -30,7 +30,8 @@ typedef struct {
     bool has_homes;       /* some memory may have a home queue */
     bool short_of_memory; /* so it gets no more shadows */
     unsigned times_stepped_aside;
-    int64_t balance_ns; /* what layouts have saved, less their conversions, plus an allowance */
+    unsigned comparisons; /* launches that are using a variant outside the lock */
+    int64_t balance_ns;   /* what layouts have saved, less their conversions, plus an allowance */
 } Context;
 
 /* For a new object in the context. NULL if the context cannot be followed. */
