@@ -76,7 +76,9 @@ int ltune_problem_new(const char *pattern, ltune_type type, unsigned channels, u
 }
 
 void ltune_problem_free(ltune_problem *problem) {
-    for (unsigned i = 0; problem && i < problem->n_stages; i++)
+    if (!problem)
+        return;
+    for (unsigned i = 0; i < problem->n_stages; i++)
         workload_free(problem->stages[i].own);
     json_decref(problem->baseline);
     free(problem);
