@@ -46,8 +46,21 @@ static double find_weakest(const FurtherData *data, const Workload *workload, un
     return least;
 }
 
-static bool is_float_total(const Plan *plan, unsigned array) {
-    return plan->workload->arrays[array].total && type_is_float(plan->layouts[array].format.type);
+static bool is_float_sum(const Plan *plan, unsigned array) {
+    const WorkloadArray *declared = &plan->workload->arrays[array];
+
+    return declared->total && declared->reduction == REDUCTION_SUM &&
+           type_is_float(plan->layouts[array].format.type);
+}
+
+/* One pixel decides a minimum or maximum, so a set shows a fault only at that pixel. */
+static bool has_extreme(const Workload *workload) {
+    for (const WorkloadArray *array = workload->arrays;
+         array < workload->arrays + workload->n_arrays; array++)
+        if (array->total &&
+            (array->reduction == REDUCTION_MINIMUM || array->reduction == REDUCTION_MAXIMUM))
+            return true;
+    return false;
 }
 
 static bool tolerance_may_hide_an_edge(const Plan *plan) {
@@ -57,7 +70,7 @@ static bool tolerance_may_hide_an_edge(const Plan *plan) {
     for (unsigned axis = 0; axis < shape->rank; axis++)
         large |= shape->extent[axis] > SMALL_EXTENT;
     for (unsigned i = 0; i < plan->workload->n_arrays; i++)
-        sums |= is_float_total(plan, i);
+        sums |= is_float_sum(plan, i);
     return large && sums;
 }
 
@@ -84,6 +97,8 @@ static bool choose_set(const FurtherData *data, const Plan *plain, DataSet *ret)
     else
         widened = !steers || (share < TOO_LITTLE && !data_set_kinds[kind].extreme);
     *ret = (DataSet){kind, widened && !data->keep_to_range};
+    if (has_extreme(plain->workload))
+        return kind != DATA_FLAT;
     if (kind < DATA_FIRST_OTHER)
         return kind == DATA_PATCHES || (kind == DATA_EDGES && tolerance_may_hide_an_edge(plain));
     return share < ENOUGH;
@@ -97,12 +112,11 @@ static int check_edges_count(FurtherData *data, const Plan *plain, DataSet edges
 
     TRY(data->adopt(data->state, plain, (DataSet){DATA_FLAT, edges.widened}, &ns));
     for (unsigned i = 0; i < plain->workload->n_arrays; i++)
-        for (unsigned c = 0; is_float_total(plain, i) && c < arrays->samples[i].format.channels;
-             c++)
+        for (unsigned c = 0; is_float_sum(plain, i) && c < arrays->samples[i].format.channels; c++)
             flat[i][c] = arrays->samples[i].values[c];
     TRY(data->adopt(data->state, plain, edges, &ns));
     for (unsigned i = 0; i < plain->workload->n_arrays; i++)
-        for (unsigned c = 0; is_float_total(plain, i) && c < arrays->samples[i].format.channels;
+        for (unsigned c = 0; is_float_sum(plain, i) && c < arrays->samples[i].format.channels;
              c++) {
             double total = arrays->samples[i].values[c];
 
@@ -114,7 +128,7 @@ static int check_edges_count(FurtherData *data, const Plan *plain, DataSet edges
 
 /* Returns 1 if the set is worth checking candidates on. */
 static int try_set(FurtherData *data, const Plan *plain, DataSet set) {
-    bool worthwhile = set.kind < DATA_FIRST_OTHER;
+    bool worthwhile = set.kind < DATA_FIRST_OTHER || has_extreme(plain->workload);
     uint64_t ns = 0;
 
     TRY(set.kind == DATA_EDGES ? check_edges_count(data, plain, set)
