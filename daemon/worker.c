@@ -11,6 +11,7 @@
 
 #define WORKER_NAME "layouttune-worker"
 #define GRACE_MS 2000
+#define OVERSLEPT_MS 1000
 
 struct Worker {
     uv_process_t process;
@@ -21,7 +22,7 @@ struct Worker {
 
     WorkerOwner owner;
     Buffer unsent, sending, received;
-    uint64_t silence_ms;
+    uint64_t silence_ms, due_ms;
     bool dismissed, killed, ended;
     char cause[128];
 };
@@ -73,6 +74,13 @@ static void worker_end(Worker *worker) {
     worker->owner.ended(worker->owner.data, worker->cause);
 }
 
+static void on_deadline(uv_timer_t *timer);
+
+static void deadline_set(Worker *worker, uint64_t wait_ms) {
+    worker->due_ms = uv_now(worker->deadline.loop) + wait_ms;
+    uv_timer_start(&worker->deadline, on_deadline, wait_ms, 0);
+}
+
 static void on_deadline(uv_timer_t *timer) {
     Worker *worker = timer->data;
 
@@ -80,6 +88,11 @@ static void on_deadline(uv_timer_t *timer) {
         /* It is stuck in the kernel. Its handle stays, to reap it whenever it does die. */
         uv_unref((uv_handle_t *)&worker->process);
         worker_end(worker);
+        return;
+    }
+    /* The daemon itself was stopped, as in a suspended batch job, so the silence proves nothing. */
+    if (!worker->dismissed && uv_now(timer->loop) > worker->due_ms + OVERSLEPT_MS) {
+        deadline_set(worker, worker->silence_ms);
         return;
     }
     snprintf(worker->cause, sizeof worker->cause, "hung (no reply for %" PRIu64 " ms)",
@@ -93,7 +106,7 @@ void worker_kill(Worker *worker) {
     worker->killed = worker->dismissed = true;
     /* The whole group, since drivers run compilers as child processes. */
     kill(-worker->process.pid, SIGKILL);
-    uv_timer_start(&worker->deadline, on_deadline, GRACE_MS, 0);
+    deadline_set(worker, GRACE_MS);
 }
 
 void worker_dismiss(Worker *worker) {
@@ -101,7 +114,7 @@ void worker_dismiss(Worker *worker) {
         return;
     worker->dismissed = true;
     close_handle(&worker->requests);
-    uv_timer_start(&worker->deadline, on_deadline, GRACE_MS, 0);
+    deadline_set(worker, GRACE_MS);
 }
 
 static void worker_give_up(Worker *worker, const char *cause) {
@@ -123,7 +136,7 @@ static void worker_receive(Worker *worker, const char *bytes, size_t size) {
         json_auto_t *message = json_loadb(buffer_bytes(received), length, 0, NULL);
 
         buffer_consume(received, length + 1);
-        uv_timer_start(&worker->deadline, on_deadline, worker->silence_ms, 0);
+        deadline_set(worker, worker->silence_ms);
         if (json_is_object(message))
             worker->owner.message(worker->owner.data, message);
         else
@@ -225,7 +238,7 @@ static void worker_flush(Worker *worker) {
 
 void worker_send(Worker *worker, json_t *request, uint64_t silence_ms) {
     worker->silence_ms = silence_ms;
-    uv_timer_start(&worker->deadline, on_deadline, silence_ms, 0);
+    deadline_set(worker, silence_ms);
     if (request && buffer_append_json(&worker->unsent, request, '\n') == 0)
         worker_flush(worker);
     else

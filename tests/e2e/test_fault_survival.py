@@ -5,6 +5,7 @@ LAYOUTTUNE_FAILED_CALLS (a number, or "all") and LAYOUTTUNE_KILLS make the loops
 import contextlib
 import os
 import random
+import signal
 import sqlite3
 import subprocess
 import threading
@@ -12,7 +13,7 @@ import time
 from pathlib import Path
 
 import pytest
-from fakes import launches, refusal, rule
+from fakes import IMPATIENT, launches, refusal, rule
 from harness import VarlinkError, problem, wait_until
 
 CL_OUT_OF_RESOURCES = -5
@@ -118,6 +119,19 @@ def test_a_worker_stuck_in_its_driver_dies_with_the_daemon(faults, daemon):
     assert len(processes_of(daemon)) == 2
     daemon.kill()
     wait_until(lambda: not processes_of(daemon), timeout=10)
+
+
+def test_a_suspended_daemon_blames_no_candidate(faults, make_daemon):
+    faults.set(rule("launch", launches()))
+    daemon = make_daemon(config=IMPATIENT)
+    with daemon.connect() as client:
+        client.send("Tune", {"problem": problem(), "effort": "quick"})
+        wait_until(lambda: faults.fired("launch"))
+        daemon.process.send_signal(signal.SIGSTOP)
+        time.sleep(IMPATIENT["workerSilenceMs"] / 1000 + 1.5)
+        daemon.process.send_signal(signal.SIGCONT)
+        assert next(client.replies())["answer"]["source"] == "measured"
+    assert "hung" not in daemon.log()
 
 
 @pytest.fixture
