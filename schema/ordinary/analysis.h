@@ -53,8 +53,8 @@ typedef struct {
     Permission restricted;         /* the half of the facts step that has a condition */
     bool barriers, atomics, prints, local_memory;
     bool loops; /* a loop that a block's items can run in lockstep */
-    /* The block step is denied, but for one block: the application's own work-group, in lockstep,
-     * with a new work-group of one. That is for CPUs. */
+    /* The block step is denied, but for blocks that keep each work-group whole: block times the new
+     * local size is the application's. Unrolled, or in lockstep with a new local size of one. */
     bool whole_groups;
     unsigned argument_count;
     ArgumentAnalysis arguments[LAUNCH_MAX_ARGUMENTS];

@@ -5,7 +5,7 @@
 #include "schema/ordinary/launch.h"
 
 #define BLOCK_MAX_ITEMS 65536   /* in a loop */
-#define BLOCK_MAX_LOCKSTEP 1024 /* each has its own copy of the variables */
+#define BLOCK_MAX_LOCKSTEP 4096 /* each has its own copy of the variables */
 #define BLOCK_MAX_UNROLLED 64   /* each has its own copy of the code */
 #define LAYOUT_MAX_UNIT_BYTES 1024
 
@@ -56,8 +56,9 @@ typedef struct {
     BlockManner manner;
     bool spread; /* unrolled: a block's items along axis 0 lie local[0] apart, not side by side */
 
-    /* Neighbouring accesses to a restrict buffer become one of up to 16 bytes; for GPUs. It needs a
-     * fixed grid, and an unrolled block or none. */
+    /* With a fixed grid, and an unrolled block or none: neighbouring accesses to a restrict buffer
+     * become one of up to 16 bytes. With another block: the kernel's vectors are not taken apart.
+     */
     bool wide;
 
     MemoryLayout layouts[LAUNCH_MAX_ARGUMENTS];

@@ -102,12 +102,37 @@ class Writer:
             f"get_{self.one(*QUERIES)}({self.number(0, 1)})",
         )
 
+    def lanes(self, depth=2):
+        """A uchar4."""
+        if depth == 0:
+            place = f"AT({self.inside('x', 'w')}, y)"
+            return self.one(
+                "tint",
+                "tint.wzxx",
+                f"(uchar4)({self.small(1)})",
+                f"vload4({place}, (__global const uchar *)in)",
+                f"((__global const uchar4 *)in)[{place}]",
+            )
+        a, b = self.lanes(depth - 1), self.lanes(depth - 1)
+        return self.one(
+            *(f"({a} {sign} {b})" for sign in "+-*^"),
+            f"({a} >> {b})",
+            f"(~{a} / (uchar)3)",
+            f"{self.one('min', 'add_sat', 'abs_diff')}({a}, {b})",
+            f"({a} > {b} ? {a} : tint)",
+            f"select({a}, tint, {b})",
+            f"({self.test(0)} ? {a} : {b})",
+            f"convert_uchar4_sat(convert_int4({a}) * 3 - 200 + (convert_int4(tint) < 9))",
+            f"convert_uchar4_sat_rte(clamp(convert_float4({a}) * 0.7f + real, 3.0f, 200.0f))",
+            f"(uchar4)(({a}).lo, ({b}).s31)",
+        )
+
     def name(self):
         self.names += 1
         return f"v{self.names}"
 
     def loop(self, depth):
-        i, start, turns = self.name(), self.small(1), self.one(0, 2, 3, 3, 12, 34 // depth**2)
+        i, start, turns = self.name(), self.small(1), self.one(0, 2, 3, 3, 12, 36 // depth**2)
         head = self.one(
             f"int {i} = 0; {i} < {turns}; {i}++",
             f"int {i} = -r; {i} <= r; ++{i}",
@@ -129,7 +154,7 @@ class Writer:
 
     def simple(self, in_loop):
         field, name = self.number(0, FIELDS - 2), self.name()
-        exits = ["return", *["break", "continue"] * in_loop]
+        exits = self.exits + ["break", "continue"] * in_loop or [""]
         if self.rng.random() < 0.2:
             text = f"int {name} = {self.small()} % 500;"
             self.integers.append(name)
@@ -154,6 +179,8 @@ class Writer:
             lambda: f"vstore2((uint2)(sum, {self.value()}).yx + 1, 0, own + {field});",
             "{ Cell c = cells[AT(x, y)]; c.a += sum; c.b = real; cells[AT(x, y)] = c; }",
             "pair = pair.yx + (int2)(x, 1); sum += pair.x;",
+            lambda: f"tint {self.one('=', '+=', '*=')} {self.lanes()};",
+            lambda: f"((__global uchar4 *)own)[{field}].zy = ({self.lanes(1)}).even;",
             lambda: f"if ({self.test()}) {{ own[{field}] ^= sum; {self.one(*exits)}; }}",
         )
 
@@ -181,19 +208,30 @@ class Writer:
         self.integers, self.settable = outer
         return "{\n" + "\n".join(lines) + "\n}"
 
-    def kernel(self):
+    def exchange(self):
+        return f"""tile[get_local_id(1)][get_local_id(0)] = sum;
+barrier(CLK_LOCAL_MEM_FENCE);
+sum += tile[abs({self.small(1)}) % 2][abs({self.small(1)}) % 4];
+barrier(CLK_LOCAL_MEM_FENCE);"""
+
+    def kernel(self, cooperates):
+        self.exits = [] if cooperates else ["return"]
+        parts = [self.block(2, False, count=3), self.exchange() * cooperates]
+        self.exits = ["return"]
+        parts += [self.block(2, False, count=2)]
         return f"""{PRELUDE}
 __kernel void k(__global const uint *in, __global uint *own, __global Cell *cells,
                 __read_only image2d_t picture, int w, int h, int r) {{
 int x = get_global_id(0), y = get_global_id(1);
-if (x >= w || y >= h) return;
+{"__local uint tile[2][4];" if cooperates else "if (x >= w || y >= h) return;"}
 own += AT(x, y) * {FIELDS};
 own[0]++;
 uint sum = 1, stirred = 2, kept[3] = {{x, 5}};
 float real = 1.0f;
 int2 pair = (int2)(y, r);
-{self.block(2, False, count=5)}
-own[{FIELDS - 1}] = sum + stirred + kept[1] + as_uint(real);
+uchar4 tint = as_uchar4(own[1]);
+{"".join(parts)}
+own[{FIELDS - 1}] = sum + stirred + kept[1] + as_uint(real) + as_uint(tint);
 }}"""
 
 
@@ -213,7 +251,7 @@ def random_layouts(rng, w, h):
     return [each for each in layouts if rng.random() < 0.5]
 
 
-def random_recipe(rng, w, h):
+def random_recipe(rng, w, h, cooperates):
     recipe = {
         "constants": rng.choice([[4, 5, 6], [4, 5, 6], [4, 5], [6], None]),
         "restricted": rng.random() < 0.7,
@@ -229,12 +267,18 @@ def random_recipe(rng, w, h):
         recipe["spread"] = recipe["manner"] == "unrolled" and rng.random() < 0.4
         if recipe["manner"] == "loop":
             recipe["block"] = rng.choice([[64, 2], [8, 1], [5, 3]])
+    if cooperates:
+        block = rng.choice([[4, 2], [4, 2], [2, 1], [1, 2], [4, 1], [1, 1]])
+        local = [4 // block[0], 2 // block[1]] if block != [1, 1] else None
+        manner = "lockstep" if block == [4, 2] and rng.random() < 0.8 else "unrolled"
+        recipe |= {"block": block, "local": local, "manner": manner, "swapAxes": False}
     return recipe
 
 
 def check(seed, recipes=3):
     rng, numbers = random.Random(seed), np.random.default_rng(seed)
-    w, h = rng.choice([(16, 8), (13, 7), (20, 6)])
+    cooperates = seed % 4 == 3
+    w, h = rng.choice([(16, 8), (20, 6), (12, 4) if cooperates else (13, 7)])
 
     def words(count):
         return numbers.integers(0, 2**32, count, np.uint32)
@@ -243,9 +287,12 @@ def check(seed, recipes=3):
     picture = Image(pixels, cl.channel_order.RGBA, cl.channel_type.UNSIGNED_INT8)
     arguments = [words(w * h), words(w * h * FIELDS), words(w * h * 4), picture]
     arguments += map(np.int32, (w, h, rng.randint(0, 2)))
-    grid, offset = (-(-w // 4) * 4, -(-h // 2) * 2), rng.choice([None, None, (1, 2)])
-    case = Case(Writer(rng).kernel(), grid, arguments, (4, 2), offset)
-    assert_same(case, *(random_recipe(rng, w, h) for _ in range(recipes)))
+    grid, offset = (
+        (-(-w // 4) * 4, -(-h // 2) * 2),
+        rng.choice([None, None, None if cooperates else (1, 2)]),
+    )
+    case = Case(Writer(rng).kernel(cooperates), grid, arguments, (4, 2), offset)
+    assert_same(case, *(random_recipe(rng, w, h, cooperates) for _ in range(recipes)))
 
 
 if __name__ == "__main__":

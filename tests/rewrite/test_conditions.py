@@ -66,7 +66,11 @@ def test_a_barrier_keeps_the_group_and_allows_the_rest():
     for recipe in {"local": [4, 2]}, LOOP, {"swapAxes": True}, {**WHOLE_GROUP, "block": [4, 2]}:
         assert refusal(case, recipe) == "`barrier` at line 5 depends on the work-group"
     kept, whole = assert_same(case, {**FACTS, **TRANSPOSED}, WHOLE_GROUP)["variants"]
-    assert "*restrict in" in kept["code"] and "*restrict out" not in kept["code"]
+    assert "*restrict out" in kept["code"]
+    talks = case_of("out[i] = x; barrier(CLK_GLOBAL_MEM_FENCE); in[i] = out[i ^ 1];", local=(8, 2))
+    assert "restrict" not in assert_same(talks, FACTS)["variants"][0]["code"]
+    parts = {"block": [2, 2], "local": [4, 1], "manner": "unrolled", "wide": True, **FACTS}
+    assert_same(case, parts, {**parts, "spread": True})
     assert "barrier" not in whole["code"] and whole["sameLocal"]
 
 

@@ -6,12 +6,13 @@
 
 #define WHOLE_ROW 4096
 
+typedef enum { ANY_KERNEL, WITH_LOOP, ON_BYTES } KernelNeed;
 typedef enum { ANY_GRID, LINE, PLANE, VOLUME } GridNeed; /* a volume is a plane too */
 
 /* The first axis is the one along which memory is contiguous. */
 typedef struct {
     GridNeed grid;
-    bool needs_loop;
+    KernelNeed kernel;
     unsigned block[3];
     BlockManner manner;
     unsigned width, items; /* of the work-group */
@@ -19,31 +20,33 @@ typedef struct {
 } LaunchShape;
 
 static const LaunchShape gpu_shapes[] = {
-    {ANY_GRID, false, {1, 1, 1}, BLOCK_UNROLLED, 64, 256, false},
-    {PLANE, false, {1, 4, 1}, BLOCK_UNROLLED, 64, 128, false},
-    {LINE, true, {1, 1, 1}, BLOCK_UNROLLED, 32, 32, false},
-    {LINE, false, {4, 1, 1}, BLOCK_UNROLLED, 128, 128, true},
-    {PLANE, true, {4, 4, 1}, BLOCK_UNROLLED, 16, 128, false},
-    {ANY_GRID, false, {4, 1, 1}, BLOCK_UNROLLED, 64, 128, false},
-    {PLANE, false, {1, 8, 1}, BLOCK_UNROLLED, 128, 128, false},
-    {PLANE, false, {4, 2, 1}, BLOCK_UNROLLED, 32, 128, false},
-    {PLANE, false, {2, 4, 1}, BLOCK_UNROLLED, 32, 128, true},
-    {ANY_GRID, false, {2, 1, 1}, BLOCK_UNROLLED, 256, 256, true},
-    {PLANE, false, {1, 2, 1}, BLOCK_UNROLLED, 32, 256, false},
-    {VOLUME, false, {1, 1, 4}, BLOCK_UNROLLED, 32, 128, false},
-    {PLANE, false, {1, 1, 1}, BLOCK_UNROLLED, 8, 128, false},
-    {LINE, true, {1, 1, 1}, BLOCK_UNROLLED, 8, 8, false},
-    {LINE, false, {1, 1, 1}, BLOCK_UNROLLED, 512, 512, false},
+    {ANY_GRID, ANY_KERNEL, {1, 1, 1}, BLOCK_UNROLLED, 64, 256, false},
+    {PLANE, ANY_KERNEL, {1, 4, 1}, BLOCK_UNROLLED, 64, 128, false},
+    {LINE, WITH_LOOP, {1, 1, 1}, BLOCK_UNROLLED, 32, 32, false},
+    {LINE, ANY_KERNEL, {4, 1, 1}, BLOCK_UNROLLED, 128, 128, true},
+    {PLANE, WITH_LOOP, {4, 4, 1}, BLOCK_UNROLLED, 16, 128, false},
+    {ANY_GRID, ANY_KERNEL, {4, 1, 1}, BLOCK_UNROLLED, 64, 128, false},
+    {PLANE, ON_BYTES, {4, 4, 1}, BLOCK_UNROLLED, 32, 128, false},
+    {ANY_GRID, ON_BYTES, {16, 1, 1}, BLOCK_UNROLLED, 32, 128, false},
+    {PLANE, ANY_KERNEL, {1, 8, 1}, BLOCK_UNROLLED, 128, 128, false},
+    {PLANE, ANY_KERNEL, {4, 2, 1}, BLOCK_UNROLLED, 32, 128, false},
+    {PLANE, ANY_KERNEL, {2, 4, 1}, BLOCK_UNROLLED, 32, 128, true},
+    {ANY_GRID, ANY_KERNEL, {2, 1, 1}, BLOCK_UNROLLED, 256, 256, true},
+    {PLANE, ANY_KERNEL, {1, 2, 1}, BLOCK_UNROLLED, 32, 256, false},
+    {VOLUME, ANY_KERNEL, {1, 1, 4}, BLOCK_UNROLLED, 32, 128, false},
+    {PLANE, ANY_KERNEL, {1, 1, 1}, BLOCK_UNROLLED, 8, 128, false},
+    {LINE, WITH_LOOP, {1, 1, 1}, BLOCK_UNROLLED, 8, 8, false},
+    {LINE, ANY_KERNEL, {1, 1, 1}, BLOCK_UNROLLED, 512, 512, false},
 };
 
 static const LaunchShape cpu_shapes[] = {
-    {ANY_GRID, false, {WHOLE_ROW, 4, 1}, BLOCK_LOOP, 1, 1, false},
-    {ANY_GRID, true, {64, 1, 1}, BLOCK_LOCKSTEP, 1, 1, false},
-    {PLANE, true, {32, 4, 1}, BLOCK_LOCKSTEP, 1, 1, false},
-    {LINE, true, {512, 1, 1}, BLOCK_LOCKSTEP, 1, 1, false},
-    {ANY_GRID, false, {1, 1, 1}, BLOCK_LOOP, 256, 256, false},
-    {PLANE, false, {16, 16, 1}, BLOCK_LOOP, 1, 4, false},
-    {LINE, true, {8, 1, 1}, BLOCK_UNROLLED, 1, 1, false},
+    {ANY_GRID, ANY_KERNEL, {WHOLE_ROW, 4, 1}, BLOCK_LOOP, 1, 1, false},
+    {ANY_GRID, WITH_LOOP, {64, 1, 1}, BLOCK_LOCKSTEP, 1, 1, false},
+    {PLANE, WITH_LOOP, {32, 4, 1}, BLOCK_LOCKSTEP, 1, 1, false},
+    {LINE, WITH_LOOP, {512, 1, 1}, BLOCK_LOCKSTEP, 1, 1, false},
+    {ANY_GRID, ANY_KERNEL, {1, 1, 1}, BLOCK_LOOP, 256, 256, false},
+    {PLANE, ANY_KERNEL, {16, 16, 1}, BLOCK_LOOP, 1, 4, false},
+    {LINE, WITH_LOOP, {8, 1, 1}, BLOCK_UNROLLED, 1, 1, false},
 };
 
 static bool on_cpu(const KernelFacts *facts) {
@@ -72,21 +75,33 @@ static bool block_fit(const KernelFacts *facts, OrdinaryRecipe *recipe) {
     if (items == 1 || (recipe->manner == BLOCK_LOCKSTEP && !facts->analysis->loops))
         recipe->manner = BLOCK_LOOP;
     recipe->spread &= recipe->manner == BLOCK_UNROLLED && recipe->block[0] > 1;
-    recipe->wide &=
-        recipe->restricted && (items == 1 ? recipe->fixed_grid : recipe->manner == BLOCK_UNROLLED);
+    recipe->wide &= items == 1 ? recipe->restricted && recipe->fixed_grid
+                               : recipe->restricted || recipe->manner != BLOCK_UNROLLED;
     return items <= most[recipe->manner];
 }
 
-/* The only block of a kernel with barriers. */
+/* With barriers, a block must be a part of the application's work-group: on a CPU, all of it. */
 static bool whole_group_fit(const KernelFacts *facts, OrdinaryRecipe *recipe) {
-    if (!facts->analysis->whole_groups || !on_cpu(facts) || !ordinary_recipe_has_block(recipe))
+    OrdinaryRecipe fitted = *recipe;
+    uint64_t items = 1;
+
+    if (!facts->analysis->whole_groups || !ordinary_recipe_has_block(recipe))
         return false;
     for (unsigned axis = 0; axis < 3; axis++) {
-        recipe->block[axis] = facts->launch->local[axis];
-        recipe->local[axis] = 1;
+        unsigned own = facts->launch->local[axis];
+
+        fitted.block[axis] = on_cpu(facts) ? own : MAX(recipe->block[axis], 1);
+        while (own % fitted.block[axis])
+            fitted.block[axis]--;
+        fitted.local[axis] = own / fitted.block[axis];
+        items *= fitted.block[axis];
     }
-    recipe->manner = BLOCK_LOCKSTEP;
-    recipe->swap_axes = recipe->spread = recipe->wide = false;
+    fitted.manner = on_cpu(facts) ? BLOCK_LOCKSTEP : BLOCK_UNROLLED;
+    fitted.swap_axes = false;
+    fitted.spread &= !on_cpu(facts);
+    if (items == 1 || (!on_cpu(facts) && items > BLOCK_MAX_UNROLLED))
+        return false;
+    *recipe = fitted;
     return true;
 }
 
@@ -147,11 +162,22 @@ static void axes_weigh(const KernelFacts *facts, const OrdinaryRecipe *recipe, u
     }
 }
 
+static bool has_byte_array(const KernelFacts *facts) {
+    for (unsigned i = 0; i < facts->launch->argument_count; i++) {
+        const ArgumentAnalysis *array = &facts->analysis->arguments[i];
+
+        if (array->unit_bytes == 1 && array->access_bytes < 4)
+            return true;
+    }
+    return false;
+}
+
 static bool shape_suits(const KernelFacts *facts, const LaunchShape *shape) {
     const uint64_t *global = facts->launch->global;
     unsigned axes = (global[0] > 1) + (global[1] > 1) + (global[2] > 1);
 
-    if (shape->needs_loop && !facts->analysis->loops)
+    if ((shape->kernel == WITH_LOOP && !facts->analysis->loops) ||
+        (shape->kernel == ON_BYTES && !has_byte_array(facts)))
         return false;
     return shape->grid == LINE ? axes <= 1 : axes >= (unsigned)shape->grid;
 }

@@ -65,7 +65,7 @@ static void facts_describe(Text *text, const KernelFacts *facts, const OrdinaryR
     }
     if (recipe->wide) {
         clause_begin(text);
-        text_printf(text, "neighbouring values move together where they are aligned");
+        text_printf(text, "neighbouring values move together");
     }
     if (recipe->fixed_grid) {
         clause_begin(text);

@@ -43,7 +43,6 @@ def main() -> None:
     cv2.cornerHarris(grey, 3, 3, 0.04)
     cv2.createCLAHE().apply(grey)
     cv2.matchTemplate(grey, cv2.UMat(grey, (0, 8), (0, 8)), cv2.TM_SQDIFF_NORMED)
-    cv2.HoughLines(grey, 1, 0.1, 99)
     cv2.fastNlMeansDenoising(grey)
     cv2.calcOpticalFlowFarneback(grey, next_grey, None, 0.5, 1, 5, 1, 5, 1.1, 0)
     cv2.createBackgroundSubtractorMOG2().apply(colour)

@@ -38,3 +38,37 @@ void exits_restructure(Node *block) {
     if (!tree_find_use(block, block->variable))
         block->variable = NULL;
 }
+
+/* Turns the loop's own jumps of one kind into ways out of the labelled block. */
+static void jumps_redirect(Node *node, NodeKind kind, Variable *label) {
+    if (node->kind == kind) {
+        node->kind = NODE_LEAVE;
+        node->variable = label;
+    }
+    if (node->kind == NODE_LOOP || node->kind == NODE_DO ||
+        (node->kind == NODE_SWITCH && kind == NODE_BREAK))
+        return;
+    EACH (kid, node->kids)
+        jumps_redirect(*kid, kind, label);
+}
+
+static Node *loop_restructure(Node *loop, void *unused) {
+    Wide test;
+
+    (void)unused;
+    if (loop->kind != NODE_LOOP && loop->kind != NODE_DO)
+        return loop;
+    bool once = loop->kind == NODE_DO && node_constant(KID(loop, 0), &test) && test == 0;
+    Node *body = KID(loop, 1);
+    body->variable = variable_new("turn_done", type_void);
+    jumps_redirect(body, NODE_CONTINUE, body->variable);
+    if (once)
+        jumps_redirect(body, NODE_BREAK, body->variable);
+    exits_restructure(body);
+    KID(loop, 1) = BLOCK(body);
+    return once ? body : loop;
+}
+
+void loops_restructure(Node *body) {
+    tree_map(body, loop_restructure, NULL);
+}

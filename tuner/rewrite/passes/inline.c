@@ -46,6 +46,7 @@ static Node *call_inline(Node *call, Node *out) {
         refuse("the helpers that are called at %s make too much code", place_text(call->place));
     if (call->kids.count != function->parameters.count)
         refuse("the call at %s has the wrong number of arguments", place_text(call->place));
+    loops_restructure(function->body);
     tree_survey(function->body);
     for (size_t i = 0; i < call->kids.count; i++) {
         Variable *parameter = function->parameters.items[i];
@@ -169,8 +170,6 @@ static void loop_inline(Node *loop) {
     bool late_test = loop->kind == NODE_DO && has_calls(KID(loop, 0));
     bool late_steps = loop->kind == NODE_LOOP && has_calls(KID(loop, 2));
 
-    if ((late_test || late_steps) && tree_continues(KID(loop, 1)))
-        refuse("the loop at %s calls a helper after a `continue`", place_text(loop->place));
     if (late_steps) {
         block_add(KID(loop, 1), KID(loop, 2));
         KID(loop, 2) = BLOCK(NULL);
@@ -208,6 +207,7 @@ static Node *block_inline(Node *block) {
 }
 
 void inline_helpers(Node *body) {
+    loops_restructure(body);
     tree_survey(body);
     block_inline(body);
 }

@@ -3,10 +3,14 @@
  * `divergent` if each lane runs it alone. */
 #include "tuner/rewrite/passes/lanes.h"
 
+/* They are on the stack of one of the driver's threads. */
+#define MAX_LANE_BYTES (512 << 10)
+
 typedef struct {
     const LaneAxis *axes;
     bool unrolled;
     unsigned count;
+    Wide bytes;
     Variable *counters[3];
     Variables copied; /* those that have `lanes` */
 } Expander;
@@ -76,8 +80,7 @@ static bool diverges(Node *node, bool *changed) {
             alone |= (*kid)->kind == NODE_BLOCK
                          ? block_diverges(*kid, changed)
                          : tree_find(*kid, varies, NULL) || tree_has_effects(*kid);
-    /* Steps that differ move into the body, where a `continue` would skip them. */
-    alone |= node->kind == NODE_LOOP && has_divergent(KID(node, 2)) && tree_continues(KID(node, 1));
+
     if (alone)
         mark_set_variables(node, changed);
     return node->divergent = alone;
@@ -161,7 +164,7 @@ static Node *value_copy(Node *to, Node *from) {
 }
 
 /* Gives a variable an element for each lane, and returns what stands for its declaration. */
-static Node *variable_widen(const Expander *e, Node *declaration, Node *out) {
+static Node *variable_widen(Expander *e, Node *declaration, Node *out) {
     Variable *variable = declaration->variable;
     Variable *array =
         variable_new(variable->name, type_array(type_plain(variable->type), e->count));
@@ -176,6 +179,10 @@ static Node *variable_widen(const Expander *e, Node *declaration, Node *out) {
                                 "+", lane)
                   : lane;
     }
+    e->bytes += (Wide)variable->type->bytes * e->count;
+    if (e->bytes > MAX_LANE_BYTES)
+        refuse("the block's items would take more than %d KiB of private memory",
+               MAX_LANE_BYTES >> 10);
     array->attributes = variable->attributes;
     block_add(out, node_declare(array, NULL));
     variable->replacement = node_index(node_variable(array), index);
@@ -243,12 +250,18 @@ static Node *block_expand(Expander *e, Node *block) {
     for (size_t i = 0; i < block->kids.count; i++) {
         Node *node = KID(block, i);
         if (node->divergent) {
+            /* A loop would keep the statements around it from being vectorised. */
+            bool apart = tree_has_loops(node) && !e->unrolled;
+            if (apart)
+                run_expand(e, run, block, i, out);
             block_add(run, node);
+            if (apart)
+                run_expand(e, run, block, i + 1, out);
             continue;
         }
         if (is_barrier(node) || !can_overtake(node, run))
             run_expand(e, run, block, i, out);
-        if (is_barrier(node))
+        if (is_barrier(node) && !e->unrolled)
             continue;
         if (node->kind == NODE_LOOP && has_divergent(KID(node, 2))) {
             block_add(KID(node, 1), KID(node, 2));

@@ -12,9 +12,9 @@ typedef struct {
     unsigned apart; /* from one lane's id to the next */
 } LaneAxis;
 
-/* A barrier that all lanes reach together is dropped. The result has loops over the lanes, or with
- * `unrolled` a copy of each statement for each lane.
- */
+/* The result has loops over the lanes, which must be a whole group if there are barriers: those
+ * that all reach together are dropped. With `unrolled`, it has a copy of each statement for each
+ * lane, and one of each such barrier. What is left `divergent` is run by each lane alone. */
 Node *lanes_expand(Node *item, const LaneAxis axes[3], bool unrolled);
 
 /* Whether work-items that differ only in this id would share a loop. */

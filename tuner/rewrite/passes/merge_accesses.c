@@ -6,6 +6,8 @@
 
 #define MAX_CHUNK_BYTES 16
 #define WORD_BYTES 4
+#define LOADS_UNDER_WAY 32
+#define MAX_UNROLLED_NODES 4000
 
 typedef struct {
     Node *access;
@@ -170,6 +172,8 @@ static void chunk_replace(Merger *m, const Chunk *chunk) {
 
 /* False if two accesses overlap without being the same. */
 static bool chunk_gather(const Merger *m, Chunk *chunk, const Form *terms) {
+    unsigned replaced = 0; /* by earlier statements */
+
     EACH (use, m->uses) {
         const Type *type = use->access->type;
         Wide at = use->offset->constant - chunk->start;
@@ -184,7 +188,10 @@ static bool chunk_gather(const Merger *m, Chunk *chunk, const Form *terms) {
         if (!chunk->cells[at])
             chunk->cells[at] = variable_new(format("%s_part", m->buffer->name), type_plain(type));
         chunk->covered |= bits;
-        chunk->loaded |= use->reads ? bits : 0;
+        if (chunk->uses.count &&
+            chunk->uses.items[chunk->uses.count - 1]->statement < use->statement)
+            replaced = chunk->stored;
+        chunk->loaded |= use->reads ? bits & ~replaced : 0;
         chunk->stored |= use->writes ? bits : 0;
         APPEND(chunk->uses, use);
     }
@@ -297,4 +304,29 @@ bool accesses_merge(Node *body, Variable *buffer, uint64_t size_bytes, bool writ
     simplify(body, &(Simplifier){.on_access = offset_note});
     blocks_merge(&m, body);
     return m.merged;
+}
+
+static unsigned load_count(const Node *node) {
+    unsigned count = node->kind == NODE_ACCESS;
+
+    EACH (kid, node->kids)
+        count += load_count(*kid);
+    return count;
+}
+
+static Node *unroll_ask(Node *loop, void *unused) {
+    (void)unused;
+    if (loop->kind != NODE_LOOP || loop->text || tree_writes_memory(loop) ||
+        tree_has_loops(KID(loop, 1)) || tree_find(loop, is_exit, NULL))
+        return loop;
+    unsigned loads = load_count(loop),
+             turns = loads ? power_of_two_below(
+                                 MIN(LOADS_UNDER_WAY / loads, MAX_UNROLLED_NODES / tree_size(loop)))
+                           : 1;
+    loop->text = turns > 1 ? format("unroll %u", turns) : NULL;
+    return loop;
+}
+
+void loads_overlap(Node *body) {
+    tree_map(body, unroll_ask, NULL);
 }

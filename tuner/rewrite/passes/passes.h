@@ -9,17 +9,26 @@ void inline_helpers(Node *body);
 
 /* Turns the ways out of a labelled block into branches where it can, and then drops the label. */
 void exits_restructure(Node *block);
+/* The same for every `continue`, and for do { ... } while (0). */
+void loops_restructure(Node *body);
 bool always_exits(const Node *block);
 
 /* Gives each lane of a short vector a variable of its own. */
-void vectors_split(Node *body, bool integers_only);
+void vectors_split(Node *body, bool coordinates_only);
 
 /* Turns each access to the buffer that may not lie within one unit into one for each number.
  * With `units_whole`, one of a unit's size stays, and its alignment is the caller's to prove. */
 void accesses_split(Node *body, const Variable *buffer, uint64_t unit_bytes, bool units_whole);
 
+/* The same for all but long vectors, and only if every such access can be split. */
+void short_accesses_split(Node *body, const Variable *buffer);
+
 /* Joins neighbouring accesses to a restrict buffer. Returns whether it joined any. */
 bool accesses_merge(Node *body, Variable *buffer, uint64_t size_bytes, bool written);
+
+/* Asks the compiler to unroll the loops that only load, so that many loads are under way at once.
+ */
+void loads_overlap(Node *body);
 
 /* Makes each store a statement of its own, so that all of a block's loads can go before it. */
 void stores_separate(Node *node);

@@ -6,7 +6,8 @@
 typedef struct {
     const Variable *buffer;
     uint64_t unit_bytes;
-    bool units_whole;
+    bool units_whole, short_only;
+    Node *body;
 } Splitter;
 
 static Node *reads_split(const Splitter *s, Node *node);
@@ -14,6 +15,8 @@ static Node *reads_split(const Splitter *s, Node *node);
 static bool is_whole(const Splitter *s, const Type *type, bool unaligned) {
     bool compound =
         type->kind == TYPE_VECTOR || type->kind == TYPE_RECORD || type->kind == TYPE_ARRAY;
+    if (s->short_only && type->kind == TYPE_VECTOR)
+        return type->count > 4 || equal(type->element->name, "half");
     if (s->units_whole && type->kind == TYPE_VECTOR && type->count != 3 &&
         type->bytes == s->unit_bytes)
         return true;
@@ -146,5 +149,19 @@ static Node *reads_split(const Splitter *s, Node *node) {
 }
 
 void accesses_split(Node *body, const Variable *buffer, uint64_t unit_bytes, bool units_whole) {
-    reads_split(&(Splitter){buffer, unit_bytes, units_whole}, body);
+    reads_split(&(Splitter){buffer, unit_bytes, .units_whole = units_whole}, body);
+}
+
+static void copy_split(void *context) {
+    Splitter *s = context;
+
+    tree_survey(s->body);
+    s->body = reads_split(s, tree_copy(s->body));
+}
+
+void short_accesses_split(Node *body, const Variable *buffer) {
+    Splitter *s = NEW(Splitter, buffer, .short_only = true, .body = body);
+
+    if (attempt(copy_split, s).allowed)
+        *body = *s->body;
 }

@@ -4,9 +4,14 @@
 
 #define MAX_LANES 4
 
+/* The language fixes their results, or leaves a choice that no driver makes by the width. */
+#define EXACT_BUILTINS \
+    "min max clamp abs abs_diff add_sat sub_sat hadd rhadd mad24 mul24 fabs fmin fmax floor ceil " \
+    "trunc rint round copysign fma mad sqrt"
+
 static bool is_short_vector(const Type *type) {
-    return type->kind == TYPE_VECTOR && type->count <= MAX_LANES && type->element->bytes >= 4 &&
-           !type->is_volatile;
+    return type->kind == TYPE_VECTOR && type->count <= MAX_LANES &&
+           !equal(type->element->name, "half") && !type->is_volatile;
 }
 
 static bool is_leaf(const Node *node) {
@@ -15,21 +20,99 @@ static bool is_leaf(const Node *node) {
     return node->kind == NODE_VARIABLE || node->kind == NODE_NUMBER || node->kind == NODE_TEXT;
 }
 
+static bool is_conversion(const Node *node) {
+    return node->kind == NODE_CALL && !node->function && starts_with(node->text, "convert_");
+}
+
+static bool is_selection(const Node *node) {
+    return node_is_builtin(node, "select") ||
+           (node->kind == NODE_CHOICE && KID(node, 0)->type->kind == TYPE_VECTOR);
+}
+
 static bool works_by_lane(const Node *node) {
     if (!is_short_vector(node->type))
         return false;
-    if (node_is(node, NODE_BINARY, "+ - * / % & | ^") || node_is(node, NODE_UNARY, "- + ~"))
-        return true;
-    if (node->type->element->kind != TYPE_INTEGER)
+    EACH (kid, node->kids)
+        if ((*kid)->type->kind == TYPE_VECTOR && !is_short_vector((*kid)->type))
+            return false;
+    /* A small lane's shift count wraps sooner than an int's. */
+    if (node_is(node, NODE_BINARY, "<< >>"))
+        return node->type->element->bytes >= 4;
+    return node_is(node, NODE_BINARY, "+ - * / % & | ^ < <= > >= == !=") ||
+           node_is(node, NODE_UNARY, "- + ~") || node_is_builtin(node, EXACT_BUILTINS) ||
+           is_conversion(node) || is_selection(node);
+}
+
+/* A scalar operand is first made a vector of the type that the others have. */
+static const Type *operand_type(const Node *node) {
+    for (size_t i = 0; i < node->kids.count && !is_selection(node); i++)
+        if (KID(node, i)->type->kind == TYPE_VECTOR)
+            return KID(node, i)->type;
+    return node->type;
+}
+
+static Node *lane_operation(const Node *node, Node *const operands[3]) {
+    const Type *element = node->type->element;
+
+    if (is_selection(node)) {
+        Node *sign = operands[node->kind == NODE_CHOICE ? 0 : 2];
+        sign = node_cast(type_integer(MAX(sign->type->bytes, 4), true),
+                         node_cast(type_integer(sign->type->bytes, true), sign));
+        const Type *type = element->bytes < 4 ? type_int : element;
+        return node_cast(element,
+                         NODE(NODE_CHOICE, type, NULL,
+                              node_binary(sign, "<", node_number(sign->type, 0)),
+                              node_cast(type, operands[1]),
+                              node_cast(type, operands[node->kind == NODE_CHOICE ? 2 : 0])));
+    }
+    if (is_conversion(node)) {
+        const char *modes = node->text + strlen("convert_") + strlen(node->type->name);
+        return CALL(element, format("convert_%s%s", element->name, modes), operands[0]);
+    }
+    Node *lane = NODE(node->kind, element, node->text, NULL);
+    bool promotes = node->kind != NODE_CALL && operands[0]->type->bytes < 4;
+    for (size_t k = 0; k < node->kids.count; k++)
+        APPEND(lane->kids, promotes
+                               ? node_cast(type_integer(4, !equal(node->text, "*")), operands[k])
+                               : operands[k]);
+    if (node->kind == NODE_BINARY && operator_is_test(node->text)) {
+        lane->type = type_int;
+        return node_cast(element, NODE(NODE_UNARY, type_int, "-", lane));
+    }
+    lane->type = promotes ? KID(lane, 0)->type : element;
+    return node_cast(element, lane);
+}
+
+static bool picks_exist(const Node *swizzle) {
+    unsigned picks[16], count = swizzle_lanes(swizzle, picks);
+
+    for (unsigned i = 0; i < count; i++)
+        if (picks[i] >= KID(swizzle, 0)->type->count)
+            return false;
+    return true;
+}
+
+static bool lanes_of(Node *node, Node *out, Node **ret);
+
+/* Only one arm is evaluated, so neither can put anything before the statement. */
+static bool choice_lanes(Node *node, Node *out, Node **ret) {
+    Node *arms[2][16], *test;
+
+    if (KID(node, 0)->type->kind != TYPE_INTEGER || node->type->element->bytes < 4 ||
+        !lanes_of(tree_copy(KID(node, 1)), NULL, arms[0]) ||
+        !lanes_of(tree_copy(KID(node, 2)), NULL, arms[1]) || !lanes_of(KID(node, 0), out, &test))
         return false;
-    return node_is(node, NODE_BINARY, "<< >>") || node_is_builtin(node, "min max clamp");
+    for (unsigned i = 0; i < node->type->count; i++)
+        ret[i] =
+            NODE(NODE_CHOICE, node->type->element, NULL, tree_copy(test), arms[0][i], arms[1][i]);
+    return true;
 }
 
 /* Gives a pure expression's lanes. What is needed more than once, or must not be fused with a sum
  * that it was apart from, goes to a variable in `out`. With no `out`, that gives false. */
 static bool lanes_of(Node *node, Node *out, Node **ret) {
     unsigned count = node->type->kind == TYPE_VECTOR ? node->type->count : 1, picks[16];
-    Node *parts[3][16];
+    Node *parts[3][16] = {0};
 
     if (node->type->kind != TYPE_VECTOR) {
         bool repeatable =
@@ -58,7 +141,7 @@ static bool lanes_of(Node *node, Node *out, Node **ret) {
             ret += vector ? part->type->count : 1;
         }
     } else if (node->kind == NODE_SWIZZLE && KID(node, 0)->kind == NODE_VARIABLE &&
-               KID(node, 0)->type->count != 3) {
+               picks_exist(node)) {
         lanes_of(KID(node, 0), out, parts[0]);
         swizzle_lanes(node, picks);
         for (unsigned i = 0; i < count; i++)
@@ -66,17 +149,16 @@ static bool lanes_of(Node *node, Node *out, Node **ret) {
     } else if (works_by_lane(node)) {
         for (size_t k = 0; k < node->kids.count; k++) {
             Node *kid = KID(node, k);
-            if (!lanes_of(kid->type->kind == TYPE_VECTOR ? kid
-                                                         : NODE(NODE_CAST, node->type, NULL, kid),
+            if (!lanes_of(kid->type->kind == TYPE_VECTOR
+                              ? kid
+                              : NODE(NODE_CAST, type_plain(operand_type(node)), NULL, kid),
                           out, parts[k]))
                 return false;
         }
-        for (unsigned i = 0; i < count; i++) {
-            ret[i] = NODE(node->kind, node->type->element, node->text, NULL);
-            for (size_t k = 0; k < node->kids.count; k++)
-                APPEND(ret[i]->kids, parts[k][i]);
-        }
-    } else {
+        for (unsigned i = 0; i < count; i++)
+            ret[i] = lane_operation(node, (Node *[]){parts[0][i], parts[1][i], parts[2][i]});
+    } else if (node->kind != NODE_CHOICE || !is_short_vector(node->type) ||
+               !choice_lanes(node, out, ret)) {
         return out && lanes_of(node_keep(out, "lanes", node), out, ret);
     }
     return true;
@@ -102,8 +184,9 @@ static bool can_split_statement(const Node *node) {
     if (node->kind == NODE_DECLARE)
         return !node->kids.count ||
                (KID(node, 0)->kind != NODE_LIST && !tree_has_effects(KID(node, 0)));
-    return node_is(node, NODE_ASSIGN, "= += -= *= /=") && split_target(node) &&
-           !tree_has_effects(KID(node, 1)) &&
+    return node_is(node, NODE_ASSIGN,
+                   node->type && type_lane(node->type)->bytes == 2 ? "= += -=" : "= += -= *= /=") &&
+           split_target(node) && !tree_has_effects(KID(node, 1)) &&
            !(KID(node, 0)->kind == NODE_SWIZZLE && is_among(KID(node, 0)->text, "hi odd"));
 }
 
@@ -121,18 +204,20 @@ static void exclusions_mark(const Node *node, bool statement, bool in_steps) {
                         node->kind == NODE_LOOP && i == 2);
 }
 
-static void lanes_create(const Node *node, bool integers_only) {
+static void lanes_create(const Node *node, bool coordinates_only) {
     Variable *variable = node->variable;
 
     if (node->kind == NODE_DECLARE && is_short_vector(variable->type) && !variable->marked &&
-        !variable->addressed && (!integers_only || variable->type->element->kind == TYPE_INTEGER)) {
+        !variable->addressed &&
+        (!coordinates_only ||
+         (variable->type->element->kind == TYPE_INTEGER && variable->type->element->bytes >= 4))) {
         variable->lanes = allocate(MAX_LANES * sizeof(Variable *));
         for (unsigned i = 0; i < variable->type->count; i++)
             variable->lanes[i] =
                 variable_new(format("%s_%c", variable->name, "xyzw"[i]), variable->type->element);
     }
     EACH (kid, node->kids)
-        lanes_create(*kid, integers_only);
+        lanes_create(*kid, coordinates_only);
 }
 
 static bool reads_other_lane(Node *const *values, Node *const *places, unsigned count) {
@@ -212,9 +297,9 @@ static Node *uses_split(Node *node) {
     return node;
 }
 
-void vectors_split(Node *body, bool integers_only) {
+void vectors_split(Node *body, bool coordinates_only) {
     tree_survey(body);
     exclusions_mark(body, false, false);
-    lanes_create(body, integers_only);
+    lanes_create(body, coordinates_only);
     uses_split(body);
 }

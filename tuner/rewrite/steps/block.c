@@ -14,11 +14,16 @@ typedef struct {
 Simplifier block_simplifier(const OrdinaryRecipe *recipe) {
     unsigned items = MAX(recipe->block[0], 1) * MAX(recipe->block[1], 1) * MAX(recipe->block[2], 1);
 
+    Simplifier how = {.unroll_turns = 9, .unroll_nodes = 6000};
+
     if (items > 1 && recipe->manner == BLOCK_LOOP)
         return (Simplifier){.unroll_turns = 32, .unroll_nodes = 30000};
+    how.spells_out = items > 1 && recipe->manner == BLOCK_LOCKSTEP;
     if (items > 1 && recipe->manner == BLOCK_UNROLLED)
-        return (Simplifier){.unroll_turns = 9, .unroll_nodes = 40000 / items};
-    return (Simplifier){.unroll_turns = 9, .unroll_nodes = 6000, .spells_out = items > 1};
+        how.unroll_nodes = 40000 / items;
+    if (recipe->wide && !how.spells_out)
+        how.batch_nodes = MIN(300, 4000 / items);
+    return how;
 }
 
 static Node *number(const Block *b, unsigned axis, Wide value) {
@@ -192,13 +197,11 @@ static Node *block_body(const Block *b) {
 }
 
 static void items_make(Block *b) {
-    static const uint64_t most[] = {BLOCK_MAX_ITEMS, BLOCK_MAX_LOCKSTEP, BLOCK_MAX_UNROLLED};
+
     Draft *draft = b->draft;
     Simplifier how = block_simplifier(draft->recipe);
     Wide items = (Wide)b->size[0] * b->size[1] * b->size[2];
 
-    if (items > most[draft->recipe->manner])
-        refuse("such a block can have %llu items", LLU(most[draft->recipe->manner]));
     how.on_access = layout_access;
     how.context = draft;
     memcpy(b->interior, b->grid, sizeof b->grid);
@@ -208,6 +211,7 @@ static void items_make(Block *b) {
     b->inner = item_specialise(draft->kernel.body, &how, draft->ids, b->interior);
     /* Edges are few, and compiling takes most of tuning. */
     how.unroll_nodes = MIN(how.unroll_nodes, 1500);
+    how.batch_nodes = 0;
     if (items > 1)
         b->edge = item_specialise(draft->kernel.body, &how, draft->ids, b->grid);
 }

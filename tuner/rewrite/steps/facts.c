@@ -55,6 +55,13 @@ void constants_apply(Draft *draft) {
     tree_map(draft->kernel.body, null_test_answer, draft);
 }
 
+static bool orders_global_memory(const Node *node, const void *unused) {
+    (void)unused;
+    if (node_is_builtin(node, "barrier"))
+        return !node_is(node_without_casts(KID(node, 0)), NODE_TEXT, "CLK_LOCAL_MEM_FENCE");
+    return node->kind == NODE_CALL && node->call >= CALL_FENCE;
+}
+
 /* A compiler may move a restrict pointer's accesses across a barrier, so memory through which
  * work-items could talk does not get one. */
 static Permission may_be_restrict(const Kernel *kernel, const KernelLaunch *launch,
@@ -66,7 +73,10 @@ static Permission may_be_restrict(const Kernel *kernel, const KernelLaunch *laun
         return denied("`%s` shares memory with another argument", array->name);
     if (!array->traced.allowed)
         return array->traced;
-    if (array->written && found)
+    /* What is only stored cannot be talked through, and a local fence gives its stores no order. */
+    bool unordered = !array->read && !tree_find(kernel->body, orders_global_memory, NULL) &&
+                     found && found->call == CALL_BARRIER;
+    if (array->written && found && !unordered)
         return denied("work-items may talk through `%s`, since they synchronise at %s", array->name,
                       place_text(found->place));
     return ALLOWED;

@@ -20,7 +20,12 @@ Draft *draft_new(const Subject *subject, const OrdinaryRecipe *recipe) {
 }
 
 static void axes_check(const Draft *draft) {
+    static const uint64_t most[] = {BLOCK_MAX_ITEMS, BLOCK_MAX_LOCKSTEP, BLOCK_MAX_UNROLLED};
     const OrdinaryRecipe *recipe = draft->recipe;
+
+    if ((Wide)MAX(recipe->block[0], 1) * MAX(recipe->block[1], 1) * MAX(recipe->block[2], 1) >
+        most[recipe->manner])
+        refuse("such a block can have %llu items", LLU(most[recipe->manner]));
 
     for (unsigned axis = draft->launch->dimensions; axis < 3; axis++)
         if (recipe->local[axis] > 1 || recipe->block[axis] > 1 || (recipe->swap_axes && axis == 1))
@@ -34,38 +39,41 @@ static bool group_divides_grid(const Draft *draft) {
     return true;
 }
 
-/* Lanes of floats get variables of their own only where that may pay. */
-static bool splits_floats(const Draft *draft) {
-    bool splits =
-        ordinary_recipe_has_block(draft->recipe) && draft->recipe->manner != BLOCK_UNROLLED;
+/* A CPU's compiler vectorises across work-items only what has no vectors of its own. */
+static void scalars_make(Draft *draft) {
+    const OrdinaryRecipe *recipe = draft->recipe;
+    bool across =
+        ordinary_recipe_has_block(recipe) && recipe->manner != BLOCK_UNROLLED && !recipe->wide;
+    bool texels = false;
 
-    for (unsigned i = 0; i < draft->kernel.parameters.count; i++)
-        splits |= draft->recipe->layouts[i].kind == LAYOUT_BUFFER;
-    return splits;
+    for (unsigned i = 0; i < draft->kernel.parameters.count; i++) {
+        texels |= recipe->layouts[i].kind == LAYOUT_BUFFER;
+        if (across && type_is_buffer(draft->kernel.parameters.items[i]->type) &&
+            recipe->layouts[i].kind != LAYOUT_IMAGE)
+            short_accesses_split(draft->kernel.body, draft->kernel.parameters.items[i]);
+    }
+    vectors_split(draft->kernel.body, !across && !texels);
 }
 
 /* Loops over a block are for CPUs, whose compilers join accesses themselves. */
-static bool merges_accesses(const Draft *draft, unsigned argument) {
+static void accesses_widen(Draft *draft) {
     const OrdinaryRecipe *recipe = draft->recipe;
 
-    return recipe->wide && draft->variant.same_grid &&
-           (!ordinary_recipe_has_block(recipe) || recipe->manner == BLOCK_UNROLLED) &&
-           draft->variant.unaliased & bit(argument) &&
-           draft->kernel.parameters.items[argument]->type->is_restrict &&
-           draft->launch->arguments[argument].kind != ARGUMENT_NULL &&
-           recipe->layouts[argument].kind != LAYOUT_IMAGE;
-}
-
-static void merges_apply(Draft *draft) {
+    if (!recipe->wide || !draft->variant.same_grid ||
+        (ordinary_recipe_has_block(recipe) && recipe->manner != BLOCK_UNROLLED))
+        return;
     for (unsigned i = 0; i < draft->kernel.parameters.count; i++) {
-        if (!merges_accesses(draft, i))
+        Variable *buffer = draft->kernel.parameters.items[i];
+        const LaunchArgument *memory = &draft->launch->arguments[i];
+        if (!(draft->variant.unaliased & bit(i)) || !buffer->type->is_restrict ||
+            memory->kind == ARGUMENT_NULL || recipe->layouts[i].kind == LAYOUT_IMAGE)
             continue;
-        uint64_t bytes =
-            memory_layout_bytes(&draft->recipe->layouts[i], draft->launch->arguments[i].size_bytes);
-        if (accesses_merge(draft->kernel.body, draft->kernel.parameters.items[i], bytes,
+        if (accesses_merge(draft->kernel.body, buffer,
+                           memory_layout_bytes(&recipe->layouts[i], memory->size_bytes),
                            draft->analysis->arguments[i].written))
             draft->variant.same_arguments |= bit(i);
     }
+    loads_overlap(draft->kernel.body);
 }
 
 Variant variant_make(const Subject *subject, const OrdinaryRecipe *recipe, const char *name) {
@@ -85,7 +93,7 @@ Variant variant_make(const Subject *subject, const OrdinaryRecipe *recipe, const
     if (reshaped || recipe->fixed_grid || !group_divides_grid(draft) || draft->variant.same_local)
         grid_fix(draft);
     stores_promote(draft->kernel.body);
-    vectors_split(draft->kernel.body, !splits_floats(draft));
+    scalars_make(draft);
     conversions_protect(draft->kernel.body);
     if (whole_groups) {
         whole_group_apply(draft);
@@ -97,7 +105,7 @@ Variant variant_make(const Subject *subject, const OrdinaryRecipe *recipe, const
         how.context = draft;
         simplify(draft->kernel.body, &how);
     }
-    merges_apply(draft);
+    accesses_widen(draft);
     accesses_lower(draft->kernel.body);
     prune(draft->kernel.body);
     layouts_finish(draft);

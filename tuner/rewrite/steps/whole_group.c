@@ -1,63 +1,92 @@
-/* The block step for a kernel whose work-items cooperate: one work-item does a whole group of the
- * application's, in lockstep. A barrier is then the end of one loop over the group and the start of
- * the next. It is for CPUs. */
+/* The block step for a kernel whose work-items cooperate. Each of the application's work-groups
+ * stays one work-group, of fewer work-items that do more. On a CPU that is one work-item, in
+ * lockstep: a barrier is then the end of one loop over the group and the start of the next. */
 #include "tuner/rewrite/steps/draft.h"
+
+typedef struct {
+    Draft *draft;
+    Simplifier how;
+    Node *body;
+    Variable *groups[3], *members[3];
+    LaneAxis axes[3];
+    bool unrolled;
+} Group;
 
 bool recipe_takes_whole_groups(const OrdinaryRecipe *recipe, const Subject *subject) {
     for (unsigned axis = 0; axis < 3 && subject->analysis.whole_groups; axis++)
-        if (MAX(recipe->block[axis], 1) != subject->launch->local[axis] || recipe->local[axis] > 1)
+        if ((uint64_t)MAX(recipe->block[axis], 1) * MAX(recipe->local[axis], 1) !=
+                subject->launch->local[axis] ||
+            (recipe->manner == BLOCK_LOCKSTEP && recipe->local[axis] > 1))
             return false;
-    return subject->analysis.whole_groups && recipe->manner == BLOCK_LOCKSTEP && !recipe->swap_axes;
+    return subject->analysis.whole_groups && ordinary_recipe_has_block(recipe) &&
+           recipe->manner != BLOCK_LOOP && !recipe->swap_axes;
 }
 
-static Node *group_run(const Draft *draft, const Node *body, const Simplifier *how,
-                       Variable *const groups[3], const Range box[3], Variable *const members[3]) {
-    Node *item = item_specialise(body, how, groups, box);
-    LaneAxis axes[3];
+static bool is_divergent_barrier(const Node *node, const void *unused) {
+    (void)unused;
+    return node->divergent && tree_find_call(node, CALL_BARRIER);
+}
 
-    for (unsigned axis = 0; axis < 3; axis++) {
-        unsigned size = draft->launch->local[axis];
-        axes[axis] = (LaneAxis){members[axis], node_number(members[axis]->type, 0),
-                                node_number(type_int, size), size, 1};
-    }
-    Node *run = lanes_expand(item, axes, false), *barrier = tree_find_call(run, CALL_BARRIER);
-    if (barrier)
+static Node *group_run(const Group *g, const Range box[3]) {
+    Node *item = item_specialise(g->body, &g->how, g->groups, box);
+
+    if (g->unrolled)
+        stores_separate(item);
+    Node *run = lanes_expand(item, g->axes, g->unrolled),
+         *parted = tree_find(run, is_divergent_barrier, NULL);
+    if (parted)
         refuse("not every work-item can be shown to reach the barrier at %s",
-               place_text(barrier->place));
+               place_text(tree_find_call(parted, CALL_BARRIER)->place));
     return run;
 }
 
-void whole_group_apply(Draft *draft) {
+static void axis_lay_out(Group *g, unsigned axis) {
+    Draft *draft = g->draft;
     const KernelLaunch *launch = draft->launch;
-    Simplifier how = {.unroll_turns = 32,
-                      .unroll_nodes = 12000,
-                      .spells_out = true,
-                      .on_access = layout_access,
-                      .context = draft};
-    Variable *groups[3], *members[3];
+    unsigned size = MAX(draft->recipe->block[axis], 1), workers = launch->local[axis] / size;
+    bool spread = draft->recipe->spread && g->unrolled;
+    Variable *group = g->groups[axis] = member_id(draft, false, axis),
+             *member = g->members[axis] = member_id(draft, true, axis);
+    Variable *worker = variable_new(format("worker%u", axis), member->type);
+    Node *start =
+        node_binary(node_variable(group), "*", node_number(group->type, launch->local[axis]));
+
+    draft->ids[axis]->replacement =
+        node_offset(node_binary(start, "+", node_variable(member)), launch->offset[axis]);
+    worker->bounds = NEW(Range, 0, workers - 1);
+    block_add(draft->preamble,
+              node_declare(worker, node_cast(worker->type, grid_query("get_local_id", axis))));
+    Node *first =
+        node_binary(node_variable(worker), "*", node_number(worker->type, spread ? 1 : size));
+    g->axes[axis] =
+        (LaneAxis){member, first, node_number(type_int, size), size, spread ? workers : 1};
+    draft->variant.global[axis] = launch->global[axis] / size;
+    draft->variant.local[axis] = workers;
+}
+
+void whole_group_apply(Draft *draft) {
+    Group g = {draft, block_simplifier(draft->recipe),
+               .unrolled = draft->recipe->manner == BLOCK_UNROLLED};
     Range all[3], interior[3];
     Node *inside = NULL;
 
+    if (!g.unrolled)
+        g.how = (Simplifier){.unroll_turns = 32, .unroll_nodes = 12000, .spells_out = true};
+    g.how.on_access = layout_access;
+    g.how.context = draft;
     tree_survey(draft->kernel.body);
     for (unsigned axis = 0; axis < 3; axis++) {
-        groups[axis] = member_id(draft, false, axis);
-        members[axis] = member_id(draft, true, axis);
-        all[axis] = *groups[axis]->bounds;
-        Node *start = node_binary(node_variable(groups[axis]), "*",
-                                  node_number(groups[axis]->type, launch->local[axis]));
-        draft->ids[axis]->replacement = node_offset(
-            node_binary(start, "+", node_variable(members[axis])), launch->offset[axis]);
-        draft->variant.global[axis] = all[axis].most + 1;
-        draft->variant.local[axis] = 1;
+        axis_lay_out(&g, axis);
+        all[axis] = *g.groups[axis]->bounds;
     }
-    Node *body = tree_copy(draft->kernel.body);
-    interior_find(body, &how, groups, interior);
-    Node *work = group_run(draft, body, &how, groups, interior, members);
+    g.body = tree_copy(draft->kernel.body);
+    interior_find(g.body, &g.how, g.groups, interior);
+    Node *work = group_run(&g, interior);
     if (memcmp(interior, all, sizeof all) != 0) {
         for (unsigned axis = 0; axis < 3; axis++)
-            inside = node_and(inside, node_between(node_variable(groups[axis]), interior[axis]));
-        how.unroll_nodes /= 4;
-        work = node_if(inside, work, group_run(draft, body, &how, groups, all, members));
+            inside = node_and(inside, node_between(node_variable(g.groups[axis]), interior[axis]));
+        g.how.unroll_nodes /= 4;
+        work = node_if(inside, work, group_run(&g, all));
     }
     draft->kernel.body = BLOCK(draft->preamble, work);
     draft->kernel.attributes = "";

@@ -293,8 +293,7 @@ static void statement(Printer *p, const Node *node) {
                                  : "default:;");
         break;
     case NODE_BREAK:
-    case NODE_CONTINUE:
-        line(p, node->kind == NODE_BREAK ? "break;" : "continue;");
+        line(p, "break;");
         break;
     case NODE_LEAVE:
         line(p, node->variable == p->kernel->body->variable

@@ -71,8 +71,8 @@ typedef enum {
     NODE_SWITCH,  /* value, block */
     NODE_CASE,    /* with no kid, the default */
     NODE_BREAK,
-    NODE_CONTINUE,
-    NODE_LEAVE, /* goes to the end of the block with the label `variable` */
+    NODE_CONTINUE, /* only until loops_restructure() */
+    NODE_LEAVE,    /* goes to the end of the block with the label `variable` */
 } NodeKind;
 
 /* What a call does, besides giving a value. */
@@ -174,10 +174,9 @@ bool tree_writes_memory(const Node *node);
 bool tree_has_loops(const Node *node);
 /* A barrier, a fence, an atomic or volatile global memory; or NULL. */
 Node *tree_find_sync(const Node *node);
-/* Whether a `break` or `continue` in it belongs to a statement around it. */
+/* Whether a `break` in it belongs to a statement around it. */
 bool tree_breaks_out(const Node *node);
-/* Whether a loop's body has a `continue` of that loop. */
-bool tree_continues(const Node *body);
+
 /* The variables that it assigns to, once for each assignment. */
 void tree_assigned(const Node *node, Variables *ret);
 /* Clears every variable's working fields, and sets `assignments` and `addressed`. */

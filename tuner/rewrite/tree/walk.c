@@ -149,20 +149,11 @@ Node *tree_find_sync(const Node *node) {
 
 bool tree_breaks_out(const Node *node) {
     if (node->kind == NODE_LOOP || node->kind == NODE_DO || node->kind == NODE_SWITCH)
-        return tree_continues(node);
+        return false;
     EACH (kid, node->kids)
         if (tree_breaks_out(*kid))
             return true;
-    return node->kind == NODE_BREAK || node->kind == NODE_CONTINUE;
-}
-
-bool tree_continues(const Node *body) {
-    if (body->kind == NODE_LOOP || body->kind == NODE_DO)
-        return false;
-    EACH (kid, body->kids)
-        if (tree_continues(*kid))
-            return true;
-    return body->kind == NODE_CONTINUE;
+    return node->kind == NODE_BREAK;
 }
 
 void tree_assigned(const Node *node, Variables *ret) {

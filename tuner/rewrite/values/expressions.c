@@ -3,6 +3,7 @@
 
 /* A variable stands for itself rather than for a longer form. */
 #define MAX_KEPT_WEIGHT 40
+#define MAX_KEPT_OPERATION_WEIGHT 12
 
 static Node *walk(Simplifier *s, Node *node, bool in_address);
 
@@ -221,7 +222,8 @@ static void value_keep(Variable *variable, const Form *value) {
     if (value && value->terms.count && variable->bounds)
         value = NULL;
     variable_set(variable, value);
-    if (value && (form_weight(value) > MAX_KEPT_WEIGHT ||
+    bool bare = value && value->terms.count == 1 && value->terms.items[0].atom->sign;
+    if (value && (form_weight(value) > (bare ? MAX_KEPT_OPERATION_WEIGHT : MAX_KEPT_WEIGHT) ||
                   (!variable->type->is_signed && !form_within(value, variable->type))))
         variable_set(variable, form_of_variable(variable, variable_range(variable), NULL));
 }

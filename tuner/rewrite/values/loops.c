@@ -2,6 +2,7 @@
 #include "tuner/rewrite/values/internal.h"
 
 #define MAX_PEELED_TURNS 4
+#define BATCH_TURNS 4
 
 /* A variable to which every turn adds the same number, once. */
 typedef struct {
@@ -14,7 +15,7 @@ typedef struct {
 typedef LIST(Progression) Progressions;
 
 static bool unroll(Simplifier *s, const Node *loop, Node *out) {
-    unsigned most = tree_breaks_out(KID(loop, 1)) ? 0 : s->unroll_turns;
+
     Node *turns = BLOCK(NULL);
     Mark mark = state_mark();
     size_t size = 0;
@@ -27,11 +28,11 @@ static bool unroll(Simplifier *s, const Node *loop, Node *out) {
             block_add(out, turns);
             return true;
         }
-        if (turn == most)
+        if (turn == s->unroll_turns)
             break;
         statements_simplify(s, tree_copy(BLOCK(KID(loop, 1), KID(loop, 2))), one);
         size += tree_size(one);
-        if (size > s->unroll_nodes || tree_has_loops(one))
+        if (size > s->unroll_nodes || tree_has_loops(one) || tree_breaks_out(one))
             break;
         block_add(turns, one);
     }
@@ -182,6 +183,20 @@ static const Form *turns_add(Node *loop, Wide turns, Node *out) {
     return turn->value;
 }
 
+/* Returns how many of the old turns each new one does. */
+static unsigned turns_batch(const Simplifier *s, Node *loop, Wide turns) {
+    Node *one = BLOCK(KID(loop, 1), KID(loop, 2));
+
+    if (turns < 2 * BATCH_TURNS || turns % BATCH_TURNS || tree_size(one) > s->batch_nodes ||
+        tree_has_loops(one) || tree_breaks_out(one) || tree_find_sync(one))
+        return 1;
+    KID(loop, 1) = BLOCK(NULL);
+    KID(loop, 2) = BLOCK(NULL);
+    for (unsigned i = 0; i < BATCH_TURNS; i++)
+        block_add(KID(loop, 1), tree_copy(one));
+    return BATCH_TURNS;
+}
+
 static void counter_find(Simplifier *s, Node *loop, Progressions all, Variables assigned,
                          Node *out) {
     EACH (counter, all) {
@@ -190,20 +205,22 @@ static void counter_find(Simplifier *s, Node *loop, Progressions all, Variables 
             continue;
         Wide turns = turns_count(loop, counter, margin, assigned);
         bool unit_step = wide_size(counter->step) == 1;
-        bool renumbered = s->unroll_turns && turns && (counter->start->terms.count || !unit_step) &&
-                          form_is_current(counter->start);
+        bool countable = s->unroll_turns && turns && form_is_current(counter->start);
+        unsigned batch = countable ? turns_batch(s, loop, turns) : 1;
+        bool renumbered = countable && (counter->start->terms.count || !unit_step || batch > 1);
         const Form *start = form_within(counter->start, counter->variable->type);
 
         if (renumbered)
-            turn = turns_add(loop, turns, out);
+            turn = turns_add(loop, turns / batch, out);
         else if (unit_step && start && form_is_current(start))
             turn = form_scale(form_add(counter->variable->value, -1, start), counter->step);
         s->counter = form_as_atom(renumbered ? turn : counter->variable->value);
         s->step = renumbered ? 1 : counter->step;
         EACH (other, all)
             if (turn && (renumbered || other != counter) && form_is_current(other->start))
-                variable_set(other->variable, form_reduce(form_add(other->start, other->step, turn),
-                                                          other->variable->type));
+                variable_set(other->variable,
+                             form_reduce(form_add(other->start, other->step * batch, turn),
+                                         other->variable->type));
         return;
     }
 }
@@ -215,9 +232,8 @@ void loop_simplify(Simplifier *s, Node *loop, Node *out) {
     Simplifier inner = *s;
     Progressions progressions = {0};
     Node *body = BLOCK(NULL), *steps = BLOCK(NULL);
-    bool continues = tree_continues(KID(loop, 1));
 
-    for (unsigned part = continues ? 2 : 1; loop->kind == NODE_LOOP && part <= 2; part++)
+    for (unsigned part = 1; loop->kind == NODE_LOOP && part <= 2; part++)
         progressions_find(s, KID(loop, part), assigned, &progressions);
     if (peel(s, loop, progressions, assigned, out))
         return;

@@ -9,6 +9,9 @@ typedef struct Simplifier {
      */
     unsigned unroll_turns;
     size_t unroll_nodes;
+    /* A long loop with no more nodes than this does several turns at once, whose loads can be
+     * joined. */
+    size_t batch_nodes;
     /* Writes a sum in place of a variable that holds it, so that lanes need not store it. */
     bool spells_out;
 
