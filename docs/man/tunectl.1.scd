@@ -221,17 +221,18 @@ is the device's rate when it copies as many bytes.
 
 # EXIT STATUS
 
-Once its command has started, *run* ends as that did. It gives 127 if the
-command is not found and 126 if it cannot be run.
+Once its command has started, *run* ends as that did, even if tuning then fails.
+It gives 127 if the command is not found and 126 if it cannot be run.
 
 *0*
-	Success.
+	Success, also for a *retune* that ran out of budget.
 
 *1*
-	Failure.
+	Failure, also a fault that *doctor* found and a *diff* with nothing to compare.
 
 *2*
-	A wrong call: an unknown option or device, or a malformed problem.
+	A wrong call: an unknown option or device, a pattern that *tune* does not
+	know, or a malformed problem.
 
 *3*
 	*diff* found a slow-down past the threshold.
