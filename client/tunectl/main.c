@@ -189,6 +189,11 @@ static int verb_call(Arguments *arguments) {
         return fail(EINVAL, "an argument is missing: tunectl %s %s", verb->name, verb->usage);
     if (verb->takes & TAKES(SHAPE) && arguments->n_operands)
         TRY(name_take(arguments));
+    else if (verb->takes & TAKES(SHAPE) && verb->most_operands && !arguments->option[OPTION_SHAPE])
+        return fail(
+            EINVAL,
+            "%s needs a name that `tunectl show` lists, or --shape such as --shape 1920x1080",
+            verb->name);
     return verb->run(arguments);
 }
 

@@ -71,6 +71,7 @@ def test_every_verb_has_help_and_a_manual_entry(offline):
         ("tune --shape 4 --budget 3weeks", "3weeks"),
         ("tune --shape 4 --kernel /nonexistent/blur.cl", "/nonexistent/blur.cl"),
         ("tune --shape 4 --kernel blur.cl --pattern map", "built-in"),
+        ("explain", "needs a name"),
         ("tune --shape 4 --manifest blur.json", "--kernel"),
         ("tune --shape 4 -DA", "-D needs --kernel"),
         ("tune --shape 4 --tolerance 1e-6", "--recording"),

@@ -67,6 +67,11 @@ def test_a_missing_daemon_stops_tuning_before_the_command_and_never_a_plain_run(
     assert done.stdout == "" and "unset LAYOUTTUNE_SOCKET" in done.stderr
 
 
+def test_an_unknown_device_stops_tuning_before_the_command(daemon):
+    done = daemon.tunectl("run", "--tune", "--device", "abacus", "--", "echo", "ran", status=2)
+    assert done.stdout == "" and "abacus" in done.stderr
+
+
 def test_the_command_inherits_descriptors_and_signals_as_they_were(env):
     shown = "ls /proc/self/fd; grep -E '^Sig(Ign|Blk)' /proc/self/status"
     outer = ["bash", "-c", "trap '' HUP CHLD; exec \"$@\" 7</dev/null", "bash"]

@@ -1,5 +1,6 @@
 /* Runs a command under the layer: with its winners, or to record and tune it. */
 #include "client/tunectl/connect/child.h"
+#include "client/tunectl/connect/inventory.h"
 #include "client/tunectl/connect/kernels.h"
 #include "client/tunectl/connect/loader.h"
 #include "client/tunectl/connect/temporary.h"
@@ -98,8 +99,11 @@ static int run_and_record(Run *run) {
     if (tune) {
         /* Better to learn now than after a long command that nothing can be tuned. */
         CLEANUP(daemons) Daemons daemons = {0};
+        json_auto_t *inventory = NULL;
 
         TRY(daemons_reach(run->arguments, REACH_OWN, &daemons));
+        if (run->arguments->option[OPTION_DEVICE])
+            TRY(inventory_devices(run->arguments, &daemons, "ListDevices", &inventory));
     }
     signals_hold();
     if (!kept)
