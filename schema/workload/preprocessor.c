@@ -221,7 +221,7 @@ static int substitute(Preprocessor *preprocessor, const MacroCall *call, unsigne
 }
 
 static int expand(Preprocessor *preprocessor, TokenRange range, unsigned nesting, Tokens *out) {
-    while (range.at < range.end) {
+    while (range.at && range.at < range.end) {
         const Token *token = range.at++;
         Macro *macro = token->kind == TOKEN_WORD ? *macro_slot(preprocessor, token) : NULL;
         CLEANUP(tokens_clear) Tokens body = {0};
