@@ -122,10 +122,20 @@ static int run_poisoned(DeviceMeter *self, const Plan *plan, bool have_answers, 
     return run(self, plan, 1, 1, ret_ns);
 }
 
+/* A driver may compile at a first launch. After the filling of a total, that would be timed. */
+static bool first_run_misleads(const Plan *plan) {
+    for (unsigned i = 0; i < plan->recipe.n_arrays; i++)
+        if (plan->workload->arrays[i].total)
+            return true;
+    return false;
+}
+
 static int run_checked(DeviceMeter *self, const Plan *plan, uint64_t *ret_ns) {
     TRY(run_poisoned(self, plan, true, ret_ns));
     TRY(test_arrays_compare(&self->arrays, plan));
-    return self->passes_a_sample > 1 ? run_samples(self, plan, 1, ret_ns) : 0;
+    return self->passes_a_sample > 1 || first_run_misleads(plan)
+               ? run_samples(self, plan, 1, ret_ns)
+               : 0;
 }
 
 /* What the daemon is told to blame if plain does not survive floats outside 0..1. Kernels have no
