@@ -125,7 +125,8 @@ static void signature_print(Printer *printer, const char *name) {
 
     while (kernel->parameters[last].kind == PARAMETER_LOCAL)
         last--;
-    print(printer, "__kernel void %s(\n    const %s8 launch,", name, index);
+    print(printer, "__kernel %svoid %s(\n    const %s8 launch,",
+          printer->code.loop ? "LT_WIDEST " : "", name, index);
     if (printer->code.region)
         print(printer, "    const %s8 region,", index);
     if (kernel_code_has_scratch(&printer->code, kernel))
@@ -162,7 +163,8 @@ static void private_memory_print(const Array *array) {
     if (collects_texels(array))
         print_for(array, "uint4 $n_texels[%u] = {0};\n$A.texels = $n_texels;", array->planes);
     if (array->held && array->printer->code.loop)
-        print_for(array, "$b $n_held[%u];\n$A.held = $n_held;", held_chunks(array));
+        print_for(array, "$b $n_held[%u] __attribute__((aligned(%u)));\n$A.held = $n_held;",
+                  held_chunks(array), 16 * array->type->bytes);
     if (array_is_total(array) && !array_is_accumulator(array->declared))
         print_for(array, "$v $n_parts[%u];\n$A.parts = $n_parts;",
                   array->code.channels * total_lanes(array));

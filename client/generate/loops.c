@@ -33,12 +33,14 @@ static void stretch_print(Printer *printer, const char *from, const char *to, bo
           "LT_SCALAR_LOOP for (lt_index next = %s; next < %s;) {\n"
           "if (next >= reach && next <= last) {\n"
           "LT_SCALAR_LOOP do {\n"
-          "const lt_index x0 = lt_least(next, last);",
+          "const lt_index x0 = next;",
           block_fits(printer), to, width, from, to);
     origin_print(printer, "x0");
     visit_block_print(printer, &visit);
-    print(printer, "next = x0 + %u;\n} while (%s);\n} else {\nconst lt_index x0 = next++;", width,
-          may_repeat(printer) ? "next < inner" : "next <= last");
+    print(printer, "next += %u;\n} while (next <= last);", width);
+    if (may_repeat(printer))
+        print(printer, "next = next < inner ? last : next;");
+    print(printer, "} else {\nconst lt_index x0 = next++;");
     const char *z = open_pixels(printer, AXIS_Z), *y = open_pixels(printer, AXIS_Y);
     visit_pixel_print(printer, &visit, "x0", y, z);
     close_to(printer, depth);

@@ -176,7 +176,11 @@ void macros_print(Printer *printers, size_t n, bool variadic) {
             first,
             "/* A loop that cannot be vectorised is merely slow, and the tuner finds that out. */\n"
             "#pragma clang diagnostic ignored \"-Wpass-failed\"\n"
-            "#define LT_SCALAR_LOOP LT_HINT(\"clang loop vectorize(disable) unroll(disable)\")\n");
+            "#define LT_SCALAR_LOOP LT_HINT(\"clang loop vectorize(disable) unroll(disable)\")\n\n"
+            "/* Otherwise Clang keeps to half of each register. */\n"
+            "#if defined __AVX512F__ && __clang_major__ >= 7\n"
+            "#define LT_WIDEST __attribute__((min_vector_width(512)))\n"
+            "#else\n#define LT_WIDEST\n#endif\n");
     work_items_print(first);
     chunks_print(first);
     for (unsigned loop = 0; loop < 2; loop++)

@@ -193,17 +193,14 @@ void chunks_store_print(const Array *array, const char *address, const char *fro
     const unsigned bytes =
         pixels ? chunk_bytes(array, pixels) : MIN(chunk_bytes(array, 1), array->code.alignment);
     const unsigned per_chunk = bytes / array->type->bytes;
-    /* A loop's vectors need no alignment, since vstoren asks for none. */
-    const unsigned lanes =
-        printer->code.loop && pixels > 1
-            ? MIN(elements & -elements, MAX(printer->code.block[array->along], 2))
-            : 1;
 
     print_for(array, "const $b *from = %s;", from);
-    if (lanes > 1) {
-        print_for(array, "__global $b *to = (__global $b *)%s;", address);
-        const char *n = open_unrolled(printer, "n", elements / lanes);
-        print_for(array, "vstore%u(vload%u(%s, from), %s, to);", lanes, lanes, n, n);
+    if (printer->code.loop && pixels > 1) {
+        /* A struct's copy needs no alignment, and is never taken apart as a vstoren can be. */
+        print_for(
+            array,
+            "typedef struct { $b elements[%u]; } Run;\n*(__global Run *)%s = *(const Run *)from;",
+            elements, address);
     } else {
         const char *type = chunk_type(array, bytes);
 

@@ -3,6 +3,7 @@ client_sources += files(
   'borders.c',
   'call.c',
   'generate.c',
+  'held.c',
   'kernel.c',
   'loops.c',
   'macros.c',

@@ -43,8 +43,10 @@ static void array_init(Array *array, Printer *printer, const Parameter *paramete
     /* A loop's vectoriser would gather what lies along y, one element at a time. */
     if (array->covers && array_is_read(array) && array_is_buffer(array))
         array->held = code->loop ? array->along == AXIS_Y && array->run > 1 &&
+                                       array->run == array->block[AXIS_Y] &&
+                                       is_power_of_two((uint64_t)array->run * own->step) &&
                                        block_pixels(array->per_point) == 1
-                                 : code->prefetch > 0 && code->split == 1;
+                                 : code->prefetch > 0 || code->split > 1;
 }
 
 void printer_init(Printer *printer, Text *text, const KernelVariant *variant, size_t number) {

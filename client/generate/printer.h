@@ -135,8 +135,9 @@ void borders_print(Printer *printer, unsigned borders);
 const char *border_functions(const Array *array);
 const char *border_bits(const Array *array);
 
-/* reads.c, writes.c, totals.c and tile.c print an array's accessors. */
+/* reads.c, held.c, writes.c, totals.c and tile.c print an array's accessors. */
 void reads_print(const Array *array);
+void hold_print(const Array *array);
 unsigned held_chunks(const Array *array);
 void writes_print(const Array *array);
 void totals_print(const Array *array);
@@ -169,6 +170,8 @@ void origin_print(Printer *printer, const char *x);
 void visit_pixel_print(Printer *printer, const Visit *visit, const char *x, const char *y,
                        const char *z);
 void visit_block_print(Printer *printer, const Visit *visit);
+/* Pixel by pixel, each with a state of its own. It leaves its scopes open. */
+void visit_lanes_print(Printer *printer, const Visit *visit);
 /* The block at x0, y0 and z0 by the path that suits it. Its start must lie before the end. */
 void visit_any_print(Printer *printer, const Visit *visit);
 /* Opens a loop over the pixels of the block along one axis, and gives their position. */

@@ -68,33 +68,6 @@ static void read_at_print(const Array *array) {
     print_for(array, "return %s;\n}\n", decoded(array, "$a_fetch($H, c, x, y, z, w)"));
 }
 
-unsigned held_chunks(const Array *array) {
-    return runs_count(array) * array->run * array->code.step * array->type->bytes /
-           (array->printer->code.loop ? array->type->bytes : chunk_bytes(array, array->run));
-}
-
-static void hold_print(const Array *array) {
-    Printer *printer = array->printer;
-    const unsigned per_run = held_chunks(array) / runs_count(array);
-    const unsigned vector = printer->code.loop ? MIN(per_run & -per_run, 16) : 1;
-    const char *type =
-        printer->code.loop ? "$b" : chunk_type(array, chunk_bytes(array, array->run));
-    const char *place, *number;
-
-    print_for(array, "lt_inline void $a_hold($P, %s *held) {", type);
-    runs_open(array, &place, &number);
-    print_for(array, "const __global %s *from = (const __global %s *)$a_address($H, %s);", type,
-              type, place);
-    print_for(array, "%s *to = %s;", type, plus(printer, "held", scaled(printer, number, per_run)));
-    const char *n = open_unrolled(printer, "n", per_run / vector);
-    if (vector > 1)
-        print_for(array, "vstore%u(vload%u(%s, from), %s, to);", vector, vector, n, n);
-    else
-        print_for(array, "to[%s] = from[%s];", n, n);
-    close_to(printer, 0);
-    print(printer, "%s", "");
-}
-
 static const char *first_of(const Array *array, unsigned axis) {
     return scaled(array->printer, firsts[axis], axis < 2 ? array->per_point[axis] : 1);
 }
@@ -132,11 +105,16 @@ static const char *known_pixels(const Array *array, unsigned axis) {
  * then keeps its blocks that far from the ends of a row. */
 static void reach_print(const Array *array) {
     print_for(array,
-              "const lt_index reach = dx < 0 ? -lt_clamp_offset(dx, 0) : dx - %u;\n"
-              "if (path == LT_PATH_DRY && reach > *here->reach && reach <= 1 << 20)\n"
-              "    *here->reach = (int)reach;\n"
-              "const bool interior = path >= LT_PATH_BLOCK && reach <= *here->reach;",
-              array->per_point[AXIS_X] - 1);
+              "const lt_index before = -lt_clamp_offset(dx, 0), after = %s;\n"
+              "if (path == LT_PATH_DRY && before > *here->reach && before <= 1 << 20)\n"
+              "    *here->reach = (int)before;\n"
+              "if (path == LT_PATH_DRY && after > *here->reach && after <= 1 << 20)\n"
+              "    *here->reach = (int)after;\n"
+              "const bool interior = path >= LT_PATH_BLOCK && before <= *here->reach && after <= "
+              "*here->reach;",
+              array->per_point[AXIS_X] > 1
+                  ? snippet(array->printer, "-before - %u", array->per_point[AXIS_X] - 1)
+                  : "-before");
 }
 
 static void positions_print(const Array *array) {
@@ -194,11 +172,20 @@ static void from_held_print(const Array *array) {
                         : snippet(printer, "%s && %s >= 0 && %s < %u", condition, offsets[axis],
                                   offsets[axis], array->block[axis]);
     print_for(array, "if (%s) {", condition);
-    const char *number = run_number(array, snippet(printer, "c / %u", group), offsets);
-    print_for(array, "const $o element = %s + c %% %u;",
-              scaled(printer, plus(printer, scaled(printer, number, array->run), within_run(array)),
-                     step),
-              group);
+    const char *plane = snippet(printer, "c / %u", group);
+    if (printer->code.loop)
+        print_for(array, "const $o element = %s + (j * %u + c %% %u) * %u + i;",
+                  scaled(printer, run_number(array, plane, (const char *const[]){"0", "0", "k"}),
+                         array->run * step),
+                  step, group, array->block[AXIS_X]);
+    else
+        print_for(
+            array, "const $o element = %s + c %% %u;",
+            scaled(printer,
+                   plus(printer, scaled(printer, run_number(array, plane, offsets), array->run),
+                        within_run(array)),
+                   step),
+            group);
     print_for(array, "return %s;\n}",
               chunk_element(
                   array, printer->code.loop ? array->type->bytes : chunk_bytes(array, array->run),

@@ -179,7 +179,7 @@ const char *open_pixels(Printer *printer, unsigned axis) {
 }
 
 /* Unrolled, so that the states can stay in registers. */
-static void visit_lanes_print(Printer *printer, const Visit *visit) {
+void visit_lanes_print(Printer *printer, const Visit *visit) {
     Visit lane = *visit;
 
     print(printer,
@@ -199,12 +199,7 @@ void visit_any_print(Printer *printer, const Visit *visit) {
         visit_block_print(printer, visit);
         print(printer, "} else {");
     }
-    if (visit->per_lane) {
-        visit_lanes_print(printer, visit);
-    } else {
-        const char *z = open_pixels(printer, AXIS_Z), *y = open_pixels(printer, AXIS_Y);
-
-        visit_pixel_print(printer, visit, open_pixels(printer, AXIS_X), y, z);
-    }
+    const char *z = open_pixels(printer, AXIS_Z), *y = open_pixels(printer, AXIS_Y);
+    visit_pixel_print(printer, visit, open_pixels(printer, AXIS_X), y, z);
     close_to(printer, depth);
 }

@@ -250,9 +250,10 @@ uint64_t plan_local_bytes(const Plan *plan, unsigned kernel) {
     plan_work_group(plan, kernel, group);
     const uint64_t items = group[0] * group[1] * group[2];
     if (recipe->split)
-        bytes += items * state_parts(plan, &declared->additive) *
-                 type_bytes(state_type(plan, &declared->additive)) *
-                 (declared->form == FORM_COLUMN ? recipe->vector_width : 1);
+        bytes += (items * state_parts(plan, &declared->additive) *
+                      (declared->form == FORM_COLUMN ? recipe->vector_width : 1) +
+                  recipe->split) *
+                 type_bytes(state_type(plan, &declared->additive));
     for (unsigned i = 0; i < declared->n_parameters; i++)
         if (declared->parameters[i].kind == PARAMETER_SUM) {
             const unsigned array = declared->parameters[i].index;

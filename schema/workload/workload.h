@@ -285,6 +285,10 @@ const Parameter *kernel_domain(const Kernel *kernel);
 /* Its one LT_IN_TILED or LT_IN_TRANSPOSED parameter, or NULL. */
 const Parameter *kernel_tiled(const Kernel *kernel);
 
+static inline bool kernel_transposes(const Kernel *kernel) {
+    return kernel_tiled(kernel) && kernel_tiled(kernel)->kind == PARAMETER_TRANSPOSED;
+}
+
 /* Every array's format for a problem. Fails if the problem has no meaning for this workload. */
 int workload_formats(const Workload *workload, const Format *problem, Format ret[MAX_ARRAYS]);
 

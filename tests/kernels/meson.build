@@ -9,3 +9,8 @@ foreach name : ['patterns', 'forms', 'launch', 'differential']
   test('kernels-' + name, program, timeout: 600,
     env: {'OCL_ICD_VENDORS': '/etc/OpenCL/vendors/pocl.icd'})
 endforeach
+
+# A second compiler. It is slow, so it gets only the test that covers most.
+test('kernels-differential-rusticl', program, timeout: 600,
+  env: {'OCL_ICD_VENDORS': '/etc/OpenCL/vendors/rusticl.icd', 'RUSTICL_ENABLE': 'llvmpipe',
+        'LAYOUTTUNE_TEST_SEED': '1'})

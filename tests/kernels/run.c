@@ -36,7 +36,7 @@ static void generated_launch_draw(const Kernel *kernel, KernelRecipe *recipe, un
         recipe->split = kernel->additive.holds ? DRAW(seed, 0, 2, 4) : 0;
     } else if (!kernel_walks(kernel) && kernel->form != FORM_GROUP && !recipe->tile.used &&
                (recipe->vector_width <= 4 || recipe->lanes == LANES_LOOP)) {
-        recipe->block_y = rank > 1 ? DRAW(seed, 0, 2, 3) : 0;
+        recipe->block_y = rank > 1 ? DRAW(seed, 0, 2, 3, 4) : 0;
         recipe->block_z = rank > 2 ? DRAW(seed, 0, 2) : 0;
     }
 }
@@ -92,9 +92,11 @@ static bool plan_at_width(const Trial *trial, const Recipe *recipe, uint64_t wid
     Format format = trial->format;
 
     format.shape.extent[0] = width;
-    /* Oclgrind 21.10 claims OpenCL C 3.0 but cannot compile it. */
-    if (strstr(trial->device->description.name, "Oclgrind"))
+    /* Oclgrind 21.10 is slow, and claims OpenCL C 3.0 but cannot compile it. */
+    if (strstr(trial->device->description.name, "Oclgrind")) {
+        format.shape.extent[0] = MIN(width, 131);
         limits.read_write_formats = 0;
+    }
     return plan_make(trial->workload, &format, recipe, ret) == 0 && plan_fits(ret, &limits) == 0;
 }
 

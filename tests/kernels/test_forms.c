@@ -7,8 +7,8 @@ typedef struct {
     const char *source, *manifest;
     /* Element c of the second array's pixel at p. */
     unsigned (*element)(const HostArray *inputs, const int64_t *p, unsigned c);
-    Shape shape;     /* 2D if left out */
-    bool tight_tile; /* only with a tile over rows that are not aligned, beside rows that are */
+    Shape shape;                   /* 2D if left out */
+    void (*adjust)(Recipe *drawn); /* if set, it runs in that one recipe */
 } Form;
 
 static TestDevice device;
@@ -90,12 +90,36 @@ static unsigned past_halo_element(const HostArray *in, const int64_t *p, unsigne
     return at(&in[0], p[0], p[1] + 2, c);
 }
 
+/* The first array is tight and staged, and the second takes whole vectors. */
+static void make_tight_tile(Recipe *recipe) {
+    recipe->arrays[0] = (ArrayRecipe){.order = recipe->arrays[0].order};
+    recipe->arrays[1] = (ArrayRecipe){.align_bytes = 16};
+    recipe->kernels[0].lanes = LANES_UNROLLED;
+    recipe->kernels[0].tile.used = true;
+}
+
 /* Oclgrind reports a misaligned load if the rows past the halo are read as whole vectors. */
 static const Form past_halo = {
     "LT_KERNEL(lift, LT_IN_TILED(src, 1, 1), LT_OUT(dst)) {\n"
     "    LT_EACH_CHANNEL(src, c) lt_write(dst, c, lt_read_near(src, c, 0, 2));\n"
     "}\n",
-    "{\"arrays\": {\"src\": {}, \"dst\": {}}}", past_halo_element, .tight_tile = true};
+    "{\"arrays\": {\"src\": {}, \"dst\": {}}}", past_halo_element, .adjust = make_tight_tile};
+
+static unsigned squares_element(const HostArray *in, const int64_t *p, unsigned c) {
+    return at(&in[0], p[1], p[0], c) + at(&in[0], p[1] + 1, p[0], 0);
+}
+
+/* A loop transposes whole squares of the first array. */
+static void make_squares(Recipe *recipe) {
+    recipe->arrays[0] = (ArrayRecipe){.order = ORDER_PADDED};
+    recipe->kernels[0] = (KernelRecipe){4, LANES_LOOP, {3, 2, 1}, .steps = 1, .block_y = 8};
+}
+
+static const Form squares = {
+    "LT_KERNEL(turn, LT_IN_TRANSPOSED(src), LT_OUT(dst)) {\n"
+    "    LT_EACH_CHANNEL(src, c) lt_write(dst, c, lt_read(src, c) + lt_read_near(src, 0, 0, 1));\n"
+    "}\n",
+    .element = squares_element, .shape = {2, {0, 19, 1, 1}}, .adjust = make_squares};
 
 #define HUGE_VALUES \
     0, 1, -1, 0x7fffffff, -0x7fffffff - 1, 0xffffffff, 0x100000000, -0x100000000, \
@@ -163,20 +187,12 @@ static void form_reference(const Plan *plan, const HostArray *inputs, HostArray 
     }
 }
 
-/* The first array is tight and staged, and the second takes whole vectors. */
-static void make_tight_tile(Recipe *recipe) {
-    recipe->arrays[0] = (ArrayRecipe){.order = recipe->arrays[0].order};
-    recipe->arrays[1] = (ArrayRecipe){.align_bytes = 16};
-    recipe->kernels[0].lanes = LANES_UNROLLED;
-    recipe->kernels[0].tile.used = true;
-}
-
 static void matches_reference(void **state) {
     CLEANUP(workload_free) Workload *workload = NULL;
     unsigned seed = 1, ran = 0;
 
     form = *state;
-    const unsigned recipes = form->tight_tile ? 1 : 4;
+    const unsigned recipes = form->adjust ? 1 : 4;
     assert_ok(workload_parse(
         &(WorkloadText){"form", form->source, "form.cl", form->manifest, "form.json"}, &workload));
     for (unsigned i = 0; i < recipes * trial_rounds(); i++)
@@ -186,7 +202,7 @@ static void matches_reference(void **state) {
                 .workload = workload,
                 .reference = form_reference,
                 .format = {TYPE_U8, 3, form->shape.rank ? form->shape : (Shape){2, {0, 7, 1, 1}}},
-                .adjust = form->tight_tile ? make_tight_tile : NULL,
+                .adjust = form->adjust,
                 .storage = i % 4 == 3 ? STORAGE_IMAGE : STORAGE_BUFFER,
                 .order = (i + 1) % ORDER_COUNT,
                 .vector_width = 16U >> i % 5},
@@ -199,9 +215,9 @@ static void matches_reference(void **state) {
     { #name, matches_reference, NULL, NULL, (void *)&(name) }
 
 int main(int argc, char **argv) {
-    const struct CMUnitTest tests[] = {FORM(blocks),         FORM(in_place),  FORM(far),
-                                       FORM(group),          FORM(past_halo), FORM(huge_offsets),
-                                       FORM(huge_transposed)};
+    const struct CMUnitTest tests[] = {FORM(blocks),          FORM(in_place),  FORM(far),
+                                       FORM(group),           FORM(past_halo), FORM(huge_offsets),
+                                       FORM(huge_transposed), FORM(squares)};
 
     assert_ok(test_device_open(&device));
     if (argc > 1)
