@@ -43,6 +43,9 @@ int plan_plain(const Workload *workload, const Format *format, const Device *dev
 /* The rule of thumb, within the constraints. Fails only if nothing accepted can work. */
 int plan_default(const Workload *workload, const Problem *problem, const Device *device, Plan *ret);
 
+/* Whether the kernel has some, and any device's local memory holds a copy of them. */
+bool accumulators_are_small(const Workload *workload, const Kernel *kernel, const Format *formats);
+
 /* Halves the tile's steps, or else the work-group unless that is fixed. False if nothing is left.
  */
 bool kernel_recipe_halve(const Kernel *kernel, KernelRecipe *recipe);

@@ -7,7 +7,9 @@
 #include <string.h>
 
 #define BYTES_PER_ITEM 16
+#define BYTES_PER_LOOP_TURN 128
 #define SUM_STEPS 16
+#define SMALL_ACCUMULATOR_BYTES 16384
 
 static void guess_work_group(const Kernel *kernel, unsigned rank, const Device *device,
                              unsigned ret[3]) {
@@ -133,8 +135,9 @@ int plan_adapt(const Workload *workload, const Problem *problem, const Device *d
     return result;
 }
 
-/* The accepted width nearest below about 16 bytes of the widest pixel, else the narrowest. */
-static unsigned guess_width(const Kernel *kernel, const Format *formats, unsigned accepted) {
+/* The accepted width nearest below that many bytes of the widest pixel, else the narrowest. */
+static unsigned guess_width(const Kernel *kernel, const Format *formats, unsigned accepted,
+                            unsigned bytes) {
     unsigned pixel_bytes = 1, width = accepted & -accepted;
 
     if (kernel->fixed_work_group[0])
@@ -147,7 +150,7 @@ static unsigned guess_width(const Kernel *kernel, const Format *formats, unsigne
                 MAX(pixel_bytes, type_bytes(formats[parameter->index].type) *
                                      formats[parameter->index].channels * parameter->block[0]);
     }
-    for (unsigned wider = width; wider * pixel_bytes <= BYTES_PER_ITEM; wider *= 2)
+    for (unsigned wider = width; wider * pixel_bytes <= bytes; wider *= 2)
         if (accepted & wider)
             width = wider;
     return width;
@@ -180,6 +183,19 @@ int plan_graft(const Workload *workload, const Problem *problem, const Device *d
     return plan_take(workload, problem, device, &repaired, ret);
 }
 
+bool accumulators_are_small(const Workload *workload, const Kernel *kernel, const Format *formats) {
+    uint64_t bytes = 0;
+
+    for (unsigned i = 0; i < kernel->n_parameters; i++) {
+        const Parameter *parameter = &kernel->parameters[i];
+
+        if (parameter->kind == PARAMETER_SUM &&
+            array_is_accumulator(&workload->arrays[parameter->index]))
+            bytes += format_packed_bytes(&formats[parameter->index]);
+    }
+    return bytes > 0 && bytes <= SMALL_ACCUMULATOR_BYTES;
+}
+
 static Recipe default_recipe(const Workload *workload, const Problem *problem,
                              const Format *formats, const Device *device, ArrayRecipe wanted) {
     Recipe recipe = plain_recipe(workload, formats, device);
@@ -199,13 +215,17 @@ static Recipe default_recipe(const Workload *workload, const Problem *problem,
     for (unsigned i = 0; i < workload->n_kernels; i++) {
         const Kernel *kernel = &workload->kernels[i];
         KernelRecipe *launch = &recipe.kernels[i];
+        const bool loops = device && device->kind == DEVICE_CPU && kernel_may_loop(kernel) &&
+                           !device_refuses_loops(device);
 
-        launch->vector_width = guess_width(kernel, formats, problem->accept.vector_widths);
-        if (device && device->kind == DEVICE_CPU && launch->vector_width > 1 &&
-            kernel_may_loop(kernel) && !device_refuses_loops(device))
+        launch->vector_width = guess_width(kernel, formats, problem->accept.vector_widths,
+                                           loops ? BYTES_PER_LOOP_TURN : BYTES_PER_ITEM);
+        if (loops && launch->vector_width > 1)
             launch->lanes = LANES_LOOP;
         if (kernel->form == FORM_SUM)
             launch->steps = SUM_STEPS;
+        if (kernel->form == FORM_SUM && problem->features & FEATURE_GENERATED_KERNELS)
+            launch->copies = accumulators_are_small(workload, kernel, formats);
     }
     return recipe;
 }

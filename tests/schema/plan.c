@@ -32,7 +32,7 @@ static int guess(const char *pattern, const Problem *problem, const Device *devi
     return plan_default(workload_builtin(pattern), problem, device, ret);
 }
 
-static void the_default_takes_about_16_bytes_an_item(void **state) {
+static void the_default_takes_about_16_bytes_an_item_or_more_in_a_loop(void **state) {
     Problem problem = problem_of(TYPE_U8, 3, 1999, 100);
     Device cpu = gpu;
     Plan plan;
@@ -47,7 +47,7 @@ static void the_default_takes_about_16_bytes_an_item(void **state) {
     problem.accept.max_padding_percent = 0;
     problem.accept.vector_widths = 8 | 16;
     assert_ok(guess("map", &problem, &cpu, &plan));
-    assert_int_equal(plan.recipe.kernels[0].vector_width, 8);
+    assert_int_equal(plan.recipe.kernels[0].vector_width, 16);
     assert_int_equal(plan.recipe.kernels[0].lanes, LANES_LOOP);
     assert_int_equal(plan.layouts[0].stride_bytes[1], 5997);
 }
@@ -253,7 +253,7 @@ static void llvmpipe_gets_no_lanes_in_a_loop(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(llvmpipe_gets_no_lanes_in_a_loop),
-        cmocka_unit_test(the_default_takes_about_16_bytes_an_item),
+        cmocka_unit_test(the_default_takes_about_16_bytes_an_item_or_more_in_a_loop),
         cmocka_unit_test(an_image_pitch_is_aligned_in_pixels),
         cmocka_unit_test(limits_hold_to_the_texel),
         cmocka_unit_test(a_fold_is_adapted_to_the_size),

@@ -15,6 +15,12 @@ static const unsigned gpu_shapes[GROUP_SHAPES][3] = {
     {2, 64, 1}, {512, 1, 1}, {16, 1, 1},  {32, 16, 1}, {32, 2, 4},  {16, 4, 2},
 };
 
+/* Rows or columns side by side. There are few of them, so small groups spread them over the GPU. */
+static const unsigned walk_shapes[GROUP_SHAPES][3] = {
+    {32, 1, 1}, {8, 1, 1},   {16, 1, 1}, {4, 1, 1}, {64, 1, 1}, {256, 1, 1},
+    {2, 1, 1},  {128, 1, 1}, {1, 1, 1},  {8, 1, 4}, {32, 1, 4},
+};
+
 /* Blocks for lanes in a loop, where one work-item does a whole block and a new one costs nothing.
  */
 static const unsigned loop_shapes[GROUP_SHAPES][3] = {
@@ -32,13 +38,16 @@ static const unsigned cpu_shapes[GROUP_SHAPES][3] = {
 
 bool group_choose(const Plan *plan, unsigned kernel, const Device *device, unsigned rank,
                   KernelRecipe *recipe) {
+    const Kernel *declared = &plan->workload->kernels[kernel];
     const unsigned *shape = (recipe->lanes == LANES_LOOP  ? loop_shapes
                              : device->kind == DEVICE_CPU ? cpu_shapes
+                             : kernel_walks(declared)     ? walk_shapes
                                                           : gpu_shapes)[rank];
-    KernelForm form = plan->workload->kernels[kernel].form;
+    KernelForm form = declared->form;
     Shape domain = plan_domain(plan, kernel);
     uint64_t items[3] = {form == FORM_ROW ? 1 : divide_up(domain.extent[0], recipe->vector_width),
-                         form == FORM_COLUMN ? 1 : domain.extent[1],
+                         form == FORM_COLUMN ? 1
+                                             : divide_up(domain.extent[1], MAX(recipe->block_y, 1)),
                          form == FORM_SUM || recipe->tile.used ? 1 : domain.extent[2]};
     uint64_t largest =
         MIN((uint64_t)shape[0] * shape[1] * shape[2], device->limits.max_work_group_items);

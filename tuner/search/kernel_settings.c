@@ -6,17 +6,24 @@
 #define LIKELY_SUM_STEPS 32
 #define LIKELY_TILE_STEPS 4
 #define SPLIT_GROUP_ITEMS 256
+#define MOST_PREFETCH 64
+#define MOST_UNROLLED_ELEMENTS 256
 
 static const unsigned tile_paddings[] = {1, 0, 4, 2, 8, 16};
 static const unsigned tile_steps[] = {LIKELY_TILE_STEPS, 8, 2, 1};
 static const unsigned sum_steps[] = {LIKELY_SUM_STEPS, 8, 128, 16, 64, 256, 4};
 
-static const unsigned prefetches[] = {32, 16, 64, 8, 0};
-static const unsigned split_prefetches[COUNT_OF(prefetches)] = {4, 2, 8, 1, 0};
-static const unsigned splits[] = {32, 8, 0};
+/* In words of 32 bits that a work-item loads ahead: alone, and as one of a split. */
+static const unsigned prefetch_words[][2] = {{64, 8}, {128, 32}, {32, 16}, {16, 4}, {0, 0}};
+static const unsigned splits[] = {32, 16, 8, 0};
 static const unsigned copies[] = {1, 4, 16, 0};
-static const unsigned blocks[][2] = {{2, 0}, {4, 0}, {0, 4},  {8, 0},
-                                     {0, 2}, {2, 2}, {16, 0}, {0, 0}};
+
+/* Rows and slices. A loop gains little from them, unless it transposes squares. */
+#define BLOCK_VALUES 8
+static const unsigned blocks[BLOCK_VALUES][2] = {{2, 0}, {4, 0}, {0, 2}, {8, 0},
+                                                 {0, 4}, {2, 2}, {16, 0}};
+static const unsigned loop_blocks[BLOCK_VALUES][2] = {{2, 0}, {0, 2}, {0, 0}, {4, 0}};
+static const unsigned square_blocks[BLOCK_VALUES][2] = {{16, 0}, {8, 0}, {4, 0}};
 
 static bool launch_is_fixed(const Space *space, unsigned kernel) {
     return workload_of(space)->kernels[kernel].fixed_work_group[0] != 0;
@@ -92,22 +99,51 @@ static bool set_tile_padding(const Space *space, unsigned kernel, unsigned value
 
 /* A block of 0 by 0 is none. */
 static bool set_block(const Space *space, unsigned kernel, unsigned value, KernelRecipe *recipe) {
+    const Kernel *declared = &workload_of(space)->kernels[kernel];
+    const unsigned *block = (!on_cpu(space)                ? blocks
+                             : kernel_transposes(declared) ? square_blocks
+                                                           : loop_blocks)[value];
     Shape domain = plan_domain(&space->plain, kernel);
 
-    if (workload_of(space)->kernels[kernel].form != FORM_PIXEL || launch_is_fixed(space, kernel) ||
-        workload_of(space)->kernels[kernel].counts_work_items || recipe->tile.used ||
-        domain.extent[1] < blocks[value][0] || domain.extent[2] < blocks[value][1])
+    if (declared->form != FORM_PIXEL || launch_is_fixed(space, kernel) ||
+        declared->counts_work_items || recipe->tile.used || domain.extent[1] < block[0] ||
+        domain.extent[2] < block[1] || (block[0] + block[1] == 0 && value + 1 < BLOCK_VALUES))
         return false;
-    recipe->block_y = blocks[value][0];
-    recipe->block_z = blocks[value][1];
+    recipe->block_y = block[0];
+    recipe->block_z = block[1];
     return true;
+}
+
+/* As many vectors as fill that many registers, short of a body that takes long to compile. */
+static unsigned prefetch_of(const Space *space, unsigned kernel, unsigned words,
+                            const KernelRecipe *recipe) {
+    const Kernel *declared = &workload_of(space)->kernels[kernel];
+    unsigned words_each = 0, elements = 1;
+
+    for (unsigned i = 0; i < declared->n_parameters; i++) {
+        const Parameter *parameter = &declared->parameters[i];
+
+        if (!parameter_is_array(parameter) || parameter->kind == PARAMETER_SUM)
+            continue;
+        const Format *format = format_of(space, parameter->index);
+        elements = MAX(elements, format->channels * recipe->vector_width);
+        if (parameter->kind != PARAMETER_OUT)
+            words_each +=
+                format->channels *
+                (unsigned)divide_up((uint64_t)recipe->vector_width * type_bytes(format->type), 4);
+    }
+    if (words == 0 || words_each == 0)
+        return 0;
+    return (unsigned)power_of_two_below(
+        MAX(MIN(MIN(words / words_each, MOST_UNROLLED_ELEMENTS / elements), MOST_PREFETCH), 1));
 }
 
 static bool set_prefetch(const Space *space, unsigned kernel, unsigned value,
                          KernelRecipe *recipe) {
-    if (!kernel_walks(&workload_of(space)->kernels[kernel]) || recipe->lanes == LANES_LOOP)
+    if (!kernel_walks(&workload_of(space)->kernels[kernel]) || on_cpu(space))
         return false;
-    recipe->prefetch = (recipe->split ? split_prefetches : prefetches)[value];
+    recipe->prefetch =
+        prefetch_of(space, kernel, prefetch_words[value][recipe->split != 0], recipe);
     return true;
 }
 
@@ -132,8 +168,14 @@ static bool set_split(const Space *space, unsigned kernel, unsigned value, Kerne
     if (!kernel_walks(&workload_of(space)->kernels[kernel]) || on_cpu(space) ||
         !plan_may_split(&space->plain, &workload_of(space)->kernels[kernel]))
         return false;
+    /* A row's members read side by side, and a column's far apart, so those take more each. */
     if (!recipe->split != !splits[value])
-        recipe->prefetch = splits[value] ? split_prefetches[0] : 0;
+        recipe->prefetch = prefetch_of(
+            space, kernel,
+            splits[value]
+                ? prefetch_words[workload_of(space)->kernels[kernel].form == FORM_COLUMN][1]
+                : 0,
+            recipe);
     recipe->split = splits[value];
     group_make_room(space, recipe);
     return true;
@@ -153,8 +195,8 @@ const SettingRow kernel_settings[SETTING_COUNT] = {
     [SETTING_WIDTH] = {5, .set_kernel = set_width},
     [SETTING_LANES] = {LANES_COUNT, .set_kernel = set_lanes},
     [SETTING_TILE] = {1 + ORDER_COUNT, .set_kernel = set_tile},
-    [SETTING_BLOCK] = {COUNT_OF(blocks), 3, .set_kernel = set_block},
-    [SETTING_PREFETCH] = {COUNT_OF(prefetches), 2, .set_kernel = set_prefetch},
+    [SETTING_BLOCK] = {BLOCK_VALUES, 3, .set_kernel = set_block},
+    [SETTING_PREFETCH] = {COUNT_OF(prefetch_words), 2, .set_kernel = set_prefetch},
     [SETTING_SPLIT] = {COUNT_OF(splits), 2, .set_kernel = set_split},
     [SETTING_COPIES] = {COUNT_OF(copies), 2, .set_kernel = set_copies},
     [SETTING_GROUP] = {GROUP_SHAPES, 7, .set_kernel = set_group},

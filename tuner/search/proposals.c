@@ -82,28 +82,29 @@ static void seed_image(Candidates *candidates, unsigned storage, CandidateList *
         seed_add(candidates, recipe, list);
 }
 
-static bool may_read_across_rows(const Workload *workload) {
-    for (unsigned k = 0; k < workload->n_kernels; k++) {
-        const Parameter *tiled = kernel_tiled(&workload->kernels[k]);
-
-        if (workload->kernels[k].reads_at || (tiled && tiled->kind == PARAMETER_TRANSPOSED))
-            return true;
-    }
-    return false;
-}
-
-/* Where a CPU reads across rows, unrolled lanes in a tall group often beat a loop by far, and no
- * single step leads there from it.  */
+/* Where a CPU reads across rows, no single step leads to what is best. For a transposition that is
+ * squares of planes. Otherwise it is often unrolled lanes
+ * in a tall group. */
 static void seed_across_rows(Candidates *candidates, Recipe recipe, CandidateList *list) {
     const Space *space = &candidates->space;
+    const Workload *workload = space->request->workload;
+    unsigned transposing = 0, gathering = 0;
 
-    if (may_read_across_rows(space->request->workload) &&
-        space->request->device->kind == DEVICE_CPU &&
-        setting_apply(space, SETTING_LANES, LANES_UNROLLED, ALL_PARTS, &recipe)) {
-        setting_apply(space, SETTING_PITCH, PITCH_ODD, ALL_PARTS, &recipe);
-        setting_apply(space, SETTING_GROUP, GROUP_TALL, ALL_PARTS, &recipe);
-        list_add(list, candidates_add_nearest(candidates, &recipe));
+    for (unsigned k = 0; space->request->device->kind == DEVICE_CPU && k < workload->n_kernels;
+         k++) {
+        transposing |= (unsigned)kernel_transposes(&workload->kernels[k]) << k;
+        gathering |= (unsigned)workload->kernels[k].reads_at << k;
     }
+    if (setting_apply(space, SETTING_BLOCK, 0, transposing, &recipe)) {
+        setting_apply(space, SETTING_ORDER, ORDER_PLANAR, ALL_PARTS, &recipe);
+    } else if (transposing | gathering &&
+               setting_apply(space, SETTING_LANES, LANES_UNROLLED, ALL_PARTS, &recipe)) {
+        setting_apply(space, SETTING_GROUP, GROUP_TALL, ALL_PARTS, &recipe);
+    } else {
+        return;
+    }
+    setting_apply(space, SETTING_PITCH, PITCH_ODD, ALL_PARTS, &recipe);
+    list_add(list, candidates_add_nearest(candidates, &recipe));
 }
 
 void propose_seeds(Candidates *candidates, CandidateList *list) {

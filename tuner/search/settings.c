@@ -134,10 +134,13 @@ static unsigned likely_width(const Space *space, const Recipe *recipe) {
 
 void recipe_guess_kernels(const Space *space, Recipe *recipe) {
     unsigned likely = likely_width(space, recipe);
+    Format formats[MAX_ARRAYS];
 
+    for (unsigned i = 0; i < recipe->n_arrays; i++)
+        formats[i] = *format_of(space, i);
     for (unsigned i = 0; i < recipe->n_kernels; i++) {
         KernelRecipe *kernel = &recipe->kernels[i];
-        const Parameter *tiled = kernel_tiled(&workload_of(space)->kernels[i]);
+        const Kernel *declared = &workload_of(space)->kernels[i];
         bool narrowed = true;
 
         while (recipe_step_width(space, true, 1U << i, recipe))
@@ -146,9 +149,10 @@ void recipe_guess_kernels(const Space *space, Recipe *recipe) {
                             recipe_held_bytes(space, recipe, i) > LIKELY_HELD_BYTES))
             narrowed = recipe_step_width(space, false, 1U << i, recipe);
         row_of(SETTING_GROUP)
-            ->set_kernel(space, i, tiled && tiled->kind == PARAMETER_TRANSPOSED ? GROUP_SQUARE : 0,
-                         kernel);
+            ->set_kernel(space, i, kernel_transposes(declared) ? GROUP_SQUARE : 0, kernel);
         row_of(SETTING_STEPS)->set_kernel(space, i, 0, kernel);
+        if (accumulators_are_small(workload_of(space), declared, formats))
+            row_of(SETTING_COPIES)->set_kernel(space, i, 0, kernel);
     }
 }
 
