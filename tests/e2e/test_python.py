@@ -48,7 +48,7 @@ def with_package(installed):
     }
 
 
-@pytest.mark.parametrize("topic", ["cases", "sources", "wrapping"])
+@pytest.mark.parametrize("topic", ["cases", "sources", "wrapping", "kernels"])
 def test_cases(topic, faults, daemon, with_package):
     env = merged(daemon.env, {**with_package, "OPENCL_LAYERS": None})
     cases = REPO / f"tests/e2e/python_{topic}.py"
