@@ -4,8 +4,10 @@ import contextlib
 import ctypes
 import os
 import resource
+import signal
 import subprocess
 import sys
+import threading
 import time
 import warnings
 from concurrent.futures import ThreadPoolExecutor
@@ -132,6 +134,26 @@ def rows(side, steps):
     for _ in range(int(steps)):
         kernel(queue, (side, side), None, numbers.buffer, np.int32(side))
     numbers.expected *= 1 + int(steps)
+    numbers.check()
+
+
+def from_callbacks(count, steps):
+    """Each launch is made in the driver's callback for the one before."""
+    queue, done, events = queue_new(), threading.Event(), []
+    kernel, numbers = built(queue).add, Numbers(queue, int(count))
+
+    @ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_int, ctypes.c_void_p)
+    def step(*_):
+        if len(events) == int(steps):
+            return done.set()
+        events.append(numbers.add(kernel, 2))
+        event = ctypes.c_void_p(events[-1].int_ptr)
+        ctypes.CDLL("libOpenCL.so.1").clSetEventCallback(event, 0, step, None)
+        return queue.flush()
+
+    step(None, 0, None)
+    signal.alarm(30)
+    done.wait()
     numbers.check()
 
 

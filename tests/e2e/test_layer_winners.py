@@ -65,6 +65,18 @@ def test_a_winner_is_adapted_to_another_size_only_after_trials(faults, daemon, w
     assert any(b"from rows of 100 x 4 bytes" in path.read_bytes() for path in variants)
 
 
+def test_no_trial_waits_inside_a_callback(daemon):
+    env, option = foreign(daemon.env), {"plain_ns": 10**9}
+    force(daemon, ONCE, {"add": [{"constants": [1]}]}, env=env, option=option)
+    # The driver's only thread runs the callbacks, so a wait there would never end.
+    env = merged(env, {"POCL_MAX_PTHREAD_COUNT": 1})
+    assert report(env, scenario("from_callbacks", "256", "12"))["launches"] == 12
+
+
+def test_build_options_from_the_environment_leave_a_program_alone(tuned):
+    assert counts(merged(tuned, {"POCL_EXTRA_BUILD_FLAGS": "-Dk=other"}), "256:1") == (0, 0)
+
+
 def test_a_layout_is_given_up_when_it_stops_paying(tuned):
     launches, conversions = counts(tuned, *["256:1:touch"] * 100)
     assert launches == 100 and 2 <= conversions <= 10

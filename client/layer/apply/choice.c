@@ -157,6 +157,9 @@ void choice_report(const Launch *launch, const Choice *choice) {
     if (!kernel->reported_tuned) {
         kernel->reported_tuned = true;
         report_kernel(kernel->key, true);
-        report_log("%s runs tuned", kernel->name);
     }
+    /* PyOpenCL makes a new kernel for each launch. */
+    if (!choice->tuned->logged)
+        report_log("%s runs tuned", kernel->name);
+    choice->tuned->logged = true;
 }

@@ -22,7 +22,7 @@ typedef struct TunedCase {
     uint64_t shape_key;
     DerivedVariant *variants[KERNEL_MAX_OPTIONS]; /* NULL until they are needed */
     bool failed[KERNEL_MAX_OPTIONS];
-    bool got_allowance;
+    bool got_allowance, logged;
     Adaptation adaptation; /* all zeroes for a case that was measured */
 } TunedCase;
 

@@ -67,6 +67,7 @@ typedef struct {
     void *data;
 } Callback;
 
+/* Snapshots, checks and trials wait for the device, which may be waiting for this thread. */
 static void callback_run(cl_event event, cl_int status, void *data) {
     CLEANUP(free) Callback *callback = data;
 
@@ -77,8 +78,7 @@ static void callback_run(cl_event event, cl_int status, void *data) {
 
 static cl_int hook_clSetEventCallback(cl_event handle, cl_int when,
                                       void (*notify)(cl_event, cl_int, void *), void *data) {
-    bool may_wait = settings.recording || settings.check;
-    Callback *callback = may_wait && notify ? malloc(sizeof *callback) : NULL;
+    Callback *callback = notify ? malloc(sizeof *callback) : NULL;
 
     if (!callback)
         return NEXT(clSetEventCallback, handle, when, notify, data);

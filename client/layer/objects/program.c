@@ -61,9 +61,24 @@ uint64_t build_options_key(const char *options) {
     return hash_text(HASH_START, options ?: "");
 }
 
+/* The tuner would build the program without these, and so verify another one. */
+static int environment_check(void) {
+    static const char *const names[] = {
+        "POCL_EXTRA_BUILD_FLAGS",       "AMD_OCL_BUILD_OPTIONS",
+        "AMD_OCL_BUILD_OPTIONS_APPEND", "AMD_OCL_LINK_OPTIONS",
+        "AMD_OCL_LINK_OPTIONS_APPEND",  "CLOVER_EXTRA_BUILD_OPTIONS",
+        "CLOVER_EXTRA_COMPILE_OPTIONS", "CLOVER_EXTRA_LINK_OPTIONS",
+        "IGC_ExtraOCLOptions"};
+
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (*(getenv(names[i]) ?: ""))
+            return fail(ENOTSUP, "its driver may add build options from %s; unset that", names[i]);
+    return 0;
+}
+
 /* `result` says whether the source is whole. */
 static Build *build_new(json_t *source, const char *options, int result) {
-    if (result < 0 || program_source_check(source) < 0)
+    if (result < 0 || program_source_check(source) < 0 || environment_check() < 0)
         return build_new_unknown(failure());
 
     Build *build = build_new_unknown(NULL);
