@@ -49,15 +49,14 @@ static void stretch_print(Printer *printer, const char *from, const char *to, bo
 /* Many columns advance together, so that memory is read along its rows. Mesa takes most of a minute
  * to compile that many states. */
 static void columns_print(Printer *printer) {
-    print(
-        printer,
-        "enum { columns = sizeof($k_State) > 512 || !LT_TAKES_HINTS ? %u : sizeof($k_State) > 32 ? "
-        "64 : 1024 };\n"
-        "for (lt_index strip = first; strip < right; strip += columns) {\n"
-        "const lt_index strip_end = lt_least(strip + columns, right);\n"
-        "$k_State states[columns] = {0};\n"
-        "LT_SCALAR_LOOP for (lt_index y0 = top; y0 < launch.s1; y0++) {",
-        printer->code.block[AXIS_X]);
+    print(printer,
+          "enum { size = LT_TAKES_HINTS ? sizeof($k_State) : 1024 };\n"
+          "enum { columns = size > 512 ? %u : size > 32 ? 64 : 1024 };\n"
+          "for (lt_index strip = first; strip < right; strip += columns) {\n"
+          "const lt_index strip_end = lt_least(strip + columns, right);\n"
+          "$k_State states[columns] = {0};\n"
+          "LT_SCALAR_LOOP for (lt_index y0 = top; y0 < launch.s1; y0++) {",
+          printer->code.block[AXIS_X]);
     stretch_print(printer, "strip", "strip_end", true);
 }
 

@@ -233,6 +233,16 @@ def test_every_half_survives_and_floats_round_to_even(queue):
         np.testing.assert_array_equal(got["back"][..., 0], halves.astype("f4"))
 
 
+def test_an_error_after_an_include_and_a_skipped_helper_has_its_line(queue, tmp_path):
+    (tmp_path / "taps.h").write_text("#define TAPS 3\n")
+    (tmp_path / "mine.cl").write_text(
+        '#include "taps.h"\n#if TAPS > 5\nint get(LT_IN(a)) {\n return 1;\n}\n#endif\n'
+        "constant int gain = typo;\nLT_KERNEL(k, LT_OUT(b)) {}"
+    )
+    with pytest.raises(lt.Error, match="mine.cl:7:"):
+        lt.from_recipe(queue, lt.Problem("k", (4,), "u1", source=tmp_path / "mine.cl")).build()
+
+
 def test_names_of_built_ins_and_macros_of_any_name(queue):
     source = """#define x0 2
     #define here 3

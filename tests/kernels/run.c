@@ -152,6 +152,17 @@ static void plan_check(const Trial *trial, const Plan *plan, const cl_kernel *ke
         ltune_array_free(arrays[i]);
 }
 
+/* PoCL counts warnings on an application's standard error. */
+static void assert_no_warning(const TestDevice *device, cl_kernel kernel) {
+    cl_program program;
+    char log[16384] = "";
+
+    clGetKernelInfo(kernel, CL_KERNEL_PROGRAM, sizeof(cl_program), &program, NULL);
+    clGetProgramBuildInfo(program, device->id, CL_PROGRAM_BUILD_LOG, sizeof log, log, NULL);
+    if (strstr(log, "warning: <"))
+        fail_msg("the generated code draws a warning:\n%s", log);
+}
+
 bool trial_run(const Trial *trial, unsigned *seed) {
     const unsigned n_kernels = trial->workload->n_kernels;
     KernelVariant variants[MAX_KERNELS];
@@ -172,6 +183,7 @@ bool trial_run(const Trial *trial, unsigned *seed) {
     for (unsigned k = 0; k < n_kernels; k++)
         variants[k] = (KernelVariant){&plan, k};
     assert_ok(variants_build(trial->device->queue, variants, n_kernels, kernels));
+    assert_no_warning(trial->device, kernels[0]);
     assert_ok(array_new(trial->device->queue, &plan.layouts[0], NULL, &keeps_copy_kernels));
     for (size_t w = 0; w < COUNT_OF(widths); w++) {
         if (!plan_at_width(trial, &recipe, widths[w], &plan))

@@ -38,9 +38,10 @@ def demosaic(src: Tensor) -> Tensor:
     own = src.int()
     across, down = near(own, -1) + near(own, 1), near(own, 0, -1) + near(own, 0, 1)
     corners = total([near(own, dx, dy) for dx in (-1, 1) for dy in (-1, 1)])
-    odd_x, odd_y, pick = counting(src, -2) % 2 == 1, counting(src, -3) % 2 == 1, torch.where
+    x, y, pick = counting(src, -2), counting(src, -3), torch.where
+    odd_x, odd_y = x % 2 == 1, y % 2 == 1
     red = pick(odd_y, pick(odd_x, corners >> 2, down >> 1), pick(odd_x, across >> 1, own))
-    green = pick(odd_x == odd_y, across + down >> 2, own)
+    green = pick((x + y) % 2 == 0, across + down >> 2, own)
     blue = pick(odd_y, pick(odd_x, own, across >> 1), pick(odd_x, down >> 1, corners >> 2))
     return torch.cat([red.byte(), green.byte(), blue.byte()], -1)
 

@@ -1,5 +1,6 @@
 """Winners against torch.compile, which gets the better of interleaved and planar inputs."""
 
+import contextlib
 import multiprocessing
 import statistics
 from collections.abc import Callable
@@ -14,21 +15,25 @@ from rig.report import Report, against
 from rig.session import Session
 from rig.tensors import FUNCTIONS
 from rig.timing import ROUNDS, race
+from torch._dynamo.exc import TorchDynamoException
 
 from .applications import WALKS, walk_problem
 
 PASSES = 8
 # Its running sums add in another order.
 TOLERANCE = 1e-4
+OPTIONS = [None, {"constant_and_index_propagation": False}]
 
 
 def arranged(tensor: torch.Tensor, planar: bool) -> torch.Tensor:
     return tensor.movedim(-1, 0).contiguous().movedim(0, -1) if planar else tensor
 
 
-def compiled(name: str, inputs: list[torch.Tensor], planar: bool) -> Callable[[], torch.Tensor]:
+def compiled(
+    name: str, inputs: list[torch.Tensor], planar: bool, options: dict[str, bool] | None = None
+) -> Callable[[], torch.Tensor]:
     torch.compiler.reset()
-    function = torch.compile(FUNCTIONS[name], dynamic=False, fullgraph=True)
+    function = torch.compile(FUNCTIONS[name], dynamic=False, fullgraph=True, options=options)
     arguments = [arranged(tensor, planar) for tensor in inputs]
     return lambda: function(*arguments)
 
@@ -37,6 +42,24 @@ def compile_ahead(name: str, formats: list[tuple], planar: bool) -> None:
     """Fills the compiler's cache on disk, in a process of its own."""
     inputs = [torch.ones(shape, dtype=dtype, device="cuda") for shape, dtype in formats]
     compiled(name, inputs, planar)()
+
+
+def agrees(got: torch.Tensor, wanted: torch.Tensor) -> bool:
+    return bool(torch.allclose(got, wanted, TOLERANCE * wanted.is_floating_point(), 0))
+
+
+def first_right(
+    name: str, inputs: list[torch.Tensor], planar: bool, wanted: torch.Tensor
+) -> Callable[[], torch.Tensor]:
+    """With the first of OPTIONS under which it compiles and gives our result."""
+    for options in OPTIONS:
+        theirs = compiled(name, inputs, planar, options)
+        with contextlib.suppress(TorchDynamoException):
+            if agrees(theirs(), wanted):
+                return theirs
+        print(f"  {name}: torch.compile fails or differs with options {options}")
+    eager = "agrees" if agrees(FUNCTIONS[name](*inputs), wanted) else "differs too"
+    raise BenchError(f"torch.compile does not give our result, and PyTorch without it {eager}")
 
 
 def graph_ns(function: Callable[[], torch.Tensor]) -> float:
@@ -72,13 +95,10 @@ def measure(session: Session, report: Report, problem: Problem) -> float:
         ours = setup.contender("the winner", recipe)
         (right,), (ours_ns,) = ours.results(), race(ours)
         inputs = [torch.from_numpy(host).cuda() for host in setup.inputs.values()]
-    times = []
-    for planar in orders(problem):
-        theirs = compiled(problem.pattern, inputs, planar)
-        wanted = torch.from_numpy(right.view(np.int32) if right.dtype == np.uint32 else right)
-        if not torch.allclose(theirs(), wanted.cuda(), TOLERANCE * (right.dtype.kind == "f"), 0):
-            raise BenchError("torch.compile gives another result")
-        times.append(graph_ns(theirs))
+    wanted = torch.from_numpy(right.view(np.int32) if right.dtype == np.uint32 else right).cuda()
+    times = [
+        graph_ns(first_right(problem.pattern, inputs, planar, wanted)) for planar in orders(problem)
+    ]
     name, note = f"{problem}: torch.compile / winner", against(min(times), ours_ns)
     return report.figure(name, min(times) / ours_ns, "x", at_least=1, note=note)
 
