@@ -21,7 +21,7 @@ static void check_at_exit(Check *check) {
         clReleaseMemObject_at_exit(&check->copies[i]);
         clReleaseMemObject_at_exit(&check->shadows[i]);
     }
-    clReleaseCommandQueue_at_exit(&check->queue);
+    queue_end_private_at_exit(&check->queue);
 }
 
 static DeviceMemory copy_of(const Check *check, unsigned i) {

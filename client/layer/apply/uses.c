@@ -31,7 +31,7 @@ int use_prepare(Use *use, Queue *queue) {
 
 /* The application may have released its home, or all of its queues. */
 static int restore_at_home(Memory *root) {
-    CLEANUP(clReleaseCommandQueue) cl_command_queue own = NULL;
+    CLEANUP(queue_end_private) cl_command_queue own = NULL;
     Context *context = root->context;
     Queue *home = root->home && !root->home->released ? root->home : context->queues;
 

@@ -131,3 +131,9 @@ int queue_new_private(const Context *context, const ContextDevice *device, cl_co
     *ret = clCreateCommandQueue(context->handle, device->id, 0, &status);
     return opencl_check(status, "creating a queue");
 }
+
+/* Intel's CPU runtime may never run what is left on a released queue. */
+void queue_end_private(cl_command_queue queue) {
+    clFinish(queue);
+    clReleaseCommandQueue(queue);
+}

@@ -71,6 +71,8 @@ void queue_remove(Queue *queue);
 
 /* A queue of the layer's own on that device, which runs in order. */
 int queue_new_private(const Context *context, const ContextDevice *device, cl_command_queue *ret);
+void queue_end_private(cl_command_queue queue);
+DEFINE_CLEANUP(cl_command_queue, queue_end_private)
 
 /* How many of the application's callbacks this thread is inside. */
 extern _Thread_local unsigned callback_depth;
