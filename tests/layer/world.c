@@ -83,8 +83,8 @@ void world_renew_queue(World *world, unsigned index) {
 
     if (world->queues[index])
         clReleaseCommandQueue(world->queues[index]);
-    world->queues[index] =
-        MAKE(clCreateCommandQueue, world->shared->context, world->shared->device, kinds[index]);
+    world->queues[index] = MAKE(clCreateCommandQueue, world->shared->context, world->shared->device,
+                                kinds[index % MAX_QUEUES]);
 }
 
 void world_open(World *world, const Shared *shared, unsigned seed) {

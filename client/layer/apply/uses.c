@@ -186,8 +186,9 @@ bool apply_uses_end(cl_command_queue queue, Use *uses, size_t count, cl_int stat
     Context *context = NULL;
 
     for (size_t i = count; i-- > 0;) {
-        if (uses[i].memory)
-            context = uses[i].memory->context;
+        if (!uses[i].memory)
+            continue;
+        context = uses[i].memory->context;
         if (uses[i].begun)
             use_end(&uses[i], queue, status);
     }

@@ -19,16 +19,20 @@ cl_int launch_call_pass(const LaunchCall *call, cl_event *ret_event) {
 static ParameterKind parameter_kind(Kernel *kernel, cl_uint index) {
     KernelArgument *argument = &kernel->arguments[index];
     cl_kernel_arg_address_qualifier space;
+    ParameterKind kind = argument->parameter;
 
-    if (argument->parameter != PARAMETER_UNASKED)
-        return argument->parameter;
+    if (kind != PARAMETER_UNASKED)
+        return kind;
     if (!next_table(kernel->handle)->clGetKernelArgInfo ||
         clGetKernelArgInfo(kernel->handle, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof space,
                            &space, NULL) != CL_SUCCESS)
-        return argument->parameter = PARAMETER_UNTOLD;
-    return argument->parameter = space == CL_KERNEL_ARG_ADDRESS_PRIVATE ? PARAMETER_VALUE
-                                 : space == CL_KERNEL_ARG_ADDRESS_LOCAL ? PARAMETER_LOCAL
-                                                                        : PARAMETER_MEMORY;
+        kind = PARAMETER_UNTOLD;
+    else
+        kind = space == CL_KERNEL_ARG_ADDRESS_PRIVATE ? PARAMETER_VALUE
+               : space == CL_KERNEL_ARG_ADDRESS_LOCAL ? PARAMETER_LOCAL
+                                                      : PARAMETER_MEMORY;
+    argument->parameter = kind;
+    return kind;
 }
 
 static const char *memory_describe(Launch *launch, unsigned index) {
