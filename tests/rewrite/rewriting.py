@@ -101,7 +101,8 @@ class Case:
 
 
 def ask(request):
-    run = subprocess.run(REWRITER, input=json.dumps(request).encode(), capture_output=True)
+    env = {**os.environ, "LD_PRELOAD": ""}  # Oclgrind has an LLVM of its own
+    run = subprocess.run(REWRITER, input=json.dumps(request).encode(), capture_output=True, env=env)
     assert run.returncode == 0, (run.returncode, run.stderr.decode())
     return json.loads(run.stdout)
 

@@ -228,3 +228,16 @@ def test_the_analysis_finds_rows_records_and_strides():
     assert analysis["loops"] and walked["strideBytes"] == [4 * H, 0, 0]
     assert analysis["arguments"][1]["rowBytes"] == [4 * W] and not walked["steers"]
     assert rewrite(case_of("out[in[i]] = 1;"))["analysis"]["arguments"][0]["steers"]
+
+
+def test_a_union_moves_as_its_first_member_if_that_fills_it():
+    source = """typedef union { struct { float real, imag; }; struct { float x, y; }; } Number;
+    __kernel void k(__global Number *z) {
+        Number old = z[get_global_id(0)];
+        old.x += old.imag;
+        z[get_global_id(0)] = old;
+    }"""
+    planes = {"layouts": [layout(0, "transposed", 4, 2)]}
+    assert_same(Case(source, (16,), [np.arange(32, dtype=np.float32)]), planes)
+    short = Case(source.replace("real, imag", "imag"), (16,), [numbers(32)])
+    assert refusal(short, planes) == "the access to `z` at line 3 cannot be taken apart"

@@ -25,7 +25,13 @@ def test_macros_includes_helpers_and_casts_are_followed():
     __kernel void k(__global int *a) {
         int i = get_global_id(0);
         ({ bump(&CELL(a, i), 2); });
-        JOIN(vstore, 2)((int2)(CELL(a, i)) + (int2)(1, 2), 1, a + 4 * i);
+        JOIN(vstore,
+    #if STRIDE == 4
+        2
+    #else
+        4
+    #endif
+        )((int2)(CELL(a, i)) + (int2)(1, 2), 1, a + 4 * i);
         ((__global uchar *)a)[16 * i + 1] = sizeof(int3);
     }"""
     case = case_of(source, options="-D STRIDE=4 -I /none", files=files)
@@ -38,6 +44,22 @@ def test_macros_includes_helpers_and_casts_are_followed():
         run_as=case_of(pasted, options="-DSTRIDE=4"),
     )
     assert reply["asked"] == ["NOT_SET"]
+
+
+def test_a_header_is_followed_only_where_every_driver_would_find_it():
+    def answer(options, files):
+        source = '#include "k.h"\n' + KERNEL % "a[0] = K;"
+        reply = ask(case_of(source, options=options, files=files).request([{}]))
+        return reply.get("error") or reply["variants"][0]["code"]
+
+    three, five = "#define K 3", "#define K 5"
+    assert "a[0] = 3;" in answer("-I x -I y", {"x/k.h": three, "y/k.h": five})
+    assert "a[0] = 3;" in answer("-I x", {"x/k.h": three, "./k.h": three})
+    assert "may mean x/k.h or ./k.h" in answer("-I x", {"x/k.h": three, "./k.h": five})
+    assert "may mean k.h or x/k.h" in answer("-I x", {"k.h": three, "x/k.h": five})
+    inner = {"x/n.h": three, "y/n.h": five}
+    assert "a[0] = 5;" in answer("-I x -I y", {"y/k.h": '#include "n.h"', **inner})
+    assert "a[0] = 3;" in answer("-I x -I y", {"y/k.h": "#include <n.h>", **inner})
 
 
 def test_a_driver_with_other_macros_does_not_build_it():

@@ -111,7 +111,10 @@ static void request_answer(void *context) {
     job->subject.kernel = kernel_parse(program, name, has_double);
     subject_analyse(&job->subject);
     json_array_foreach (recipes, i, job->recipe) {
+        simplifier_reset();
+        const void *mark = memory_mark();
         Permission made = attempt(recipe_apply, job);
+        memory_release(mark);
         if (!made.allowed)
             json_array_append_new(job->variants,
                                   json_pack("{so}", "refused", text_to_json(made.reason)));

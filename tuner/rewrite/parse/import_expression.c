@@ -16,10 +16,14 @@ static const char *token_text(const Source *s, size_t index) {
     return s->unit->tokens.items[index].text;
 }
 
-static Node *kid(const Source *s, size_t index) {
-    if (index >= s->kids.count)
+static CXCursor kid_cursor(const Source *s, size_t index) {
+    if (!s->kids.items || index >= s->kids.count)
         unit_refuse(s->unit, s->cursor, "the expression");
-    return import_expression(s->unit, s->kids.items[index]);
+    return s->kids.items[index];
+}
+
+static Node *kid(const Source *s, size_t index) {
+    return import_expression(s->unit, kid_cursor(s, index));
 }
 
 static Node *with_kids(const Source *s, NodeKind kind, const char *text, size_t from) {
@@ -99,7 +103,7 @@ static Node *import_member(const Source *s) {
 
 static Node *import_unary(const Source *s) {
     Node *operand = kid(s, 0);
-    bool postfix = unit_first_token(s->unit, s->kids.items[0]) == s->first;
+    bool postfix = unit_first_token(s->unit, kid_cursor(s, 0)) == s->first;
     const char *sign = token_text(s, postfix ? s->last : s->first);
 
     if (equal(sign, "*"))
@@ -114,7 +118,7 @@ static Node *import_unary(const Source *s) {
 }
 
 static Node *import_binary(const Source *s) {
-    size_t at = unit_last_token(s->unit, s->kids.items[0]) + 1;
+    size_t at = unit_last_token(s->unit, kid_cursor(s, 0)) + 1;
 
     /* libclang ends (int4)(a) before its last parenthesis. */
     while (at < s->last && equal(token_text(s, at), ")"))
@@ -158,7 +162,7 @@ static Node *import_call(const Source *s) {
     node->place = s->unit->tokens.items[s->first].place;
     for (size_t i = 0; i < node->kids.count; i++)
         if (KID(node, i)->type->kind == TYPE_SAMPLER)
-            KID(node, i) = sampler_name_restore(s, s->kids.items[i + 1], KID(node, i));
+            KID(node, i) = sampler_name_restore(s, kid_cursor(s, i + 1), KID(node, i));
     if (target.kind != CXCursor_FunctionDecl)
         unit_refuse(s->unit, s->cursor, "the call");
     if (!clang_Cursor_isNull(definition)) {

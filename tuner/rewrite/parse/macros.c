@@ -71,16 +71,19 @@ static bool comes_from(const Origin *origins, const Macro *macro) {
 }
 
 /* Leaves *at on the closing parenthesis. */
-static Arguments arguments_read(const Macro *macro, Token **at) {
+static Arguments arguments_read(const Macros *macros, const Macro *macro, Token **at) {
     Arguments arguments = {0};
     Tokens argument = {0};
     Place place = (*at)->place;
     Token *token = (*at)->next->next;
 
-    for (int depth = 0; depth > 0 || !token_is(token, ")"); token = token->next) {
-        if (token->kind == TOKEN_END || (token->starts_line && token_is(token, "#")))
-            refuse("the arguments of `%s` at %s do not end, or hold a directive", macro->name,
-                   place_text(place));
+    for (int depth = 0;; token = token->next) {
+        if (token->starts_line && token_is(token, "#"))
+            token = macros->skip_directives(macros->context, token);
+        if (depth == 0 && token_is(token, ")"))
+            break;
+        if (token->kind == TOKEN_END)
+            refuse("the arguments of `%s` at %s do not end", macro->name, place_text(place));
         depth += token_is(token, "(") - token_is(token, ")");
         if (depth == 0 && token_is(token, ",") &&
             !(macro->variadic && arguments.count + 1 == macro->parameters.count)) {
@@ -183,7 +186,8 @@ bool macro_expand(Macros *macros, Token **at) {
         (macro->takes_arguments && !token_is(name->next, "(")))
         return false;
 
-    Arguments arguments = macro->takes_arguments ? arguments_read(macro, &last) : (Arguments){0};
+    Arguments arguments =
+        macro->takes_arguments ? arguments_read(macros, macro, &last) : (Arguments){0};
     Tokens out = substitute(macros, macro, arguments);
     bool alike = name->origins == last->origins;
     const Origin *origins = NEW(Origin, macro, alike ? name->origins : NULL);

@@ -19,6 +19,9 @@ typedef struct {
     Macro *buckets[MACRO_BUCKETS];
     /* What the output takes for granted: a name's text in the driver, or null if it has none. */
     json_t *beliefs;
+    /* Gives the first token from here on that is neither in a directive nor skipped by one. */
+    Token *(*skip_directives)(void *context, Token *token);
+    void *context;
     size_t expanded_tokens;
     unsigned depth;
 } Macros;

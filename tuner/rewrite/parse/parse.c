@@ -4,9 +4,6 @@
 
 #define FILE_NAME "program.cl"
 
-/* Generated code calls these. */
-static const char *const reserved[] = {"min", "max", "clamp", "floor", "get_global_id"};
-
 /* Kept until the program ends. */
 static CXIndex clang_index;
 static CXTranslationUnit translation;
@@ -112,9 +109,8 @@ static void errors_assign(Unit *unit) {
     }
 }
 
-static void name_take(json_t *taken, const char *name, bool defined) {
-    if (defined || !json_object_get(taken, name))
-        json_object_set_new(taken, name, json_boolean(defined));
+static void name_take(json_t *taken, const char *name) {
+    json_object_set_new(taken, name, json_true());
 }
 
 /* Returns the section that defines the kernel. */
@@ -130,7 +126,7 @@ static const Section *functions_find(Unit *unit, const char *name, json_t *taken
                                   : clang_getNullCursor();
         Section *section = unit->section_of[unit_token_at(unit, clang_getCursorLocation(*cursor))];
         if (cursor->kind == CXCursor_TypedefDecl || cursor->kind == CXCursor_VarDecl)
-            name_take(taken, cursor_name(*cursor), true);
+            name_take(taken, cursor_name(*cursor));
         if (clang_Cursor_isNull(definition))
             continue;
         section->function = definition;
@@ -203,7 +199,7 @@ static const char *common_print(Unit *unit, const Section *own, json_t *taken) {
             !equal(contraction_of(unit, section), contraction))
             refuse("`%s` has another FP_CONTRACT than the kernel", function->name);
         if (function && !function->inlined)
-            name_take(taken, function->name, true);
+            name_take(taken, function->name);
         if (function ? !function->inlined : !is_function && !token_is(first, ";"))
             section_print(unit, section, &text);
         for (size_t i = section->start; function && i < section->end; i++)
@@ -238,15 +234,6 @@ static const char *group_attributes(const Unit *unit, const Section *own) {
     return text_keep(&text);
 }
 
-/* A variable of an inlined helper must not hide what its caller calls. */
-static void called_names_take(const Unit *unit, json_t *taken) {
-    for (size_t i = 0; i < COUNT_OF(reserved); i++)
-        name_take(taken, reserved[i], false);
-    for (size_t i = 0; i + 1 < unit->tokens.count; i++)
-        if (unit->tokens.items[i].kind == TOKEN_NAME && token_is(&unit->tokens.items[i + 1], "("))
-            name_take(taken, unit->tokens.items[i].text, false);
-}
-
 Kernel kernel_parse(Preprocessed source, const char *name, bool has_double) {
     static json_t *taken;
     Unit *unit = NEW(Unit, .tokens = source.tokens, .shared = BLOCK(NULL));
@@ -260,7 +247,6 @@ Kernel kernel_parse(Preprocessed source, const char *name, bool has_double) {
     const Section *section = functions_find(unit, name, taken);
     Function *function = import_function(unit, section->function);
     function->inlined = true;
-    called_names_take(unit, taken);
     return (Kernel){
         .name = name,
         .parameters = function->parameters,

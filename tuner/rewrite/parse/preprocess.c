@@ -79,37 +79,58 @@ static void options_read(Preprocessor *p, const char *options) {
     }
 }
 
+/* With its opening quote or bracket. */
 static const char *include_name(Preprocessor *p, Tokens line, Place place) {
     if (line.count && line.items[0].kind == TOKEN_NAME)
         line = macros_expand_all(&p->macros, line);
     const char *spelt = tokens_spell(line.items, line.count);
     if (*spelt != '"' && *spelt != '<')
         refuse("the #include at %s names no file", place_text(place));
-    return format("%.*s", (int)strcspn(spelt + 1, "\">"), spelt + 1);
+    return format("%.*s", 1 + (int)strcspn(spelt + 1, "\">"), spelt);
+}
+
+static const char *file_text(const Preprocessor *p, const char *path) {
+    return json_string_value(json_object_get(p->files, path));
+}
+
+/* The -I folders have an order. Drivers differ in where among them they put the current folder
+ * and the headers of clCompileProgram, so those must not offer another text. */
+static const char *include_search(const Preprocessor *p, const char *name, Place place) {
+    const char *listed = NULL, *found = NULL;
+    Words paths = {0};
+
+    EACH (folder, p->folders)
+        if (!listed && file_text(p, format("%s/%s", *folder, name)))
+            listed = format("%s/%s", *folder, name);
+    APPEND(paths, name);
+    if (listed)
+        APPEND(paths, listed);
+    APPEND(paths, format("./%s", name));
+    EACH (path, paths) {
+        if (!file_text(p, *path))
+            continue;
+        if (found && !equal(file_text(p, found), file_text(p, *path)))
+            refuse("the #include at %s may mean %s or %s, and drivers differ in which they take",
+                   place_text(place), found, *path);
+        found = found ? found : *path;
+    }
+    if (!found)
+        refuse("`%s`, included at %s, was not found", name, place_text(place));
+    return found;
 }
 
 static void include(Preprocessor *p, Tokens line, Place place) {
-    const char *name = include_name(p, line, place);
-    const char *slash = place.file ? strrchr(place.file, '/') : NULL;
-    Words paths = {0};
+    const char *spelt = include_name(p, line, place), *name = spelt + 1;
+    const char *slash = place.file && *spelt == '"' ? strrchr(place.file, '/') : NULL;
+    const char *path =
+        slash ? format("%.*s/%s", (int)(slash - place.file), place.file, name) : NULL;
 
-    if (slash)
-        APPEND(paths, format("%.*s/%s", (int)(slash - place.file), place.file, name));
-    APPEND(paths, name);
-    EACH (folder, p->folders)
-        APPEND(paths, format("%s/%s", *folder, name));
-    APPEND(paths, format("./%s", name));
-    EACH (path, paths) {
-        const char *text = json_string_value(json_object_get(p->files, *path));
-        if (!text)
-            continue;
-        EACH (once, p->read_once)
-            if (equal(*once, text))
-                return;
-        file_read(p, text, *path);
-        return;
-    }
-    refuse("`%s`, included at %s, was not found", name, place_text(place));
+    if (!path || !file_text(p, path))
+        path = include_search(p, name, place);
+    EACH (once, p->read_once)
+        if (equal(*once, file_text(p, path)))
+            return;
+    file_read(p, file_text(p, path), path);
 }
 
 static bool is_active(const Preprocessor *p) {
@@ -185,6 +206,20 @@ static void directive_follow(Preprocessor *p, Token **at) {
                tokens_spell(line.items, line.count));
 }
 
+static Token *directives_skip(void *context, Token *token) {
+    Preprocessor *p = context;
+
+    while (token->kind != TOKEN_END) {
+        if (token->starts_line && token_is(token, "#"))
+            directive_follow(p, &token);
+        else if (is_active(p))
+            break;
+        else
+            token = token->next;
+    }
+    return token;
+}
+
 /* _Pragma("...") */
 static bool pragma_operator_follow(Preprocessor *p, Token **at) {
     Token *token = *at;
@@ -212,12 +247,9 @@ static bool pragma_operator_follow(Preprocessor *p, Token **at) {
 static void file_read(Preprocessor *p, const char *text, const char *file) {
     if (++p->depth > MAX_INCLUDE_DEPTH)
         refuse("%s is included more than %d deep", file, MAX_INCLUDE_DEPTH);
-    for (Token *token = tokens_read(text, file); token->kind != TOKEN_END;) {
-        if (token->starts_line && token_is(token, "#")) {
-            directive_follow(p, &token);
-        } else if (!is_active(p)) {
-            token = token->next;
-        } else if (!macro_expand(&p->macros, &token) && !pragma_operator_follow(p, &token)) {
+    for (Token *token = tokens_read(text, file);
+         (token = directives_skip(p, token))->kind != TOKEN_END;) {
+        if (!macro_expand(&p->macros, &token) && !pragma_operator_follow(p, &token)) {
             APPEND(p->out, *token);
             token = token->next;
         }
@@ -260,6 +292,8 @@ Preprocessed preprocess(const json_t *source, json_t *driver_macros, json_t *bel
         json_t *text;
 
         p->macros.beliefs = beliefs;
+        p->macros.skip_directives = directives_skip;
+        p->macros.context = p;
         json_object_foreach (driver_macros, name, text)
             if (json_is_string(text))
                 define_as(p, name, json_string_value(text))->of_driver = true;

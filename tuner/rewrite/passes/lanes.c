@@ -111,7 +111,8 @@ bool lanes_share_loop(Node *item, Variable *id) {
 
 /* Private memory that every turn uses again. */
 static bool declares_memory(const Node *node, const void *unused) {
-    (void)unused;
+    if (node->function && tree_find(node->function->body, declares_memory, unused))
+        return true;
     return node->kind == NODE_LITERAL
                ? node->type->kind > TYPE_VECTOR
                : node->kind == NODE_DECLARE &&

@@ -236,11 +236,11 @@ static void block_merge(Merger *m, Node *block) {
     m->after = allocate(statements.count * sizeof(Nodes));
     for (size_t i = 0; i < statements.count; i++) {
         Node *node = statements.items[i];
-        if (m->written && tree_find_sync(node))
-            run_merge(m);
-        else if (node->kind < NODE_BLOCK || node->kind == NODE_DECLARE)
+        bool fenced = m->written && tree_find_sync(node);
+        if (!fenced && (node->kind < NODE_BLOCK || node->kind == NODE_DECLARE))
             uses_collect(m, node, i, true, true, false);
-        else if (tree_find(node, is_exit, NULL) || (m->written && tree_find_use(node, m->buffer)))
+        else if (fenced || tree_find(node, is_exit, NULL) ||
+                 (m->written && tree_find_use(node, m->buffer)))
             run_merge(m);
     }
     run_merge(m);

@@ -33,19 +33,32 @@ static __attribute__((noreturn)) void give_up(const Node *access) {
            place_text(access->place));
 }
 
+/* Without padding. A union counts as its first member. */
+static uint64_t filled_bytes(const Type *type) {
+    uint64_t bytes = 0;
+
+    if (!type->record)
+        return type->count ? type->count * filled_bytes(type->element) : type->bytes;
+    for (size_t i = 0; i < type->record->fields.count && (i == 0 || !type->record->is_union); i++)
+        bytes += filled_bytes(type->record->fields.items[i].type);
+    return bytes;
+}
+
 /* The fields, elements or lanes of a value. */
 static size_t part_count(const Node *access, const Type *type) {
-    if (type->bytes > MAX_RECORD_BYTES || (type->record && type->record->is_union) ||
+    bool is_union = type->record && type->record->is_union;
+
+    if (type->bytes > MAX_RECORD_BYTES || (is_union && filled_bytes(type) != type->bytes) ||
         tree_has_effects(access))
         give_up(access);
-    return type->record ? type->record->fields.count : type->count;
+    return is_union ? 1 : type->record ? type->record->fields.count : type->count;
 }
 
 static Field part_of(const Node *access, const Type *type, size_t i) {
     Field part = type->record ? type->record->fields.items[i]
                               : (Field){NULL, type->element, i * type->element->bytes};
 
-    if (part.type->kind == TYPE_POINTER || (part.name && !*part.name))
+    if (part.type->kind == TYPE_POINTER)
         give_up(access);
     return part;
 }
@@ -87,6 +100,12 @@ static void pieces_write(const Splitter *s, const Node *access, Node *value, uin
     for (size_t i = 0; i < part_count(access, type); i++) {
         Field part = part_of(access, type, i);
         Node *whole = tree_copy(value);
+        /* A member with no name lends its own members to the whole. */
+        if (part.name && !*part.name) {
+            whole->type = part.type;
+            pieces_write(s, access, whole, offset + part.offset, out);
+            continue;
+        }
         Node *inner = part.name                  ? NODE(NODE_MEMBER, part.type, part.name, whole)
                       : type->kind == TYPE_ARRAY ? node_index(whole, node_number(type_int, i))
                                                  : node_lane(whole, i);

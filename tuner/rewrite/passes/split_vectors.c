@@ -54,7 +54,9 @@ static const Type *operand_type(const Node *node) {
 static Node *lane_operation(const Node *node, Node *const operands[3]) {
     const Type *element = node->type->element;
 
+    assert(operands[0]);
     if (is_selection(node)) {
+        assert(operands[1] && operands[2]);
         Node *sign = operands[node->kind == NODE_CHOICE ? 0 : 2];
         sign = node_cast(type_integer(MAX(sign->type->bytes, 4), true),
                          node_cast(type_integer(sign->type->bytes, true), sign));

@@ -13,7 +13,7 @@ typedef struct {
     Place place;
 
     const char *common; /* the program's types, constants and helpers, as source */
-    json_t *taken;      /* names that a variable must not have. True: the program defines it. */
+    json_t *taken;      /* the names that `common` defines */
 } Kernel;
 
 static inline unsigned parameter_index(Variables parameters, const Variable *variable) {

@@ -101,7 +101,7 @@ static const char *prefixed(Printer *p, const char *prefix, const Node *operand)
 }
 
 static const char *call(Printer *p, const Node *node) {
-    if (!node->function && json_is_true(json_object_get(p->kernel->taken, node->text)))
+    if (!node->function && json_object_get(p->kernel->taken, node->text))
         refuse("the program has its own `%s`", node->text);
     return format("%s(%s)", node->text, list(p, node));
 }
@@ -330,6 +330,13 @@ static void statements(Printer *p, const Node *block) {
     }
 }
 
+/* A variable must not hide what is called. */
+static Node *call_name_take(Node *node, void *names) {
+    if (node->kind == NODE_CALL)
+        json_object_set_new_nocheck(names, node->text, json_true());
+    return node;
+}
+
 const char *kernel_print(const Kernel *kernel) {
     static json_t *names;
     names = names ? names : json_object();
@@ -338,6 +345,7 @@ const char *kernel_print(const Kernel *kernel) {
     Text parameters = {0};
 
     tree_survey(kernel->body);
+    tree_map(kernel->body, call_name_take, names);
     EACH (parameter, kernel->parameters)
         text_printf(&parameters, "%s%s", parameters.size ? "," GAP : "",
                     variable_declare(&p, *parameter));

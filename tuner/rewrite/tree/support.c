@@ -22,16 +22,31 @@ void *allocate(size_t size) {
     size = round_up(size, 16);
     if (!chunk || size > chunk->size - chunk->used) {
         size_t capacity = MAX(size, CHUNK_BYTES);
-        taken_bytes += capacity;
-        Chunk *fresh =
-            taken_bytes >> 20 > MAX_MEBIBYTES ? NULL : calloc(1, sizeof *fresh + capacity);
+
+        Chunk *fresh = (taken_bytes + capacity) >> 20 > MAX_MEBIBYTES
+                           ? NULL
+                           : calloc(1, sizeof *fresh + capacity);
         if (!fresh)
             refuse("following the source takes more than %d MiB of memory", MAX_MEBIBYTES);
         *fresh = (Chunk){chunk, capacity, 0};
         chunk = fresh;
+        taken_bytes += capacity;
     }
     chunk->used += size;
     return chunk->bytes + chunk->used - size;
+}
+
+const void *memory_mark(void) {
+    return chunk;
+}
+
+void memory_release(const void *mark) {
+    while (chunk != mark) {
+        Chunk *previous = chunk->previous;
+        taken_bytes -= chunk->size;
+        free(chunk);
+        chunk = previous;
+    }
 }
 
 char *format(const char *pattern, ...) {

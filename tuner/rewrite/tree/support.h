@@ -1,5 +1,5 @@
-/* Memory and refusals. The program answers one request and ends, so nothing is freed, and a
- * refusal jumps straight out of the recursion that met it. */
+/* Memory and refusals. Memory is freed only in bulk, after each variant, so a refusal can jump
+ * straight out of the recursion that met it. */
 #pragma once
 
 #include "schema/base/text.h"
@@ -16,6 +16,9 @@ typedef struct {
 
 /* Zeroed. Refuses once the request has taken too much. */
 __attribute__((returns_nonnull)) void *allocate(size_t size);
+/* Frees all that was allocated since the mark, and perhaps a little less. */
+const void *memory_mark(void);
+void memory_release(const void *mark);
 #define NEW(type, ...) ((type *)memcpy(allocate(sizeof(type)), &(type){__VA_ARGS__}, sizeof(type)))
 
 __attribute__((format(printf, 1, 2))) char *format(const char *pattern, ...);

@@ -3,6 +3,8 @@
 
 #include "tuner/rewrite/tree/type.h"
 
+#include <assert.h>
+
 typedef struct Node Node;
 typedef struct Form Form;
 typedef LIST(Node *) Nodes;
@@ -108,7 +110,11 @@ struct Node {
     const Form *form;
 };
 
-#define KID(node, i) ((node)->kids.items[i])
+static inline Node **kid_slot(const Node *node, size_t i) {
+    assert(node->kids.items && i < node->kids.count);
+    return &node->kids.items[i];
+}
+#define KID(node, i) (*kid_slot(node, i))
 
 /* Takes its kids, and its place from the first. */
 #define NODE(kind, type, text, ...) node_new(kind, type, text, (Node *[]){__VA_ARGS__, NULL})

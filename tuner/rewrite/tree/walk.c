@@ -41,11 +41,14 @@ Node *tree_copy(const Node *node) {
 }
 
 Node *tree_find(const Node *node, bool (*test)(const Node *, const void *), const void *context) {
-    Node *found = test(node, context) ? (Node *)node : NULL;
-
-    for (size_t i = 0; !found && i < node->kids.count; i++)
-        found = tree_find(KID(node, i), test, context);
-    return found;
+    if (test(node, context))
+        return (Node *)node;
+    EACH (kid, node->kids) {
+        Node *found = tree_find(*kid, test, context);
+        if (found)
+            return found;
+    }
+    return NULL;
 }
 
 static bool has_kind(const Node *node, const void *kind) {

@@ -212,7 +212,8 @@ static const Form *update_form(Variable *variable, const char *assignment, Node 
     const char *sign = format("%.*s", (int)strlen(assignment) - 1, assignment);
     Node *old = node_variable(variable);
 
-    if (!operand->form || variable->type->bytes < 4 || !type_equal(operand->type, variable->type))
+    if (!operand || !operand->form || variable->type->bytes < 4 ||
+        !type_equal(operand->type, variable->type))
         return NULL;
     old->form = variable_value(variable);
     return integer_simplify(node_binary(old, sign, operand), false, false)->form;

@@ -23,6 +23,11 @@ void knowledge_forget(size_t mark) {
     knowledge.count = mark;
 }
 
+void knowledge_reset(void) {
+    knowledge.items = NULL;
+    knowledge.count = 0;
+}
+
 void form_assume_not_negative(const Form *form) {
     if (form->terms.count)
         APPEND(knowledge, (Knowledge){form, true});
@@ -80,8 +85,9 @@ static const Form *terms_merge(const Form *a, Wide factor, const Form *b) {
     while (i < a->terms.count || k < b->terms.count) {
         unsigned left = i < a->terms.count ? a->terms.items[i].atom->order : UINT32_MAX;
         unsigned right = k < b->terms.count ? b->terms.items[k].atom->order : UINT32_MAX;
-        Term term = left <= right ? a->terms.items[i++] : (Term){b->terms.items[k].atom, 0};
-        if (right <= left)
+        bool from_a = i < a->terms.count && left <= right;
+        Term term = from_a ? a->terms.items[i++] : (Term){b->terms.items[k].atom, 0};
+        if (k < b->terms.count && right <= left)
             term.factor += factor * b->terms.items[k++].factor;
         if (term.factor)
             APPEND(sum->terms, term);
@@ -303,8 +309,9 @@ Node *form_write(const Form *form) {
         reach += MAX(MAX(wide_size(range.least), wide_size(range.most)), wide_size(term->factor));
         APPEND(terms, *term);
     }
-    if (form_as_atom(form) && (reach > INT32_MAX || terms.items[0].atom->type->bytes == 4))
-        return atom_write(terms.items[0].atom);
+    const Atom *bare = form_as_atom(form);
+    if (bare && (reach > INT32_MAX || bare->type->bytes == 4))
+        return atom_write(bare);
     const Type *type = type_integer(reach <= INT32_MAX ? 4 : 8, reach <= INT64_MAX);
     if (!terms.count)
         return node_number(type, type_wrap(type, form->constant));

@@ -74,6 +74,7 @@ void form_assume_not_negative(const Form *form);
 /* What is assumed or derived after a mark is forgotten on going back to it. */
 size_t knowledge_mark(void);
 void knowledge_forget(size_t mark);
+void knowledge_reset(void);
 
 static inline Range type_range(const Type *type) {
     return (Range){type_least(type), type_most(type)};

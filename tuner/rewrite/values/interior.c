@@ -14,6 +14,10 @@ typedef struct {
 
 static Search *search;
 
+void interior_reset(void) {
+    search = NULL;
+}
+
 /* Takes the larger side of the test, if at least half of the axis is left. */
 static bool axis_narrow(unsigned axis, const Form *form, Term term) {
     Range rest = form_range(form_add(form, -1, &(Form){.terms = {&term, 1}}));

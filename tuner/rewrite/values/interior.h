@@ -14,3 +14,4 @@ Node *item_specialise(const Node *item, const Simplifier *how, Variable *const i
 
 /* Says that code would be simpler if the form were known to be negative, or known not to be. */
 void interior_settle(const Form *form);
+void interior_reset(void);

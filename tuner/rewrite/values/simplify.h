@@ -25,4 +25,7 @@ typedef struct Simplifier {
     Wide step;
 } Simplifier;
 
+/* After a refusal, or before memory is released. */
+void simplifier_reset(void);
+
 void simplify(Node *body, const Simplifier *how);

@@ -112,8 +112,6 @@ void simplify(Node *body, const Simplifier *how) {
     Simplifier s = *how;
     Node *out = BLOCK(NULL);
 
-    /* An earlier run may have ended in a refusal. */
-    state_restore((Mark){0});
     tree_survey(body);
     statements_simplify(&s, body, out);
     body->kids = out->kids;

@@ -7,6 +7,13 @@ typedef struct {
 
 static LIST(Change) changes;
 
+void simplifier_reset(void) {
+    changes.items = NULL;
+    changes.count = 0;
+    knowledge_reset();
+    interior_reset();
+}
+
 Mark state_mark(void) {
     return (Mark){changes.count, knowledge_mark()};
 }
