@@ -19,6 +19,11 @@ bool ordinary_recipe_has_block(const OrdinaryRecipe *recipe) {
     return recipe->block[0] > 1 || recipe->block[1] > 1 || recipe->block[2] > 1;
 }
 
+bool ordinary_recipe_fixes_grid(const OrdinaryRecipe *recipe) {
+    return recipe->fixed_grid || ordinary_recipe_has_block(recipe) ||
+           (recipe->swap_axes && recipe->local[0]);
+}
+
 bool ordinary_recipe_has_layouts(const OrdinaryRecipe *recipe) {
     for (unsigned i = 0; i < LAUNCH_MAX_ARGUMENTS; i++)
         if (recipe->layouts[i].kind != LAYOUT_PLAIN)

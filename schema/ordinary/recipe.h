@@ -45,12 +45,12 @@ typedef enum {
 /* Axes are those of the new launch, after `swap_axes`. Neither a block nor a work-group has to
  * divide the grid. */
 typedef struct {
-    unsigned local[3]; /* all 0: the application's own, or with a block or swap the driver's */
+    unsigned local[3]; /* all 0: the application's own, or with a block the driver's */
     bool swap_axes;    /* the grid's first two axes change places; belongs to the work-group step */
 
     uint64_t constants; /* bit i: integer argument i becomes the value that it has in the launch */
     bool restricted;    /* pointers become restrict */
-    bool fixed_grid;    /* the grid becomes constants; a block or a swap implies it */
+    bool fixed_grid;    /* the grid becomes constants; see ordinary_recipe_fixes_grid() */
 
     unsigned block[3]; /* 0 and 1 both mean none */
     BlockManner manner;
@@ -67,6 +67,8 @@ typedef struct {
 
 bool ordinary_recipe_equal(const OrdinaryRecipe *a, const OrdinaryRecipe *b);
 bool ordinary_recipe_has_block(const OrdinaryRecipe *recipe);
+/* Whether it can serve only the grid that it is applied for. */
+bool ordinary_recipe_fixes_grid(const OrdinaryRecipe *recipe);
 bool ordinary_recipe_has_layouts(const OrdinaryRecipe *recipe);
 
 /* Writers leave out defaults, and readers check ranges. The Varlink types:

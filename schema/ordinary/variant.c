@@ -29,6 +29,7 @@ json_t *variant_to_json(const Variant *variant) {
                              "global", u64_list_to_json(variant->global, 3), "local",
                              u64_list_to_json(variant->local, 3));
     json_object_set_new(json, "sameLocal", json_boolean(variant->same_local));
+    json_object_set_new(json, "swapped", json_boolean(variant->swapped));
     set_mask(json, "sameArguments", variant->same_arguments);
     set_mask(json, "unaliased", variant->unaliased);
     return json;
@@ -47,6 +48,7 @@ int variant_from_json(const json_t *json, Variant *ret) {
     TRY(field_string(json, "code", REQUIRED, &ret->code));
     TRY(field_bool(json, "sameGrid", REQUIRED, &ret->same_grid));
     TRY(field_bool(json, "sameLocal", OPTIONAL, &ret->same_local));
+    TRY(field_bool(json, "swapped", OPTIONAL, &ret->swapped));
     TRY(field_bool(json, "ownLocal", REQUIRED, &ret->own_local));
     TRY(field_u64_list(json, "offset", REQUIRED, 0, INT64_MAX, 3, ret->offset));
     TRY(field_u64_list(json, "global", REQUIRED, 0, INT64_MAX, 3, ret->global));
@@ -111,9 +113,11 @@ bool variant_accepts(const Variant *variant, const KernelLaunch *made_for,
 VariantGrid variant_grid(const Variant *variant, const KernelLaunch *launch) {
     VariantGrid grid = {.dimensions = launch->dimensions};
     for (unsigned axis = 0; axis < 3; axis++) {
-        grid.offset[axis] = variant->same_grid ? variant->offset[axis] : launch->offset[axis];
-        grid.global[axis] = variant->same_grid ? variant->global[axis] : launch->global[axis];
-        grid.local[axis] = variant->own_local ? launch->local[axis] : variant->local[axis];
+        unsigned own = variant->swapped && axis < 2 ? 1 - axis : axis;
+
+        grid.offset[axis] = variant->same_grid ? variant->offset[axis] : launch->offset[own];
+        grid.global[axis] = variant->same_grid ? variant->global[axis] : launch->global[own];
+        grid.local[axis] = variant->own_local ? launch->local[own] : variant->local[axis];
     }
     return grid;
 }

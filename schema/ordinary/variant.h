@@ -40,6 +40,7 @@ typedef struct {
     uint64_t offset[3], global[3]; /* with `same_grid`: what to launch */
     uint64_t local[3];             /* all 0: see variant_grid() */
     bool own_local;                /* the application's local size stays */
+    bool swapped; /* without `same_grid`: the launch's first two axes change places */
 } Variant;
 
 json_t *variant_to_json(const Variant *variant);

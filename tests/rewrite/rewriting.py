@@ -184,6 +184,8 @@ def prepare(case, program, variant=None, recipe=None):
         grid, offset = variant["global"][:axes], variant["offset"][:axes]
     if variant and not variant["ownLocal"]:
         local = variant["local"][:axes] if variant["local"][0] else None
+    if variant and variant["swapped"]:
+        grid, local, offset = (x and (x[1], x[0], *x[2:]) for x in (grid, local, offset))
     kernel = cl.Kernel(program, variant["kernel"] if variant else case.name)
     kernel.set_args(*(handle for handle, _ in made))
     return (

@@ -125,6 +125,13 @@ def test_a_helper_still_sees_the_programs_own_work_group():
     assert all(variant["sameLocal"] for variant in reply["variants"])
 
 
+def test_swapped_axes_alone_serve_any_grid():
+    body = "out[i] = in[i] + get_global_size(0) * 100 + get_global_offset(in[i] % 4);"
+    other = case_of(body, grid=(18, 6), local=(6, 2), offset=(3, 1))
+    (variant,) = assert_same(case_of(body), {"swapAxes": True}, run_as=other)["variants"]
+    assert variant["swapped"] and not variant["sameGrid"]
+
+
 def test_early_returns_and_a_global_offset():
     body = """if (x >= w || y >= h) return;
         for (int k = 0; k < 40; k++) { if (in[k] < x * 9) return; if (k == y) continue; out[i]++; }

@@ -32,8 +32,8 @@ static bool serves_any_size(const KernelSearch *search, const OrdinaryRecipe *re
     for (unsigned axis = 0; axis < 3; axis++)
         if (recipe->local[axis] && search->facts.launch->global[axis] % recipe->local[axis])
             return false;
-    return !recipe->constants && !recipe->fixed_grid && !recipe->swap_axes &&
-           !ordinary_recipe_has_block(recipe) && !ordinary_recipe_has_layouts(recipe);
+    return !recipe->constants && !ordinary_recipe_fixes_grid(recipe) &&
+           !ordinary_recipe_has_layouts(recipe);
 }
 
 static OrdinaryRecipe without_constants(OrdinaryRecipe recipe) {
@@ -52,6 +52,10 @@ static int fallbacks_try(KernelSearch *search, const KernelCandidate *winner) {
     any_size.restricted = winner->recipe.restricted;
     recipes_add(list, &search->facts, &any_scalars);
     recipes_add(list, &search->facts, &any_size);
+    /* A winner that swaps or transposes says that the kernel walks against its memory. */
+    if (winner->recipe.swap_axes || ordinary_recipe_has_layouts(&winner->recipe))
+        recipes_add(list, &search->facts,
+                    &(OrdinaryRecipe){.swap_axes = true, .restricted = any_size.restricted});
     return kernel_search_try_all(search, list);
 }
 

@@ -75,7 +75,7 @@ static TunedCase *case_nearest(const TunedKernel *kernel, Launch *launch, bool *
 /* What the recipe alone tells, which saves deriving a variant that cannot be right. */
 static bool recipe_may_fit(const OrdinaryRecipe *recipe, const KernelLaunch *measured,
                            const KernelLaunch *launch) {
-    if ((recipe->fixed_grid || recipe->swap_axes || ordinary_recipe_has_block(recipe)) &&
+    if (ordinary_recipe_fixes_grid(recipe) &&
         memcmp(measured->global, launch->global, sizeof launch->global) != 0)
         return false;
     for (unsigned i = 0; i < launch->argument_count; i++) {

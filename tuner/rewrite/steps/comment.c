@@ -21,6 +21,8 @@ static void launch_describe(const Draft *draft, Text *text) {
         text_printf(text, "the program's own global size");
     text_printf(text, " and %s.\n",
                 local[0] ? format("local size %s", sizes(draft, local)) : "no local size");
+    if (variant->swapped)
+        text_printf(text, " * In those and in the offset, the first two axes change places.\n");
     if (variant->same_grid && !variant->own_local)
         text_printf(text, " * That does the work of the program's grid of %s.\n",
                     sizes(draft, draft->launch->global));

@@ -43,6 +43,8 @@ Permission group_permission(const Subject *subject);
 bool may_take_whole_groups(const Subject *subject);
 /* The work-items' order and groups change. */
 void group_release(Draft *draft);
+/* For a released group: the first two axes of any grid, and of its local size, change places. */
+void grid_swap(Draft *draft);
 /* Sets `ids`, and turns questions about the grid and about images into constants. */
 void grid_fix(Draft *draft);
 /* Once it is fixed: the local or the group's id, which the preamble then declares. */

@@ -160,6 +160,20 @@ void group_release(Draft *draft) {
     tree_map(draft->kernel.body, group_query_replace, draft);
 }
 
+static Node *swapped_answer(Draft *draft, const char *query, unsigned axis) {
+    (void)draft;
+    return grid_query(query, axis < 2 ? 1 - axis : axis);
+}
+
+static Node *query_swap(Node *node, void *draft) {
+    return node_is_builtin(node, GRID_QUERIES) ? query_answer(draft, node, swapped_answer) : node;
+}
+
+void grid_swap(Draft *draft) {
+    draft->variant.own_local = draft->variant.swapped = true;
+    tree_map(draft->kernel.body, query_swap, draft);
+}
+
 static Variable *id_along(const Draft *draft, unsigned axis) {
     return draft->ids[draft->recipe->swap_axes && axis < 2 ? 1 - axis : axis];
 }

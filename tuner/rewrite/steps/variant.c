@@ -90,8 +90,11 @@ Variant variant_make(const Subject *subject, const OrdinaryRecipe *recipe, const
     layouts_prepare(draft);
     storage_apply(draft);
     restrict_apply(draft);
-    if (reshaped || recipe->fixed_grid || !group_divides_grid(draft) || draft->variant.same_local)
+    if (ordinary_recipe_fixes_grid(recipe) || !group_divides_grid(draft) ||
+        draft->variant.same_local)
         grid_fix(draft);
+    else if (recipe->swap_axes)
+        grid_swap(draft);
     stores_promote(draft->kernel.body);
     scalars_make(draft);
     conversions_protect(draft->kernel.body);
