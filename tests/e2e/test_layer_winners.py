@@ -7,7 +7,18 @@ from pathlib import Path
 import pytest
 from fakes import LAUNCH, info, rule
 from harness import merged
-from layered import LAYER, force, foreign, layered, layout, plainly, scenario
+from layered import (
+    LAYER,
+    force,
+    foreign,
+    layered,
+    layout,
+    plainly,
+    recording,
+    result_record,
+    scenario,
+)
+from records import kernel_maker, load
 
 WINNER = {"constants": [1], "layouts": [layout(0, "transposed")]}
 ANY_SIZE = {"local": [32, 1, 1]}
@@ -63,6 +74,17 @@ def test_a_winner_is_adapted_to_another_size_only_after_trials(faults, daemon, w
     assert 0 < first["tunedLaunches"] <= 25 and again["tunedLaunches"] == 3
     variants = Path(env["XDG_CACHE_HOME"]).glob("layouttune/variants/*")
     assert any(b"from rows of 100 x 4 bytes" in path.read_bytes() for path in variants)
+
+
+def test_many_small_cases_do_not_each_get_a_fallback_built(daemon):
+    env, folder, sizes = foreign(daemon.env), daemon.folder / "recording", range(256, 512, 64)
+    layered(env, scenario("launches", *(f"{size}:1" for size in sizes)), "--record", folder)
+    make, recipes = kernel_maker(daemon), [{"constants": [1]}, {"fixedGrid": True}]
+    cases = recording(folder)["cases"]
+    load(daemon, *(result_record(make, case, recipes, plain_ns=10**8) for case in cases))
+    assert counts(env, *(f"{size}:2" for size in sizes)) == (2, 0)
+    # The fourth launch has lost enough. Other values keep the winner from being adapted.
+    assert counts(env, "256:2", "320:2", *(f"384:{k}" for k in range(2, 7))) == (4, 0)
 
 
 def test_no_trial_waits_inside_a_callback(daemon):

@@ -6,8 +6,6 @@
 
 #include <string.h>
 
-/* About what rewriting and compiling cost, once. */
-#define FIRST_TRIAL_AFTER_NS 300e6
 #define LEAST_LAUNCHES 4 /* so that a value which changes all the time gets no trial */
 #define TRIALS_TO_PROVE 2
 #define MAX_ADAPTED_PER_KERNEL 64
@@ -129,7 +127,7 @@ TunedCase *adapted_get(const Launch *launch, TunedKernel *kernel, TunedCase *mea
     if (!*link && count < MAX_ADAPTED_PER_KERNEL && (*link = calloc(1, sizeof **link))) {
         (*link)->result = measured->result;
         (*link)->adaptation = (Adaptation){
-            .key = key, .measured = measured, .wait_ns = FIRST_TRIAL_AFTER_NS * (1 + count / 4.0)};
+            .key = key, .measured = measured, .wait_ns = VARIANT_COST_NS * (1 + count / 4.0)};
         result_adapt(&(*link)->result, &launch->description, scale);
         proof_load(launch, *link);
     }

@@ -8,6 +8,7 @@
 /* A measurement says nothing of a launch with this many times more, or fewer, work-items. */
 #define MOST_TIMES_LARGER 10
 #define MOST_TIMES_SMALLER 5
+#define CASES_WITH_FREE_FALLBACKS 2
 
 static double work_items(const KernelLaunch *launch) {
     return (double)launch->global[0] * (double)launch->global[1] * (double)launch->global[2];
@@ -119,6 +120,21 @@ static bool option_take(const Launch *launch, TunedCase *tuned, unsigned index, 
     return option_fits(launch, tuned, index, ret) && choice_is_ready(launch, admits, ret);
 }
 
+/* Only winners are sure to be in the cache. A kernel may have dozens of small cases, and building a
+ * fallback for each would take far longer than their launches. */
+static bool fallbacks_are_due(TunedKernel *kernel, TunedCase *tuned, double scale) {
+    const KernelResult *result = &tuned->result;
+
+    if (result->option_count > 1 && !tuned->takes_fallbacks) {
+        tuned->lost_ns +=
+            ((double)result->timing.plain_ns - (double)result->options[1].time_ns) * scale;
+        tuned->takes_fallbacks = kernel->cases_with_fallbacks < CASES_WITH_FREE_FALLBACKS ||
+                                 tuned->lost_ns >= VARIANT_COST_NS;
+        kernel->cases_with_fallbacks += tuned->takes_fallbacks;
+    }
+    return tuned->takes_fallbacks;
+}
+
 bool choice_make(Launch *launch, Admits *admits, Choice *ret) {
     TunedKernel *kernel = results_find(launch->kernel, launch->queue->device);
     bool own = false, found = false;
@@ -134,7 +150,8 @@ bool choice_make(Launch *launch, Admits *admits, Choice *ret) {
         found = adapted->adaptation.proven && option_take(launch, adapted, 0, admits, ret);
     if (found)
         return true;
-    for (unsigned i = 1; i < tuned->result.option_count && !found; i++)
+    bool due = fallbacks_are_due(kernel, tuned, scale);
+    for (unsigned i = 1; due && i < tuned->result.option_count && !found; i++)
         found = option_take(launch, tuned, i, admits, ret);
 
     const KernelOption *winner = &tuned->result.options[0];

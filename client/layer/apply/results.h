@@ -5,6 +5,9 @@
 #include "client/layer/objects/kernel.h"
 #include "schema/ordinary/kernel_result.h"
 
+/* About what rewriting and compiling cost, once. */
+#define VARIANT_COST_NS 300e6
+
 /* See adapted.h. */
 typedef struct {
     uint64_t key;
@@ -22,7 +25,8 @@ typedef struct TunedCase {
     uint64_t shape_key;
     DerivedVariant *variants[KERNEL_MAX_OPTIONS]; /* NULL until they are needed */
     bool failed[KERNEL_MAX_OPTIONS];
-    bool got_allowance, logged;
+    bool got_allowance, logged, takes_fallbacks;
+    double lost_ns;        /* without fallbacks */
     Adaptation adaptation; /* all zeroes for a case that was measured */
 } TunedCase;
 
@@ -30,6 +34,7 @@ typedef struct TunedCase {
 typedef struct {
     uint64_t key;
     TunedCase *cases, *adapted;
+    unsigned cases_with_fallbacks;
     bool writes_known;
     uint64_t writes; /* see results_writes() */
 } TunedKernel;
