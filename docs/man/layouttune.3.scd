@@ -14,8 +14,8 @@ Compile and link with *pkg-config --cflags --libs layouttune*.
 
 A program describes its array as a _problem_ and gets an _answer_ for its own
 *cl_device_id*. It then allocates _arrays_ in the answer's layouts and builds its
-_kernel_ for them. The kernel reads and writes pixels through the accessor header
-_layouttune.cl_, so one source serves every layout. _layouttune.h_ gives the
+_kernel_ for them. The kernel says what happens to one pixel, and the library
+generates the rest, so one source serves every layout. _layouttune.h_ gives the
 contract of each call.
 
 *ltune_problem_new*, *ltune_problem_set_source*

@@ -45,6 +45,12 @@ def test_a_compile_error_names_the_included_file(queue, taps):
         lt.from_recipe(queue, taps_problem(taps)).build()
 
 
+def test_a_compile_error_after_an_include_names_the_source(queue, taps):
+    taps.write_bytes(TAPS.replace(b"OFFSET)", b"w)"))
+    with pytest.raises(lt.Error, match=r"taps\.cl:4:"):
+        lt.from_recipe(queue, taps_problem(taps)).build()
+
+
 def test_every_way_in_refuses_what_depends_on_the_layout(queue):
     source = "LT_KERNEL(k, LT_OUT(dst)) {\n lt_write(dst, 0, get_global_id(0)); }"
     words = r"\.cl:2: get_global_id .* use lt_x"
