@@ -125,8 +125,11 @@ static int macros_ask_driver(const VariantTarget *target, const char *options, j
     for (char *rest = text, *line; (line = strsep(&rest, "\n")) && rest;) {
         const char *name = strsep(&line, " ");
 
-        if (line && json_object_get(wanted, name))
-            json_object_set_new(wanted, name, text_to_json(line));
+        if (!line || !json_object_get(wanted, name))
+            continue;
+        /* PoCL renames builtins, as in `#define min _cl_min`. The parser knows only `min`. */
+        bool renamed = strncmp(line, "_cl_", 4) == 0 && strcmp(line + 4, name) == 0;
+        json_object_set_new(wanted, name, text_to_json(renamed ? name : line));
     }
     return 0;
 }
@@ -143,7 +146,7 @@ static json_t *known_load(uint64_t key) {
  * about each of an application's own switches would cost a build for every program. */
 static bool may_be_predefined(const char *name) {
     return name[0] == '_' || strncasecmp(name, "cl", 2) == 0 || strncmp(name, "FP_", 3) == 0 ||
-           strncmp(name, "POCL", 4) == 0;
+           strncmp(name, "POCL", 4) == 0 || (name[0] >= 'a' && name[0] <= 'z');
 }
 
 int macros_learn(const VariantTarget *target, const json_t *source, const json_t *asked,

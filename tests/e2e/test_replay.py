@@ -89,3 +89,15 @@ def test_dull_data_give_way_to_other_data(tune, body, dull_steps, tuned):
 
 def test_a_kernel_that_prints_is_left_alone(tune):
     assert "prints" in tune('if (i == 0) printf("%d\\n", step);' + SCALE)["reason"]
+
+
+def test_a_source_may_ask_whether_a_builtin_is_a_macro(tune):
+    before = "#ifndef min\n#define min(a, b) ((a) < (b) ? (a) : (b))\n#endif\n"
+    assert "recipe" in tune("out[i] = in[min(i + 1, n - 1)];", before=before)
+
+
+def test_a_compilers_log_is_kept_as_one_line(tune):
+    # PoCL defines this name, which nobody would ask it about.
+    kernel = tune(SCALE, before="#ifdef IMG_RO_AQ\n#endif\n")
+    (reason, *_) = [each["reason"] for each in kernel["candidates"] if "reason" in each]
+    assert "other macros" in reason and "\n" not in reason

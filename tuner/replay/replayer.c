@@ -219,6 +219,9 @@ static int variant_keep(Replayer *self, DerivedVariant *variant, KernelCandidate
 static void dismiss(KernelCandidate *candidate, int result) {
     candidate_dismiss(&candidate->candidate,
                       result == -ENOTSUP ? OUTCOME_SKIPPED : outcome_of(result));
+    /* A compiler's log has several lines, and a reason is shown as one. */
+    for (char *at = candidate->candidate.reason; at && (at = strchr(at, '\n'));)
+        *at = ' ';
 }
 
 /* Gives a variant to each of them that the rewriter takes, and returns how many those are. */
