@@ -206,6 +206,11 @@ def command_buffers():
 def without_layers(*words):
     """Does what the CUDA toolkit's loader does: it knows drivers, and no layers."""
     del os.environ["OPENCL_LAYERS"]
+    drivers_first(*words)
+
+
+def drivers_first(*words):
+    """Does what Khronos' loader does: it takes the library as a driver, and then as a layer."""
     for path in os.environ.pop("OCL_ICD_FILENAMES").split(":"):
         find = ctypes.CDLL(path).clGetExtensionFunctionAddress
         find.restype = ctypes.c_void_p

@@ -55,8 +55,9 @@ def test_launches_transfers_and_threads_are_recorded_unnoticed(env, folder):
         assert stat.S_IMODE(path.stat().st_mode) & 0o077 == 0
 
 
-def test_a_loader_without_layers_takes_it_as_a_driver(env, folder):
-    command = scenario("without_layers", "256:1", "256:1")
+@pytest.mark.parametrize("loader", ["without_layers", "drivers_first"])
+def test_other_loaders_take_it_once(env, folder, loader):
+    command = scenario(loader, "256:1", "256:1")
     run = layered(foreign(env), command, "--record", folder / "recording")
     assert run.report["launches"] == recording(folder / "recording")["cases"][0]["launches"] == 2
 
