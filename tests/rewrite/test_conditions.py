@@ -237,6 +237,11 @@ def test_the_analysis_finds_rows_records_and_strides():
     assert rewrite(case_of("out[in[i]] = 1;"))["analysis"]["arguments"][0]["steers"]
 
 
+def test_a_contiguous_axis_is_found_where_the_rows_length_is_unknown():
+    analysis = rewrite(case_of("out[x * in[0] + y] = 1;"))["analysis"]
+    assert analysis["arguments"][1]["strideBytes"][1] == 4
+
+
 def test_a_union_moves_as_its_first_member_if_that_fills_it():
     source = """typedef union { struct { float real, imag; }; struct { float x, y; }; } Number;
     __kernel void k(__global Number *z) {

@@ -157,7 +157,9 @@ static void axes_weigh(const KernelFacts *facts, const OrdinaryRecipe *recipe, u
             }
         if (strides[0] == 0)
             continue;
-        bool first = strides[0] == STRIDE_UNKNOWN || recipe->layouts[i].kind == LAYOUT_TRANSPOSED;
+        bool contiguous = least <= facts->analysis->arguments[i].element_bytes;
+        bool first = (strides[0] == STRIDE_UNKNOWN && !contiguous) ||
+                     recipe->layouts[i].kind == LAYOUT_TRANSPOSED;
         ret[first ? 0 : best] += facts->launch->arguments[i].size_bytes;
     }
 }

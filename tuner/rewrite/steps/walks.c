@@ -35,6 +35,17 @@ static int64_t slope(const Form *form, const Variable *variable, bool of_id) {
     return wide_size(sum) < INT64_MAX ? (int64_t)sum : STRIDE_UNKNOWN;
 }
 
+/* In a[x * n + y], y is contiguous even if n comes from a struct or from memory. */
+static int64_t stride_along(const Form *offset, const Draft *draft, unsigned axis, Wide bytes) {
+    int64_t stride = slope(offset, draft->ids[axis], true);
+
+    EACH (term, offset->terms)
+        if (stride == STRIDE_UNKNOWN && axis > 0 && term->atom->variable == draft->ids[axis] &&
+            term->factor == bytes)
+            return (int64_t)bytes;
+    return stride;
+}
+
 /* Keeps the shortest, in order. */
 static void row_add(ArgumentAnalysis *array, uint64_t bytes) {
     for (unsigned i = 0; i < array->row_count; i++) {
@@ -83,7 +94,7 @@ static Node *access_note(const Simplifier *simplifier, Node *access, const Form 
     walks->seen[i] = true;
     walks->depth[i] = simplifier->depth;
     for (unsigned axis = 0; axis < 3; axis++)
-        array->stride_bytes[axis] = slope(offset, walks->draft->ids[axis], true);
+        array->stride_bytes[axis] = stride_along(offset, walks->draft, axis, array->element_bytes);
     int64_t down = simplifier->counter ? slope(offset, simplifier->counter->variable, false)
                    : simplifier->depth ? STRIDE_UNKNOWN
                                        : 0;
