@@ -38,6 +38,16 @@ static void clamp_print(Printer *printer) {
                    "}\n");
 }
 
+/* NVIDIA's compiler for the H100 can take clamp(at) == at for true past the end, so that is never
+ * asked. */
+static void constant_print(Printer *printer) {
+    print(
+        printer,
+        "lt_inline bool lt_exists_near(lt_index first, lt_index by, lt_index extent, int known) {\n"
+        "return (by >= 0 && by < known) || (lt_uindex)(first + by) < (lt_uindex)extent;\n"
+        "}\n");
+}
+
 static void periodic_print(Printer *printer, Border border) {
     const char *name = border_names.names[border], *period = periodic[border].period;
 
@@ -75,6 +85,8 @@ void borders_print(Printer *printer, unsigned borders) {
           "#define LT_FAR ((lt_index)1 << %d)\n",
           printer->code.wide ? 61 : 30);
     clamp_print(printer);
+    if (borders >> BORDER_CONSTANT & 1)
+        constant_print(printer);
     for (Border border = 0; border < BORDER_COUNT; border++)
         if (borders >> border & 1 && border_is_periodic(border))
             periodic_print(printer, border);

@@ -117,11 +117,14 @@ static void reach_print(const Array *array) {
                   : "-before");
 }
 
+static bool has_interior(const Array *array) {
+    return array->printer->code.loop && array->covers;
+}
+
 static void positions_print(const Array *array) {
     Printer *printer = array->printer;
-    const bool has_interior = printer->code.loop && array->covers;
 
-    if (has_interior)
+    if (has_interior(array))
         reach_print(array);
     for (unsigned axis = 0; axis < MAX_RANK; axis++) {
         const unsigned own = own_axis(array, axis);
@@ -130,8 +133,9 @@ static void positions_print(const Array *array) {
         if (!has_axis(array, axis))
             continue;
         print_for(array, "const $o %s = %s%s_near(%s, %s, %s, %s%s);", axis_names[axis],
-                  has_interior && axis == AXIS_X ? snippet(printer, "interior ? %s + i : ", first)
-                                                 : "",
+                  has_interior(array) && axis == AXIS_X
+                      ? snippet(printer, "interior ? %s + i : ", first)
+                      : "",
                   border_functions(array), first, offsets[axis], extent_of(own),
                   known_pixels(array, axis),
                   border_is_periodic(array->declared->border)
@@ -251,8 +255,10 @@ static void fetch_near_print(const Array *array) {
     print_for(array, "const $b bits = %s;\nbool inside = true;", element_of(array));
     for (unsigned axis = 0; axis < MAX_RANK; axis++)
         if (has_axis(array, axis))
-            print_for(array, "inside &= %s == %s + %s;", axis_names[axis], first_of(array, axis),
-                      offsets[axis]);
+            print_for(array, "inside &= %slt_exists_near(%s, %s, %s, %s);",
+                      axis == AXIS_X && has_interior(array) ? "interior || " : "",
+                      first_of(array, axis), offsets[axis], extent_of(own_axis(array, axis)),
+                      known_pixels(array, axis));
     print_for(array, "return inside ? bits : %s;\n}\n", border_bits(array));
 }
 

@@ -39,14 +39,15 @@ static void stage_run_print(const Array *array) {
     const unsigned width = printer->code.block[AXIS_X], channels = array->code.channels;
     const char *aligned = runs_aligned(array, width), *border = border_functions(array);
 
-    print_for(array,
-              "const lt_index y = %s(top + row, $A.lt_height);\n"
-              "const lt_index at_z = %s(z, $A.lt_depth), at_w = %s(w, $A.lt_count);\n"
-              "if (left + i + %u <= $A.lt_width && left %% %u == 0%s%s%s) {",
-              border, border, border, width, width, aligned ? " && " : "", aligned ? aligned : "",
-              array->declared->border == BORDER_CONSTANT
-                  ? " && y == top + row && at_z == z && at_w == w"
-                  : "");
+    print_for(
+        array,
+        "const lt_index y = %s(top + row, $A.lt_height);\n"
+        "const lt_index at_z = %s(z, $A.lt_depth), at_w = %s(w, $A.lt_count);\n"
+        "if (left + i + %u <= $A.lt_width && left %% %u == 0%s%s%s) {",
+        border, border, border, width, width, aligned ? " && " : "", aligned ? aligned : "",
+        array->declared->border == BORDER_CONSTANT
+            ? " && (lt_uindex)(top + row) < $A.lt_height && z < $A.lt_depth && w < $A.lt_count"
+            : "");
     print_for(array,
               "$b loaded[%u];\n"
               "LT_UNROLL for (int e = 0; e < %u; e++)\n"

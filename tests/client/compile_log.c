@@ -45,6 +45,14 @@ static void nvidia_gets_the_users_lines(void **state) {
                      "<kernel>:1:1: error: before any mark");
 }
 
+static void nvidias_warning_of_a_missing_accessor_is_the_error(void **state) {
+    (void)state;
+    assert_condensed("<kernel>:6:1: warning: implicit declaration of function 'src_lt0_add_at' is "
+                     "invalid in OpenCL\n"
+                     "ptxas fatal   : Unresolved extern function 'src_lt0_add_at'\n",
+                     "a.cl:8:1: error: src is not LT_ACCUMULATOR");
+}
+
 static void a_log_without_places_stays_whole(void **state) {
     const char *log = "a.cl:2:1: warning: implicit declaration of 'f'\n"
                       "error: linking: f is undefined\n";
@@ -59,6 +67,7 @@ int main(void) {
         cmocka_unit_test(pocl_gives_one_line_for_each_slip),
         cmocka_unit_test(clang_loses_the_generators_names),
         cmocka_unit_test(nvidia_gets_the_users_lines),
+        cmocka_unit_test(nvidias_warning_of_a_missing_accessor_is_the_error),
         cmocka_unit_test(a_log_without_places_stays_whole),
     };
 

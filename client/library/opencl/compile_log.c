@@ -34,12 +34,16 @@ static char *place_within_macro(char *call) {
     return token;
 }
 
-/* Takes Clang's "PLACE: error: CAUSE" and PoCL's "error: PLACE: CAUSE". */
+/* Takes Clang's "PLACE: error: CAUSE" and PoCL's "error: PLACE: CAUSE". NVIDIA's compiler only
+ * warns of an accessor that does not exist, and then fails to link. */
 static bool error_parse(char *line, Error *ret) {
     bool from_pocl = strncmp(line, "error: ", strlen("error: ")) == 0;
+    bool lacks_accessor = strstr(line, ": warning: implicit declaration") && strstr(line, "_lt");
 
     ret->place = from_pocl ? line + strlen("error: ") : line;
-    ret->cause = cut_at(ret->place, from_pocl ? ": " : ": error: ");
+    ret->cause = cut_at(ret->place, from_pocl        ? ": "
+                                    : lacks_accessor ? ": warning: "
+                                                     : ": error: ");
     if (!ret->cause)
         return false;
     ret->place = place_within_macro(ret->place);

@@ -22,18 +22,15 @@ from .applications import WALKS, walk_problem
 PASSES = 8
 # Its running sums add in another order.
 TOLERANCE = 1e-4
-OPTIONS = [None, {"constant_and_index_propagation": False}]
 
 
 def arranged(tensor: torch.Tensor, planar: bool) -> torch.Tensor:
     return tensor.movedim(-1, 0).contiguous().movedim(0, -1) if planar else tensor
 
 
-def compiled(
-    name: str, inputs: list[torch.Tensor], planar: bool, options: dict[str, bool] | None = None
-) -> Callable[[], torch.Tensor]:
+def compiled(name: str, inputs: list[torch.Tensor], planar: bool) -> Callable[[], torch.Tensor]:
     torch.compiler.reset()
-    function = torch.compile(FUNCTIONS[name], dynamic=False, fullgraph=True, options=options)
+    function = torch.compile(FUNCTIONS[name], dynamic=False, fullgraph=True)
     arguments = [arranged(tensor, planar) for tensor in inputs]
     return lambda: function(*arguments)
 
@@ -48,18 +45,17 @@ def agrees(got: torch.Tensor, wanted: torch.Tensor) -> bool:
     return bool(torch.allclose(got, wanted, TOLERANCE * wanted.is_floating_point(), 0))
 
 
-def first_right(
+def checked(
     name: str, inputs: list[torch.Tensor], planar: bool, wanted: torch.Tensor
-) -> Callable[[], torch.Tensor]:
-    """With the first of OPTIONS under which it compiles and gives our result."""
-    for options in OPTIONS:
-        theirs = compiled(name, inputs, planar, options)
-        with contextlib.suppress(TorchDynamoException):
-            if agrees(theirs(), wanted):
-                return theirs
-        print(f"  {name}: torch.compile fails or differs with options {options}")
-    eager = "agrees" if agrees(FUNCTIONS[name](*inputs), wanted) else "differs too"
-    raise BenchError(f"torch.compile does not give our result, and PyTorch without it {eager}")
+) -> Callable[[], torch.Tensor] | None:
+    """None if torch.compile gets wrong what PyTorch itself gets right."""
+    theirs = compiled(name, inputs, planar)
+    with contextlib.suppress(TorchDynamoException):
+        if agrees(theirs(), wanted):
+            return theirs
+    if not agrees(FUNCTIONS[name](*inputs), wanted):
+        raise BenchError("PyTorch gives another result")
+    return None
 
 
 def graph_ns(function: Callable[[], torch.Tensor]) -> float:
@@ -89,16 +85,18 @@ def formats_of(session: Session, problem: Problem) -> list[tuple]:
         return [(host.shape, torch.from_numpy(host).dtype) for host in setup.inputs.values()]
 
 
-def measure(session: Session, report: Report, problem: Problem) -> float:
+def measure(session: Session, report: Report, problem: Problem) -> float | None:
     recipe = session.tune(problem)["recipe"]
     with session.setup(problem) as setup:
         ours = setup.contender("the winner", recipe)
         (right,), (ours_ns,) = ours.results(), race(ours)
         inputs = [torch.from_numpy(host).cuda() for host in setup.inputs.values()]
     wanted = torch.from_numpy(right.view(np.int32) if right.dtype == np.uint32 else right).cuda()
-    times = [
-        graph_ns(first_right(problem.pattern, inputs, planar, wanted)) for planar in orders(problem)
-    ]
+    functions = (checked(problem.pattern, inputs, planar, wanted) for planar in orders(problem))
+    times = [graph_ns(function) for function in functions if function]
+    if not times:
+        print(f"  {problem}: left out, since torch.compile fails or gives a wrong result")
+        return None
     name, note = f"{problem}: torch.compile / winner", against(min(times), ours_ns)
     return report.figure(name, min(times) / ours_ns, "x", at_least=1, note=note)
 
@@ -115,4 +113,4 @@ def run(session: Session, report: Report) -> None:
                 pool.submit(compile_ahead, problem.pattern, formats, planar)
     ratios = each(lambda problem: measure(session, report, problem), problems)
     name = f"torch.compile {torch.__version__} / winner, geometric mean"
-    report.figure(name, statistics.geometric_mean(ratios), "x")
+    report.figure(name, statistics.geometric_mean(filter(None, ratios)), "x")

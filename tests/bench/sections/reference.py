@@ -35,7 +35,8 @@ def measure(session: Session, report: Report, problem: Problem, reference: int |
     with session.setup(problem) as setup:
         winner = setup.contender("the winner", result["recipe"])
         plain = setup.contender("plain", result["plainRecipe"])
-        check(plain.results(), winner)
+        splits = any("split" in kernel for kernel in result["recipe"]["kernels"])
+        check(plain.results(), winner, tolerance=1e-5 if splits else 0)
         winner_ns, plain_ns = race(winner, plain)
     report.figure(
         f"{problem}: winner",
