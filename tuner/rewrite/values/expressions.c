@@ -156,10 +156,15 @@ static Node *access_walk(Simplifier *s, Node *access) {
 static void kids_walk(Simplifier *s, Node *node, bool in_address) {
     bool sets = node->kind == NODE_ASSIGN || node->kind == NODE_STEP || node->kind == NODE_ADDRESS;
 
+    bool unfolded = node_is(node, NODE_BINARY, "*") && is_floating(node) && !is_literal(node);
+
     in_address &= node->kind == NODE_CAST || node_is(node, NODE_BINARY, "+ - *");
     for (size_t i = 0; i < node->kids.count; i++)
         if (!(sets && i == 0 && KID(node, 0)->kind == NODE_VARIABLE))
             KID(node, i) = walk(s, KID(node, i), in_address);
+    /* Or the product would be rounded before the sum that it was fused with. */
+    if (unfolded && is_literal(node))
+        KID(node, 0) = node_sealed(KID(node, 0));
     if (node->run_time && node->kids.count && is_literal(KID(node, 0))) {
         const Type *type = KID(node, 0)->type;
         Node *zero = node_cast(type_lane(type), node_text(type_int, "LT_UNKNOWN_ZERO"));
@@ -229,6 +234,34 @@ static void value_keep(Variable *variable, const Form *value) {
         variable_set(variable, form_of_variable(variable, variable_range(variable), NULL));
 }
 
+static bool is_scaled_expression(const Term *term) {
+    return term->atom->node && wide_size(term->factor) > 1;
+}
+
+/* `p = base + 3 * list[i]` becomes `index = list[i]; p = base + 3 * index`, which keeps the 3
+ * known. */
+static Node *atoms_name(Simplifier *s, Node *value, Node *out) {
+    const Form *form = value->form;
+    bool scaled = false;
+
+    EACH (term, (form ? *form : (Form){0}).terms)
+        scaled |= is_scaled_expression(term);
+    if (!scaled || s->in_steps || !value->type->is_signed || value->type->bytes < 4)
+        return value;
+    EACH (term, value->form->terms) {
+        if (!term->atom->node)
+            continue;
+        const Form *own = &(Form){.terms = {&(Term){term->atom, 1}, 1}};
+        Variable *index =
+            node_keep(out, "index", node_cast(term->atom->type, form_write(own)))->variable;
+        variable_set(index, form_of_variable(index, form_range(own), NULL));
+        form = form_add(form_add(form, -term->factor, own), term->factor, index->value);
+    }
+    value = node_cast(value->type, form_write(form));
+    value->form = form;
+    return value;
+}
+
 void effect_simplify(Simplifier *s, Node *node, Node *out) {
     bool declares = node->kind == NODE_DECLARE;
     bool sets = (node->kind == NODE_ASSIGN || node->kind == NODE_STEP) &&
@@ -241,8 +274,10 @@ void effect_simplify(Simplifier *s, Node *node, Node *out) {
         return;
     }
     if (node->kind != NODE_STEP && node->kids.count)
+        value = expression_simplify(s, KID(node, node->kids.count - 1));
+    if (value)
         value = KID(node, node->kids.count - 1) =
-            expression_simplify(s, KID(node, node->kids.count - 1));
+            variable_is_followed(variable) ? atoms_name(s, value, out) : value;
     block_add(out, node);
     if (!variable_is_followed(variable))
         return;

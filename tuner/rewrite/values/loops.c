@@ -254,6 +254,7 @@ void loop_simplify(Simplifier *s, Node *loop, Node *out) {
     state_restore(inside);
     variables_forget(in_body);
     if (loop->kind == NODE_LOOP) {
+        inner.in_steps = true;
         statements_simplify(&inner, KID(loop, 2), steps);
         KID(loop, 2) = steps;
     } else {

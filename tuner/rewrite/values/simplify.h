@@ -23,6 +23,7 @@ typedef struct Simplifier {
     unsigned depth;
     const Atom *counter;
     Wide step;
+    bool in_steps; /* of a loop, where nothing can be declared */
 } Simplifier;
 
 /* After a refusal, or before memory is released. */
