@@ -83,7 +83,7 @@ void memory_layout_describe(const MemoryLayout *layout, char *ret, size_t size) 
         used = snprintf(ret, size, "in an image %u pixels of %u bytes wide", units, bytes);
     else if (layout->kind == LAYOUT_PITCHED)
         used = snprintf(ret, size, "in rows of %u x %u bytes", units, bytes);
-    else if (units <= 32 && bytes <= 16)
+    else if (rows_make_planes(units, bytes))
         used = snprintf(ret, size, "in %u planes of %u-byte values", units, bytes);
     else
         used = snprintf(ret, size, "transposed, from rows of %u x %u bytes", units, bytes);

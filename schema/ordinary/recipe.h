@@ -86,6 +86,11 @@ int memory_layout_from_json(const json_t *json, MemoryLayout *ret);
 /* Equal layouts of one memory object hold the same bytes in the same places, in any kernel. */
 bool memory_layout_equal(const MemoryLayout *a, const MemoryLayout *b);
 
+/* Whether a transposition of such rows gives what people call planes. */
+static inline bool rows_make_planes(uint64_t row_units, uint64_t unit_bytes) {
+    return row_units <= 32 && unit_bytes <= 16;
+}
+
 /* Whether the layout can hold this argument's memory. The calls below take only one that can. */
 int memory_layout_check(const MemoryLayout *layout, const LaunchArgument *memory);
 

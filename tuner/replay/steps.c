@@ -2,13 +2,11 @@
 
 #include "schema/base/text.h"
 
-#define MOST_PLANES 32
-
 static RewriteStep layout_step(const MemoryLayout *layout) {
     if (layout->kind == LAYOUT_BUFFER || layout->kind == LAYOUT_IMAGE)
         return REWRITE_STORAGE;
-    bool planes = layout->kind == LAYOUT_TRANSPOSED && layout->row_units <= MOST_PLANES &&
-                  layout->unit_bytes <= 16;
+    bool planes = layout->kind == LAYOUT_TRANSPOSED &&
+                  rows_make_planes(layout->row_units, layout->unit_bytes);
     return planes ? REWRITE_PLANAR : REWRITE_PITCH;
 }
 

@@ -4,9 +4,7 @@
 #include "client/tunectl/print/notes.h"
 #include "client/tunectl/print/reply.h"
 #include "client/tunectl/print/table.h"
-
-/* Transposing rows this short gives what people call planes. */
-#define MOST_PLANES 32
+#include "schema/ordinary/recipe.h"
 
 Phrase kernel_full_name(const json_t *kernel) {
     return phrase("%s@%.6s", text_at(kernel, "name"), text_at(kernel, "case"));
@@ -18,7 +16,10 @@ Phrase kernel_describe_grid(const json_t *kernel) {
 
 static const char *layout_word(const json_t *layout) {
     if (text_is(layout, "kind", "transposed"))
-        return number_at(layout, "rowUnits") <= MOST_PLANES ? "planar" : "transposed";
+        return rows_make_planes((uint64_t)number_at(layout, "rowUnits"),
+                                (uint64_t)number_at(layout, "unitBytes"))
+                   ? "planar"
+                   : "transposed";
     return text_is(layout, "kind", "pitched")  ? "padded rows"
            : text_is(layout, "kind", "buffer") ? "image as buffer"
            : text_is(layout, "kind", "image")  ? "buffer as image"
