@@ -17,7 +17,7 @@ static const char *standalone_name(const Kernel *kernel, char ret[KERNEL_NAME_SI
 
 static int program_print(Text *text, const KernelVariant *variants, size_t n, bool standalone,
                          char **ret) {
-    CLEANUP(free) Printer *printers = calloc(n, sizeof *printers);
+    CLEANUP(free) Printer *printers = calloc(MAX(n, 1), sizeof *printers);
     CLEANUP(source_close) UserSource source = {0};
     char name[KERNEL_NAME_SIZE];
 

@@ -51,7 +51,7 @@ int helper_scan(Workload *workload, const char *code, const char *begin, const c
     while (list.at < list.end && list.at->text < open)
         list.at++;
     size_t n = range_split_list(list, parameters, MAX_PARAMETERS, &end);
-    if (n == 0 || list.at < tokens.items + 2 || list.at[-1].kind != TOKEN_WORD)
+    if (n == 0 || !list.at || list.at < tokens.items + 2 || list.at[-1].kind != TOKEN_WORD)
         return 0;
     for (size_t i = 0; i < MIN(n, MAX_PARAMETERS); i++)
         TRY(parameter_read(code, parameters[i], &helper));

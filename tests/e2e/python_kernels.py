@@ -121,6 +121,23 @@ def test_a_border_holds_in_depth_and_for_the_largest_offsets(queue, layout):
     np.testing.assert_array_equal(run(answer, {"src": host}, by=most)["dst"], wanted)
 
 
+def test_long_indexes(queue, layout):
+    """One long array in a workload makes all its kernels count in 64 bits."""
+    source = """LT_SUM_KERNEL(k, LT_IN(src), LT_OUT(dst), LT_ACCUMULATOR(bins)) {
+        lt_write(dst, 0, lt_read_near(src, 0, 1, -(1L << 40)) + sizeof lt_x);
+        lt_add_at(bins, 0, 1, lt_x + ((long)lt_y << 32));
+    }
+    LT_KERNEL(unused, LT_OUT(line)) {}"""
+    line = {"shape": [2**29 + 1], "type": "u8"}
+    manifest = {"arrays": {"src": {"border": "wrap"}, "bins": {"shape": [9]}, "line": line}}
+    host = random((7, 21, 1), "u2")
+    answer = answer_in(queue, layout, source, host, manifest)
+    src, dst, bins = answer.array("src").upload(host), answer.array("dst"), answer.array("bins")
+    answer.build().launch_one("k", src, dst, bins)
+    np.testing.assert_array_equal(dst.download(), np.roll(host, (2**40 % 7, -1), (0, 1)) + 8)
+    assert (bins.download() == 1).all()
+
+
 TOTALS = """LT_SUM_KERNEL(k, LT_IN(src), LT_MINIMUM(low), LT_MAXIMUM(high), LT_SUM(sum)) {
     LT_EACH_CHANNEL (src, c) {
         lt_minimum(low, c, lt_read(src, c));
