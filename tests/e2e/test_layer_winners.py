@@ -76,6 +76,18 @@ def test_a_winner_is_adapted_to_another_size_only_after_trials(faults, daemon, w
     assert any(b"from rows of 100 x 4 bytes" in path.read_bytes() for path in variants)
 
 
+def test_a_trial_that_ended_the_program_is_not_repeated(faults, daemon):
+    env, option = foreign(daemon.env), {"plain_ns": 10**9}
+    force(
+        daemon, scenario("rows", "64", "1"), {"rows": [{"constants": [1]}]}, env=env, option=option
+    )
+    faults.set(rule("crash", {"call": LAUNCH, "kernel": "lt_rows*"}, {"crash": True}))
+    with pytest.raises(AssertionError):
+        report(env, scenario("rows", "100", "30"))
+    assert faults.fired("crash")
+    assert report(env, scenario("rows", "100", "30"))["tunedLaunches"] == 0
+
+
 def test_many_small_cases_do_not_each_get_a_fallback_built(daemon):
     env, folder, sizes = foreign(daemon.env), daemon.folder / "recording", range(256, 512, 64)
     layered(env, scenario("launches", *(f"{size}:1" for size in sizes)), "--record", folder)

@@ -98,6 +98,23 @@ static void proof_load(const Launch *launch, TunedCase *adapted) {
     adapted->adaptation.proven = !proof.differs;
 }
 
+static void proof_store(const TunedCase *adapted, uint64_t key, bool differs) {
+    cache_store(PROOFS, adapted->adaptation.key, &(Proof){key, differs}, sizeof(Proof));
+}
+
+/* A driver's compiler has been seen to abort on a block around barriers, and here that would end
+ * the application. */
+static int adapted_check_harmless(const TunedCase *adapted) {
+    CLEANUP(free) KernelAnalysis *analysis = malloc(sizeof *analysis);
+
+    if (!analysis)
+        return fail_memory();
+    TRY(analysis_of(adapted->variants[0], analysis));
+    return analysis->barriers && ordinary_recipe_has_block(&adapted->variants[0]->recipe)
+               ? fail(ENOTSUP, "a block around barriers runs only as the tuner saw it")
+               : 0;
+}
+
 /* Only constants take the launch's values, so that the code depends on nothing else. */
 static void result_adapt(KernelResult *result, const KernelLaunch *now, double scale) {
     KernelOption *option = &result->options[0];
@@ -147,7 +164,12 @@ bool adapted_is_due(const Launch *launch, TunedCase *adapted, double lost_ns) {
     for (unsigned i = 0; i < launch->description.argument_count; i++)
         if (launch->uses[i].memory)
             bytes += launch->description.arguments[i].size_bytes;
-    return shadows_have_room(context, 2 * bytes) && adapted_derive(launch, adapted) == 0;
+    if (!shadows_have_room(context, 2 * bytes) || adapted_derive(launch, adapted) < 0 ||
+        option_give_up(launch->kernel, adapted, 0, adapted_check_harmless(adapted)) < 0)
+        return false;
+    /* It counts as wrong until the trial is over, so that one that never ends is not repeated. */
+    proof_store(adapted, code_key(adapted->variants[0]), true);
+    return true;
 }
 
 void adapted_note_trial(const Launch *launch, TunedCase *adapted, const TrialOutcome *outcome) {
@@ -165,6 +187,7 @@ void adapted_note_trial(const Launch *launch, TunedCase *adapted, const TrialOut
     if (!outcome->differs && !passed) {
         if (!outcome->telling || adaptation->telling_trials >= TRIALS_TO_PROVE)
             adaptation->wait_ns = 2 * adaptation->lost_ns;
+        proof_store(adapted, 0, false);
         return;
     }
     report_log(outcome->differs ? "the winner of %s gives other bits for another size or value"
@@ -172,6 +195,5 @@ void adapted_note_trial(const Launch *launch, TunedCase *adapted, const TrialOut
                name);
     adapted->failed[0] |= outcome->differs;
     adaptation->proven = !adapted->failed[0];
-    cache_store(PROOFS, adaptation->key,
-                &(Proof){code_key(adapted->variants[0]), adapted->failed[0]}, sizeof(Proof));
+    proof_store(adapted, code_key(adapted->variants[0]), adapted->failed[0]);
 }
