@@ -131,7 +131,13 @@ def opencv(session: Session) -> Iterator[Source]:
     env["OPENCV_OPENCL_DEVICE"] = f":{session.by_device('GPU', 'CPU')}:{session.device['name']}"
     env["POCL_SIGFPE_HANDLER"] = "1"  # one of its kernels divides by zero, as OpenCL allows
     with tempfile.TemporaryDirectory() as folder:
-        command = [session.find("tunectl"), "run", "--record", f"{folder}/tour", "--"]
+        command: list[str | Path] = [
+            session.find("tunectl"),
+            "run",
+            "--record",
+            f"{folder}/tour",
+            "--",
+        ]
         command += [Path(sys.executable), REPO / "tests/bench/programs/opencv_tour.py"]
         done = subprocess.run(command, env=env, capture_output=True, text=True)
         if done.returncode != 0:
