@@ -70,17 +70,20 @@ static void place_print(Printer *printer) {
                    "}\n");
 }
 
+/* The entries are flat, since Mesa gets the size of a nested array wrong. */
 static void argument_types_print(Printer *printer) {
     for (unsigned i = 0; i < printer->kernel->n_parameters; i++) {
         const Parameter *parameter = &printer->kernel->parameters[i];
         char declaration[SCALAR_TEXT_SIZE];
 
-        if (parameter->kind == PARAMETER_SCALAR &&
-            printer->workload->scalars[parameter->index].rank)
-            print(printer, "typedef struct {\n%s;\n} $k_Argument%u;\n",
-                  scalar_declare(&printer->workload->scalars[parameter->index], "entries",
-                                 declaration),
-                  i);
+        if (parameter->kind != PARAMETER_SCALAR ||
+            !printer->workload->scalars[parameter->index].rank)
+            continue;
+        Scalar flat = printer->workload->scalars[parameter->index];
+        flat.extents[0] = scalar_count(&flat) / flat.lanes;
+        flat.rank = 1;
+        print(printer, "typedef struct {\n%s;\n} $k_Argument%u;\n",
+              scalar_declare(&flat, "entries", declaration), i);
     }
 }
 

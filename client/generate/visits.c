@@ -87,8 +87,8 @@ static void body_print(Printer *printer, const char *state) {
         if (parameter->kind == PARAMETER_SCALAR) {
             const Scalar *scalar = &printer->workload->scalars[parameter->index];
 
-            text_printf(&arguments, ", %s_argument%s", scalar->name,
-                        scalar->rank ? ".entries" : "");
+            text_printf(&arguments, ", %s%s_argument%s", scalar->rank > 1 ? "(const void *)" : "",
+                        scalar->name, scalar->rank ? ".entries" : "");
         }
     }
     printer->text->failed |= arguments.failed;

@@ -130,10 +130,12 @@ static unsigned state_parts(const Plan *plan, const Additive *additive) {
     return additive->per_channel ? plan->layouts[additive->array].format.channels : 1;
 }
 
-/* Floats are then added in another order, which only a float output with a tolerance allows. */
+/* Floats are then added in another order, which only float outputs and a stated tolerance allow. */
 bool plan_may_split(const Plan *plan, const Kernel *kernel) {
     const Additive *additive = &kernel->additive;
-    bool adds_reals = additive->may_be_real, tolerant = plan->workload->relative_tolerance > 0;
+    bool adds_reals = additive->may_be_real;
+    bool tolerant =
+        plan->workload->relative_tolerance_given && plan->workload->relative_tolerance > 0;
 
     for (unsigned i = 0; i < plan->workload->n_arrays; i++) {
         const bool real = type_is_float(plan->layouts[i].format.type);

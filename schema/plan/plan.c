@@ -75,7 +75,7 @@ static int generated_check(const Plan *plan, const Kernel *kernel, const KernelR
         return fail(EINVAL, "prefetch and split need unrolled lanes");
     if (recipe->split && !plan_may_split(plan, kernel))
         return fail(EINVAL, "split needs a state that is only added to and written out, and for "
-                            "floats a tolerance");
+                            "floats a relative tolerance in the manifest");
     if (recipe->copies && (kernel->form != FORM_SUM || recipe->tile.used ||
                            !kernel_accumulates(plan->workload, kernel)))
         return fail(EINVAL, "copies need an accumulator, in a pixel or sum kernel with no tile");

@@ -220,6 +220,7 @@ static int read_tolerance(Workload *workload, const char *name, const json_t *js
         return fail(EINVAL, "the %s tolerance must be a number, and not negative", name);
     *(kind == 0 ? &workload->relative_tolerance : &workload->absolute_tolerance) =
         json_number_value(json);
+    workload->relative_tolerance_given |= kind == 0;
     workload->absolute_tolerance_given |= kind == 1;
     return 0;
 }

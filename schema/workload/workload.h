@@ -1,4 +1,4 @@
-/* A workload: kernels written against the accessor header, and what its manifest adds.
+/* A workload: pixel kernels, and what its manifest adds.
  * Arrays and scalars are known by name across the kernels, in order of first appearance. One pass
  * launches every kernel once, in source order. A workload with no kernel measures transfers. */
 #pragma once
@@ -180,8 +180,8 @@ typedef struct {
     unsigned first_input; /* the array that a reply's `layout` and a pipeline are about */
     unsigned ranks;       /* 1 << rank for each that has a meaning */
     double relative_tolerance, absolute_tolerance;
-    bool absolute_tolerance_given; /* by the manifest */
-    bool values_may_steer;         /* what is read may reach an address or a loop's condition */
+    bool relative_tolerance_given, absolute_tolerance_given; /* by the manifest */
+    bool values_may_steer; /* what is read may reach an address or a loop's condition */
 } Workload;
 
 /* A workload as its author wrote it. The file names appear in errors, as "name:line: cause". */

@@ -304,6 +304,31 @@ def test_the_header_gets_no_options_for_what_it_would_get_wrong(queue):
     assert answer_in(queue, LAYOUTS[0], source, host).build_options and not wrapped.build_options
 
 
+@pytest.mark.parametrize(
+    ("dtype", "state", "body", "tolerance", "splits"),
+    [
+        ("u1", "uint", "*lt_state += 2 * lt_read(a, 0);", {}, True),
+        ("f4", "float", "*lt_state -= lt_read(a, 0);", {"relative": 1e-5}, True),
+        ("f4", "float", "*lt_state += lt_read(a, 0);", {}, False),
+        ("f4", "float", "*lt_state += lt_read(a, 0);", {"relative": 0}, False),
+        ("f4", "int", "*lt_state += lt_read(a, 0);", {"relative": 1e-5}, False),
+        ("u1", "uint", "*lt_state += 0.5f * lt_read(a, 0);", {}, False),
+        ("u1", "uint", "*lt_state += *lt_state + lt_read(a, 0);", {}, False),
+        ("u1", "uint", "if (*lt_state < 9) *lt_state += lt_read(a, 0);", {}, False),
+        ("u1", "uint", "lt_write(b, 0, (*lt_state)++);", {}, False),
+    ],
+)
+def test_a_walk_is_split_only_where_that_keeps_its_result(
+    queue, dtype, state, body, tolerance, splits
+):
+    head = f"LT_ROW_KERNEL(k, {state}, LT_IN(a), LT_OUT(b))"
+    source = f"{head} {{ {body} lt_write(b, 0, *lt_state); }}"
+    answer = answer_in(
+        queue, LAYOUTS[9], source, random((2, 9, 1), dtype), {"tolerance": tolerance}
+    )
+    assert ("split" in answer.recipe["kernels"][0]) == splits
+
+
 WINDOW = np.s_[2:7, 5:34]
 FORMS = {
     "pixel": (
@@ -338,7 +363,8 @@ FORMS = {
 def test_a_region_is_visited_and_nothing_else(queue, layout, form):
     head, statement, reference = FORMS[form]
     src, old = random((9, 41, 3)), random((9, 41, 3), low=-9, high=0)
-    answer = answer_in(queue, layout, f"{head} {{ LT_EACH_CHANNEL(src, c) {statement}; }}", src)
+    source = f"{head} {{ LT_EACH_CHANNEL(src, c) {statement}; }}"
+    answer = answer_in(queue, layout, source, src, {"tolerance": {"relative": 1e-5}})
     got = run(answer, {"src": src, "dst": old}, origin=(2, 5), extents=(5, 29))
     old[WINDOW] = reference(src)
     np.testing.assert_array_equal(got["dst"], old)

@@ -14,7 +14,8 @@ static const unsigned tile_steps[] = {LIKELY_TILE_STEPS, 8, 2, 1};
 static const unsigned sum_steps[] = {LIKELY_SUM_STEPS, 8, 128, 16, 64, 256, 4};
 
 /* In words of 32 bits that a work-item loads ahead: alone, and as one of a split. */
-static const unsigned prefetch_words[][2] = {{64, 8}, {128, 32}, {32, 16}, {16, 4}, {0, 0}};
+static const unsigned prefetch_words[][2] = {{64, 8},  {128, 32}, {96, 64},
+                                             {32, 16}, {16, 4},   {0, 0}};
 static const unsigned splits[] = {32, 16, 8, 0};
 static const unsigned copies[] = {1, 4, 16, 0};
 
@@ -42,6 +43,10 @@ static bool set_width(const Space *space, unsigned kernel, unsigned value, Kerne
     if (width == 1 || recipe->vector_width == 1)
         recipe->lanes =
             width > 1 && on_cpu(space) && may_loop(space, kernel) ? LANES_LOOP : LANES_UNROLLED;
+    /* As much stays in flight. */
+    if (recipe->prefetch && !recipe->split)
+        recipe->prefetch =
+            MAX(MIN(recipe->prefetch * recipe->vector_width / width, MOST_PREFETCH), 1);
     recipe->vector_width = width;
     return true;
 }
@@ -134,8 +139,7 @@ static unsigned prefetch_of(const Space *space, unsigned kernel, unsigned words,
     }
     if (words == 0 || words_each == 0)
         return 0;
-    return (unsigned)power_of_two_below(
-        MAX(MIN(MIN(words / words_each, MOST_UNROLLED_ELEMENTS / elements), MOST_PREFETCH), 1));
+    return MAX(MIN(MIN(words / words_each, MOST_UNROLLED_ELEMENTS / elements), MOST_PREFETCH), 1);
 }
 
 static bool set_prefetch(const Space *space, unsigned kernel, unsigned value,

@@ -105,6 +105,6 @@ FUNCTIONS: dict[str, Callable[..., Tensor]] = {
     "integral": lambda src: src.cumsum(0, dtype=torch.int32),
     "tensor": lambda src: ((src.int() - 100 - 10 * counting(src, -1)) / 64).half(),
     "turn": lambda src: (255 - src).transpose(0, 1).contiguous(),
-    "row": lambda src: src.cumsum(1),
-    "column": lambda src: src.cumsum(0),
+    **dict.fromkeys(("row", "row_tolerant"), lambda src: src.cumsum(1)),
+    **dict.fromkeys(("column", "column_tolerant"), lambda src: src.cumsum(0)),
 }

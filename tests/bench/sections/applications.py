@@ -3,18 +3,23 @@
 import contextlib
 from statistics import geometric_mean, median
 
-from rig import Partial, each
+from rig import KERNELS, Partial, each
 from rig.applications import ALL, Application, ordinary
 from rig.problem import Problem
 from rig.report import Report, against, describe
 from rig.session import Session
 from rig.timing import WORK_GROUPS, check, race
 
-WALKS = {"row": 85, "column": 65}
+# With a stated tolerance, work-items may share a walk and add in another order.
+WALKS = {"row": 85, "column": 65, "row_tolerant": 85, "column_tolerant": 65}
 
 
 def walk_problem(session: Session, pattern: str) -> Problem:
-    return session.sized(Problem(pattern, "f32", 1, session.by_device((8192,) * 2, (2048,) * 2)))
+    built_in, _, tolerant = pattern.partition("_")
+    source = KERNELS.parents[2] / f"kernels/patterns/{built_in}.cl" if tolerant else None
+    manifest = KERNELS / "tolerant.json" if tolerant else None
+    shape = session.by_device((8192,) * 2, (2048,) * 2)
+    return session.sized(Problem(pattern, "f32", 1, shape, source, manifest=manifest))
 
 
 def measure(session: Session, report: Report, application: Application) -> tuple[float, ...]:
@@ -46,7 +51,8 @@ def measure_walk(session: Session, report: Report, pattern: str) -> None:
     result = session.tune(problem)
     with session.setup(problem) as setup:
         tuned = setup.contender("the winner", result["recipe"])
-        check(setup.contender("plain", result["plainRecipe"]).results(), tuned, tolerance=1e-5)
+        plain = setup.contender("plain", result["plainRecipe"])
+        check(plain.results(), tuned, tolerance=1e-5 if problem.manifest else 0)
         tuned_ns, *copies_ns = race(tuned, *setup.ceilings(result["timing"]["trafficBytes"]))
     report.figure(
         f"{problem}: ceiling",

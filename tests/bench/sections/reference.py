@@ -35,8 +35,7 @@ def measure(session: Session, report: Report, problem: Problem, reference: int |
     with session.setup(problem) as setup:
         winner = setup.contender("the winner", result["recipe"])
         plain = setup.contender("plain", result["plainRecipe"])
-        splits = any("split" in kernel for kernel in result["recipe"]["kernels"])
-        check(plain.results(), winner, tolerance=1e-5 if splits else 0)
+        check(plain.results(), winner)
         winner_ns, plain_ns = race(winner, plain)
     report.figure(
         f"{problem}: winner",
