@@ -34,9 +34,14 @@ cl_event tap_take(unsigned *ret_launches) {
 
 cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device,
                                       cl_command_queue_properties properties, cl_int *status) {
-    properties |= CL_QUEUE_PROFILING_ENABLE;
-    opencv_queue = REAL(clCreateCommandQueue)(context, device, properties, status);
-    return opencv_queue;
+    cl_command_queue queue =
+        REAL(clCreateCommandQueue)(context, device, properties | CL_QUEUE_PROFILING_ENABLE, status);
+    Dl_info caller;
+
+    /* OpenCV loads this library for the whole process, so ours comes here too. */
+    if (dladdr(__builtin_return_address(0), &caller) && !strstr(caller.dli_fname, "liblayouttune"))
+        opencv_queue = queue;
+    return queue;
 }
 
 cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint rank,
