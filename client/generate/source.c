@@ -92,8 +92,9 @@ static void branch_mark(const UserSource *source, const Token *word, const char 
 
 static void tokens_copy(const UserSource *source, TokenRange range, const char **done,
                         const char *limit) {
-    static const char *const near[] = {", 0, 0, 0", ", 0, 0", ", 0"};
-    static const char *const at[] = {", lt_y, lt_z, lt_w", ", lt_z, lt_w", ", lt_w"};
+    /* What a read with three, four or five arguments leaves out: near, and at a position. */
+    static const char *const rests[][2] = {
+        {", 0, 0, 0", ", lt_y, lt_z, lt_w"}, {", 0, 0", ", lt_z, lt_w"}, {", 0", ", lt_w"}};
     struct {
         const Token *close;
         const char *rest;
@@ -121,7 +122,7 @@ static void tokens_copy(const UserSource *source, TokenRange range, const char *
 
             if (n >= 3 && n < 6) {
                 open[depth].close = end - 1;
-                open[depth++].rest = (token_is(range.at, "lt_read_at") ? at : near)[n - 3];
+                open[depth++].rest = rests[n - 3][token_is(range.at, "lt_read_at")];
             }
         }
     }

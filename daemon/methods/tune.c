@@ -145,7 +145,7 @@ static int tuning_advance(Tuning *tuning) {
     Store *store = tuning->daemon->store;
 
     for (; tuning->step < tuning_steps(tuning); tuning->step++, tuning->progress.skipped++) {
-        unsigned stage = tuning->step % question->n_stages;
+        unsigned stage = tuning->step % MAX(question->n_stages, 1);
         json_auto_t *layouts = NULL;
         Work work = tuning->work;
 

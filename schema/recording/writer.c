@@ -22,7 +22,7 @@ struct RecordingWriter {
 static int index_lock(const RecordingWriter *writer, Index *ret) {
     while (flock(writer->index, LOCK_EX) < 0)
         if (errno != EINTR)
-            return fail(errno, "%m");
+            return fail(EIO, "locking the recording: %m");
     int r = index_read(writer->index, ret);
     if (r < 0)
         flock(writer->index, LOCK_UN);

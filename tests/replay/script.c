@@ -147,18 +147,19 @@ int program_tune(ScriptedProgram *program) {
         ScriptedKernel *kernel = &program->kernels[i];
         KernelSearch *search = &kernel->tuned.search;
 
-        *search = (KernelSearch){
-            .facts = {&program->device, &program->cases[i].launch, &kernel->analysis},
-            .meter = {{check, sample, clock_read, kernel},
-                      prepare,
-                      finalise,
-                      time_conversion,
-                      load,
-                      SCRIPT_DATA_SETS},
-            .recording = &program->recording,
-            .subject = kernel->tuned.subject = i,
-            .effort = EFFORT_NORMAL,
-            .allowance_ns = 4000 * MILLISECOND};
+        *search = (KernelSearch){.facts = {.device = &program->device,
+                                           .launch = &program->cases[i].launch,
+                                           .analysis = &kernel->analysis},
+                                 .meter = {{check, sample, clock_read, kernel},
+                                           prepare,
+                                           finalise,
+                                           time_conversion,
+                                           load,
+                                           SCRIPT_DATA_SETS},
+                                 .recording = &program->recording,
+                                 .subject = kernel->tuned.subject = i,
+                                 .effort = EFFORT_NORMAL,
+                                 .allowance_ns = 4000 * MILLISECOND};
         TRY(sequence_ties(&program->recording, i, search->facts.tied_to));
         uses[i].unwritten = facts_unwritten(&search->facts);
         if (group.count > 0)

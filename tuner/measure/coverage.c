@@ -104,7 +104,7 @@ int coverage_add(Coverage *coverage, Sample *sample, const Tolerance *tolerance)
     coverage->first = *sample;
     coverage->tolerance = *tolerance;
     sample->values = NULL;
-    coverage->varied = calloc(sample->n_pixels * sample->format.channels, sizeof(bool));
+    coverage->varied = calloc(MAX(sample->n_pixels * sample->format.channels, 1), sizeof(bool));
     return coverage->varied ? news : fail_memory();
 }
 

@@ -3,18 +3,20 @@
 #include <math.h>
 
 const DataSetKind data_set_kinds[DATA_KINDS] = {
-    [DATA_PATCHES] = {{-6, 2, 8, 1}, {0, -2, 4, 2}},
-    [DATA_EDGES] = {{.exponent = 8}, {0}, .edges_only = true},
-    [DATA_FLAT] = {{.exponent = -200}, {.exponent = -200}, .edges_only = true},
-    {{.exponent = 2}, {.exponent = -4}},
-    {{.exponent = 8}, {.exponent = -4, .quarters_flipped = 4}},
-    {{.quarters_flipped = 2}, {.exponent = -200, .quarters_flipped = 2}},
-    {{.exponent = -8}, {0, -2, 16, 0}},
-    {{-20, 4, 16, 1}, {.exponent = -8}, .extreme = true},
-    {{.exponent = 16}, {.exponent = -24}, .extreme = true},
-    {{.exponent = 8, .quarters_flipped = 4}, {.exponent = -16}, .extreme = true},
-    {{.exponent = 40}, {0, -4, 16, 2}, .extreme = true},
-    {{.exponent = 40, .quarters_flipped = 4}, {.exponent = -56}, .extreme = true},
+    [DATA_PATCHES] = {.open = {-6, 2, 8, 1}, .bounded = {0, -2, 4, 2}},
+    [DATA_EDGES] = {.open = {.exponent = 8}, .bounded = {0}, .edges_only = true},
+    [DATA_FLAT] = {.open = {.exponent = -200}, .bounded = {.exponent = -200}, .edges_only = true},
+    {.open = {.exponent = 2}, .bounded = {.exponent = -4}},
+    {.open = {.exponent = 8}, .bounded = {.exponent = -4, .quarters_flipped = 4}},
+    {.open = {.quarters_flipped = 2}, .bounded = {.exponent = -200, .quarters_flipped = 2}},
+    {.open = {.exponent = -8}, .bounded = {0, -2, 16, 0}},
+    {.open = {-20, 4, 16, 1}, .bounded = {.exponent = -8}, .extreme = true},
+    {.open = {.exponent = 16}, .bounded = {.exponent = -24}, .extreme = true},
+    {.open = {.exponent = 8, .quarters_flipped = 4}, .bounded = {.exponent = -16}, .extreme = true},
+    {.open = {.exponent = 40}, .bounded = {0, -4, 16, 2}, .extreme = true},
+    {.open = {.exponent = 40, .quarters_flipped = 4},
+     .bounded = {.exponent = -56},
+     .extreme = true},
     /* The last three are the usual set with other seeds, for outputs that seldom change. */
 };
 

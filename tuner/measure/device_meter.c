@@ -103,7 +103,7 @@ static int run(DeviceMeter *self, const Plan *plan, size_t n, unsigned passes, u
 
         for (unsigned k = 0; k < n_kernels; total_ns += self->kernel_ns[k++])
             TRY(span_finish(&spans.at[i][k], &self->kernel_ns[k]));
-        ret_ns[i] = MAX(total_ns / passes, 1);
+        ret_ns[i] = MAX(total_ns / MAX(passes, 1), 1);
     }
     return 0;
 }

@@ -110,7 +110,7 @@ int original_build(const Session *session, const json_t *source, cl_program *ret
     if (json_object_size(program_source_files(source)) > 0 && !(folder = mkdtemp(template)))
         return fail(EIO, "making %s: %s", template, strerror(errno));
     json_object_foreach (program_source_files(source), name, text)
-        TRY(file_write(folder, name, json_string_value(text)));
+        TRY(file_write(template, name, json_string_value(text)));
     if (program_source_unit_count(source) == 1 && !*program_source_link_options(source))
         return unit_compile(session, program_source_unit(source, 0), folder, true, ret);
     return units_link(session, source, folder, ret);

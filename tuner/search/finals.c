@@ -248,7 +248,8 @@ static int pick_all(Search *search, Picks *ret) {
     Candidate *leader = candidates_best(&search->candidates, candidate_is_eligible, NULL);
     TRY(pick(search, candidate_is_unconverted, ret->plain, leader->converts ? 0.1 : 0.3,
              &ret->unconverted));
-    return pick(search, candidate_is_eligible, ret->unconverted, 0.55, &ret->winner);
+    TRY(pick(search, candidate_is_eligible, ret->unconverted, 0.55, &ret->winner));
+    return ret->winner ? 0 : fail(EOPNOTSUPP, "every candidate failed in the finals");
 }
 
 /* Whatever a caller may be handed is confirmed. One wrong candidate makes all of them suspect. */

@@ -47,15 +47,14 @@ static bool device_shuffles(const Device *device) {
 static uint32_t access_of(const Copy *copy, const View *view, unsigned pixels) {
     int64_t element = copy->element_bytes, channels = (int64_t)copy->extent[CHANNEL_AXIS];
     int64_t pixel_stride = view->stride[0];
+    bool adjacent = view->stride[CHANNEL_AXIS] == element;
     Order order;
 
     if (pixel_stride == element) {
         order = ORDER_PLANAR;
-    } else if (view->stride[CHANNEL_AXIS] != element) {
-        return ACCESS_BY_ELEMENT;
-    } else if (pixel_stride == channels * element) {
+    } else if (adjacent && pixel_stride == channels * element) {
         order = ORDER_INTERLEAVED;
-    } else if (pixel_stride == 4 * element && channels == 3 && !view->foreign) {
+    } else if (adjacent && pixel_stride == 4 * element && channels == 3 && !view->foreign) {
         order = ORDER_PADDED;
     } else {
         return ACCESS_BY_ELEMENT;
