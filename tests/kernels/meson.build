@@ -8,9 +8,10 @@ foreach name : ['patterns', 'forms', 'launch', 'differential']
     link_with: trials, dependencies: [test_support, cmocka])
   test('kernels-' + name, program, timeout: 600,
     env: {'OCL_ICD_VENDORS': '/etc/OpenCL/vendors/pocl.icd'})
+  # A second compiler. The launch tests need an out-of-order queue, which it lacks.
+  if name != 'launch'
+    test('kernels-@0@-rusticl'.format(name), program, timeout: 600,
+      env: {'OCL_ICD_VENDORS': '/etc/OpenCL/vendors/rusticl.icd', 'RUSTICL_ENABLE': 'llvmpipe',
+            'LAYOUTTUNE_TEST_SEED': '1'})
+  endif
 endforeach
-
-# A second compiler. It is slow, so it gets only the test that covers most.
-test('kernels-differential-rusticl', program, timeout: 600,
-  env: {'OCL_ICD_VENDORS': '/etc/OpenCL/vendors/rusticl.icd', 'RUSTICL_ENABLE': 'llvmpipe',
-        'LAYOUTTUNE_TEST_SEED': '1'})

@@ -44,7 +44,7 @@ static void generated_launch_draw(const Kernel *kernel, KernelRecipe *recipe, un
 static Recipe recipe_draw(const Trial *trial, unsigned *seed) {
     const Workload *workload = trial->workload;
     const unsigned rank = trial->format.shape.rank;
-    const bool on_gpu = trial->device->description.kind == DEVICE_GPU;
+    const bool loops = !device_refuses_loops(&trial->device->description);
     const bool image = trial->storage != STORAGE_BUFFER;
     Recipe recipe = {.n_arrays = workload->n_arrays, .n_kernels = workload->n_kernels};
     ArrayRecipe shared = {.storage = trial->storage, .order = trial->order};
@@ -70,12 +70,12 @@ static Recipe recipe_draw(const Trial *trial, unsigned *seed) {
     for (unsigned k = 0; k < workload->n_kernels; k++) {
         KernelRecipe *kernel = &recipe.kernels[k];
 
-        *kernel = (KernelRecipe){
-            .vector_width = trial->vector_width,
-            .lanes = DRAW(seed, LANES_UNROLLED, on_gpu ? LANES_UNROLLED : LANES_LOOP),
-            .work_group = {DRAW(seed, 1, 3, 8), DRAW(seed, 1, 2, 5),
-                           rank > 2 ? DRAW(seed, 1, 2) : 1},
-            .steps = 1};
+        *kernel =
+            (KernelRecipe){.vector_width = trial->vector_width,
+                           .lanes = DRAW(seed, LANES_UNROLLED, loops ? LANES_LOOP : LANES_UNROLLED),
+                           .work_group = {DRAW(seed, 1, 3, 8), DRAW(seed, 1, 2, 5),
+                                          rank > 2 ? DRAW(seed, 1, 2) : 1},
+                           .steps = 1};
         if (kernel_tiled(&workload->kernels[k]) && DRAW(seed, 0, 1, 1))
             kernel->tile = (TileRecipe){true, DRAW(seed, 0, 1, 2), DRAW(seed, 0, 1, 4)};
         if (kernel->tile.used || workload->kernels[k].form == FORM_SUM)

@@ -192,6 +192,8 @@ static void matches_reference(void **state) {
     unsigned seed = 1, ran = 0;
 
     form = *state;
+    if (form->adjust == make_squares && device_refuses_loops(&device.description))
+        skip();
     const unsigned recipes = form->adjust ? 1 : 4;
     assert_ok(workload_parse(
         &(WorkloadText){"form", form->source, "form.cl", form->manifest, "form.json"}, &workload));

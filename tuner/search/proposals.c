@@ -90,7 +90,8 @@ static void seed_across_rows(Candidates *candidates, Recipe recipe, CandidateLis
     const Workload *workload = space->request->workload;
     unsigned transposing = 0, gathering = 0;
 
-    for (unsigned k = 0; space->request->device->kind == DEVICE_CPU && k < workload->n_kernels;
+    for (unsigned k = 0;
+         space->request->device->kind == DEVICE_CPU && k < MIN(workload->n_kernels, MAX_KERNELS);
          k++) {
         transposing |= (unsigned)kernel_transposes(&workload->kernels[k]) << k;
         gathering |= (unsigned)workload->kernels[k].reads_at << k;
