@@ -39,8 +39,9 @@ _tunectl() {
     --features) choices='all none generated_kernels channel_blocks tiles swapped_axes' ;;
     --effort) choices='quick normal exhaustive' ;;
     --format) choices='jsonl t4' ;;
+    --device) choices='gpu cpu' ;;
     --shape | --pin | --channels | --max-padding | --passes | --budget | --threshold | --timeout | \
-        --remove | --device | --tolerance | --record-limit | -D) return ;;
+        --remove | --tolerance | --record-limit | -D) return ;;
     --record | --recording | -I)
         compopt -o dirnames 2>/dev/null
         return

@@ -1,10 +1,12 @@
 #include "client/tunectl/connect/child.h"
+#include "client/tunectl/connect/inventory.h"
 #include "client/tunectl/connect/private.h"
 #include "client/tunectl/print/table.h"
 #include "client/tunectl/verbs/verbs.h"
 
 #include <locale.h>
 #include <string.h>
+#include <unistd.h>
 
 #define DAEMON_STOP_NS UINT64_C(30000000000)
 
@@ -39,14 +41,14 @@ static const Verb verbs[] = {
      "the device's own copy rate. GAIN, with its 95% interval, is against plain: a tight, "
      "interleaved buffer at one pixel per work-item.",
      "show --pattern stencil"},
-    {"query", verb_query, TAKES_PROBLEM | TAKES(PASSES), 0, 0, "--shape WxH",
+    {"query", verb_query, TAKES_PROBLEM | TAKES(PASSES), 0, 1, "[PATTERN | FILE.cl] --shape WxH",
      "Print the best known layout, without measuring", PROBLEM_DETAILS PIPELINE_DETAILS,
      "query --pattern stencil --type u8 --channels 3 --shape 1920x1080"},
     {"tune", verb_tune,
      TAKES_PROBLEM | TAKES(PASSES) | TAKES(BASELINE) | TAKES_EFFORT | TAKES(RECORDING) |
          TAKES(TOLERANCE),
-     0, 0, "--shape WxH | --recording FOLDER", "Measure a problem, or a recorded program, now",
-     PROBLEM_DETAILS PIPELINE_DETAILS,
+     0, 1, "[PATTERN | FILE.cl] --shape WxH | --recording FOLDER",
+     "Measure a problem, or a recorded program, now", PROBLEM_DETAILS PIPELINE_DETAILS,
      "tune --kernel sobel.cl --pattern my_edges --type u8 --channels 3 --shape 1920x1080"},
     {"explain", verb_explain, TAKES_PROBLEM | TAKES(ALL), 0, 1, "NAME | --shape WxH",
      "Show what won and why",
@@ -143,30 +145,79 @@ static int verb_help_print(const Verb *verb) {
     return 0;
 }
 
-static int verb_find(const char *name, const Verb **ret) {
-    for (size_t i = 0; i < COUNT_OF(verbs); i++)
+static int verb_find(const Arguments *arguments, const Verb **ret) {
+    const char *name = arguments->verb;
+    Phrase names = {""};
+
+    for (size_t i = 0; i < COUNT_OF(verbs); i++) {
         if (strcmp(verbs[i].name, name) == 0) {
             *ret = &verbs[i];
             return 0;
         }
-    return fail(EINVAL, "unknown verb \"%s\"; see tunectl --help", name);
+        phrase_add(&names, " ", "%s", verbs[i].name);
+    }
+    if (arguments->option[OPTION_TUNE] || strchr(name, '/'))
+        return fail(EINVAL, "unknown verb \"%s\"; to run a program, use `tunectl run%s -- COMMAND`",
+                    name, arguments->option[OPTION_TUNE] ? " --tune" : "");
+    return fail(EINVAL, "unknown verb \"%s\"; see tunectl --help, or use one of\n  %s", name,
+                names.text);
 }
 
-/* Beside --shape, a name is the problem's pattern. */
-static int name_take(Arguments *arguments) {
-    if (!arguments->option[OPTION_SHAPE])
+static int operand_refuse(const Verb *verb, const char *operand) {
+    Phrase advice = phrase("see tunectl %s --help", verb->name);
+
+    if (verb->run == verb_report || verb->run == verb_export)
+        advice = phrase("to write a file, use `tunectl %s > FILE`", verb->name);
+    else if (verb->takes & TAKES(PATTERN) && !verb->most_operands)
+        advice = phrase("to pick one name, use `tunectl %s --pattern NAME`", verb->name);
+    return fail(EINVAL, "unexpected argument \"%s\"; %s", operand, advice.text);
+}
+
+static bool is_source_file(const char *name) {
+    const char *dot = strrchr(name, '.');
+
+    return dot && strcasecmp(dot, ".cl") == 0 && (strchr(name, '/') || access(name, F_OK) == 0);
+}
+
+/* Beside --shape, a name is the problem's pattern or the file of its kernel. */
+static int name_take(const Verb *verb, Arguments *arguments) {
+    bool needs_problem = verb->run == verb_tune || verb->run == verb_query;
+    const char *name = arguments->n_operands ? arguments->operands[0] : NULL;
+
+    if (!name && !needs_problem && !arguments->option[OPTION_SHAPE])
+        return fail(
+            EINVAL,
+            "%s needs a name that `tunectl show` lists, or --shape such as --shape 1920x1080",
+            verb->name);
+    if (!name)
+        return 0;
+    if (!arguments->option[OPTION_SHAPE] && !needs_problem)
         return arguments_allow(arguments, TAKES(ALL),
-                               phrase("%s NAME without --shape", arguments->verb).text);
-    if (arguments->option[OPTION_PATTERN])
-        return fail(EINVAL, "give either a name or --pattern");
-    arguments->option[OPTION_PATTERN] = arguments->operands[--arguments->n_operands];
+                               phrase("%s NAME without --shape", verb->name).text);
+    if (arguments->option[OPTION_RECORDING] ||
+        (needs_problem && !name[strspn(name, "0123456789xX")]))
+        return fail(EINVAL, "unexpected argument \"%s\"%s", name,
+                    arguments->option[OPTION_RECORDING] ? " beside --recording"
+                                                        : "; a shape is written --shape 1920x1080");
+    if (!arguments->option[OPTION_SHAPE])
+        return fail(EINVAL,
+                    "%s needs --shape, such as --shape 1920x1080; to tune a program, use "
+                    "`tunectl run --tune -- COMMAND`",
+                    verb->name);
+
+    Option option = is_source_file(name) ? OPTION_KERNEL : OPTION_PATTERN;
+    if (arguments->option[option])
+        return fail(EINVAL, "give either \"%s\" or %s", name, option_rows[option].name);
+    arguments->option[option] = name;
+    arguments->n_operands = 0;
     return 0;
 }
 
 static int verb_call(Arguments *arguments) {
     const Verb *verb;
 
-    if (arguments->option[OPTION_VERSION]) {
+    if (arguments->option[OPTION_VERSION] ||
+        (arguments->verb && strcmp(arguments->verb, "version") == 0)) {
         puts("tunectl " VERSION);
         return 0;
     }
@@ -177,23 +228,25 @@ static int verb_call(Arguments *arguments) {
     if (!arguments->verb)
         return arguments->option[OPTION_HELP]
                    ? help_print()
-                   : fail(EINVAL, "name a verb, such as devices, tune or show; see tunectl --help");
-    TRY(verb_find(arguments->verb, &verb));
+                   : fail(EINVAL, "name a verb, such as run, show or tune; see tunectl --help");
+    TRY(verb_find(arguments, &verb));
     if (arguments->option[OPTION_HELP])
         return verb_help_print(verb);
     TRY(arguments_allow(arguments, verb->takes, verb->name));
     if (arguments->n_operands > verb->most_operands)
-        return fail(EINVAL, "unexpected argument \"%s\"; see tunectl %s --help",
-                    arguments->operands[verb->most_operands], verb->name);
+        return operand_refuse(verb, arguments->operands[verb->most_operands]);
     if (arguments->n_operands < verb->least_operands)
         return fail(EINVAL, "an argument is missing: tunectl %s %s", verb->name, verb->usage);
-    if (verb->takes & TAKES(SHAPE) && arguments->n_operands)
-        TRY(name_take(arguments));
-    else if (verb->takes & TAKES(SHAPE) && verb->most_operands && !arguments->option[OPTION_SHAPE])
-        return fail(
-            EINVAL,
-            "%s needs a name that `tunectl show` lists, or --shape such as --shape 1920x1080",
-            verb->name);
+    if (verb->takes & TAKES(SHAPE) && verb->most_operands)
+        TRY(name_take(verb, arguments));
+
+    /* An export may come from another machine, whose devices we cannot list. */
+    CLEANUP(free)
+    char *device =
+        verb->run == verb_diff || verb->run == verb_import ? NULL
+                                                           : inventory_name_of_kind(arguments);
+    if (device)
+        arguments->option[OPTION_DEVICE] = device;
     return verb->run(arguments);
 }
 

@@ -135,6 +135,9 @@ is the device's rate when it copies as many bytes.
 
 # PROBLEM
 
+A word beside *--shape* stands for *--kernel* if it is a _.cl_ file, and else for
+*--pattern*.
+
 *--shape* _extents_
 	Required. One to four extents, fastest axis first, such as *1920x1080*.
 
@@ -192,8 +195,9 @@ is the device's rate when it copies as many bytes.
 # OPTIONS OF EVERY VERB
 
 *--device* _device_
-	A device's id, or part of its name. Verbs about one problem, and *probe*,
-	default to the first GPU, else the first device. The others cover them all.
+	A device's id, part of its name, or *gpu* or *cpu* for the first of that kind.
+	Verbs about one problem, and *probe*, default to the first GPU, else the first
+	device. The others cover them all.
 
 *--user*
 	Use your own daemon, never the system's.

@@ -58,6 +58,8 @@ def test_a_command_that_cannot_start_has_a_shells_status(tunectl, folder):
     said = tunectl("run", "--", "no-such-\x1b[2J", status=127).stderr
     assert said == "tunectl: cannot run no-such-\\x1b[2J: No such file or directory\n"
     assert "Permission denied" in tunectl("run", "--", folder, status=126).stderr
+    assert "without quotes" in tunectl("run", "--", "ls -l", status=127).stderr
+    assert "`-- env`" in tunectl("run", "--", "A=1", "ls", status=127).stderr
 
 
 def test_a_missing_daemon_stops_tuning_before_the_command_and_never_a_plain_run(tunectl, folder):

@@ -141,6 +141,9 @@ def test_a_warning_is_shown_with_the_answer(daemon):
 def test_what_tables_print_can_be_typed(daemon):
     (device,) = daemon.call("ListDevices")["devices"]
     assert device["id"] in daemon.tunectl("devices", "--device", device["id"].upper()).stdout
+    assert device["name"] in daemon.tunectl("query", "--shape", 4, "--device", "CPU").stdout
+    assert "no device" in daemon.tunectl("show", "--device", "gpu", status=2).stderr
+    assert daemon.tunectl("query", "row", "--shape", "4x4").stdout.startswith("row f32x1 4x4")
     assert daemon.tunectl("query", "--type", "u8x3", *PROBLEM).stdout.startswith("map u8x3 64x16")
 
 

@@ -32,6 +32,29 @@ int inventory_devices(const Arguments *arguments, const Daemons *daemons, const 
     return 0;
 }
 
+char *inventory_name_of_kind(const Arguments *arguments) {
+    CLEANUP(daemons) Daemons daemons = {0};
+    const char *wanted = arguments->option[OPTION_DEVICE], *name = NULL;
+    json_auto_t *inventory = NULL;
+    Arguments unnarrowed = *arguments;
+
+    unnarrowed.option[OPTION_DEVICE] = NULL;
+    if (!wanted || (strcasecmp(wanted, "gpu") != 0 && strcasecmp(wanted, "cpu") != 0) ||
+        daemons_reach(arguments,
+                      arguments->command || arguments->option[OPTION_RECORDING] ? REACH_OWN
+                                                                                : REACH_BOTH,
+                      &daemons) < 0 ||
+        inventory_devices(&unnarrowed, &daemons, "ListDevices", &inventory) < 0)
+        return NULL;
+    EACH (device, child_at(inventory, "devices")) {
+        if (strcasestr(text_at(device, "name"), wanted))
+            return NULL;
+        if (!name && strcasecmp(text_at(device, "kind"), wanted) == 0)
+            name = text_at(device, "name");
+    }
+    return name ? allocated(strdup(name)) : NULL;
+}
+
 unsigned inventory_model_count(const json_t *devices, size_t index) {
     unsigned count = 0;
 

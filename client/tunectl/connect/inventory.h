@@ -11,6 +11,10 @@
 int inventory_devices(const Arguments *arguments, const Daemons *daemons, const char *method,
                       json_t **ret);
 
+/* For `--device gpu` or `cpu`: the name of the first such device, which the caller frees. NULL for
+ * any other --device, if there is none of that kind, or if the word is part of a device's name. */
+char *inventory_name_of_kind(const Arguments *arguments);
+
 /* Adds `probes`: the latest for each model. */
 int inventory_add_probes(const Daemons *daemons, json_t *inventory);
 

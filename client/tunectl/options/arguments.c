@@ -56,7 +56,7 @@ const OptionRow option_rows[OPTION_COUNT] = {
                             "also store kernel source, which the daemon runs"},
     [OPTION_THRESHOLD] = {"--threshold", "PERCENT", "the slow-down that counts (default 10)"},
     [OPTION_TIMEOUT] = {"--timeout", "TIME", "how long a driver may take to load (default 15s)"},
-    [OPTION_DEVICE] = {"--device", "DEVICE", "a device's id, or part of its name"},
+    [OPTION_DEVICE] = {"--device", "DEVICE", "gpu, cpu, a device's id, or part of its name"},
     [OPTION_USER] = {"--user", NULL, "use your own daemon, never the system's"},
     [OPTION_JSON] = {"--json", NULL, "print JSON"},
     [OPTION_HELP] = {"--help", NULL, "print help"},
@@ -80,6 +80,19 @@ static int option_of_code(int code) {
                          : code - FIRST_CODE;
 }
 
+/* Names the option that was probably meant: one that begins alike, or with another number of
+ * dashes. */
+static int option_refuse(const Arguments *arguments, const char *word, int length) {
+    int dashes = (int)strspn(word, "-");
+
+    for (int i = 0; i < OPTION_COUNT && length - dashes > 2; i++)
+        if (strncasecmp(option_rows[i].name + 2, word + dashes, (size_t)(length - dashes)) == 0)
+            return fail(EINVAL, "unknown option %.*s; did you mean %s?", length, word,
+                        option_rows[i].name);
+    return fail(EINVAL, "unknown option %.*s; see tunectl %s%s--help", length, word,
+                arguments->verb ? arguments->verb : "", arguments->verb ? " " : "");
+}
+
 /* `word` is the option as it was typed, and `code` what getopt_long() made of it. */
 static int option_take(Arguments *arguments, const char *word, int code, bool value_apart) {
     bool refused = code == '?' || code == ':', is_long = word[1] == '-';
@@ -87,7 +100,7 @@ static int option_take(Arguments *arguments, const char *word, int code, bool va
 
     /* An abbreviation would stop working as soon as another option began the same way. */
     if (option < 0 || (is_long && option_rows[option].name[length]))
-        return fail(EINVAL, "unknown option %.*s; see tunectl --help", length, word);
+        return option_refuse(arguments, word, length);
 
     const OptionRow *row = &option_rows[option];
     if (!row->value) {
@@ -107,6 +120,10 @@ static int option_take(Arguments *arguments, const char *word, int code, bool va
 }
 
 static int operand_take(Arguments *arguments, char **word) {
+    /* Word processors and web pages make these of two hyphens. */
+    if (strncmp(*word, "\u2013", 3) == 0 || strncmp(*word, "\u2014", 3) == 0)
+        return fail(EINVAL, "\"%s\" starts with a long dash; type two hyphens: --%s", *word,
+                    *word + 3);
     if (!arguments->verb)
         arguments->verb = *word;
     else if (strcmp(arguments->verb, "run") == 0)
@@ -114,7 +131,9 @@ static int operand_take(Arguments *arguments, char **word) {
     else if (arguments->n_operands < MAX_OPERANDS)
         arguments->operands[arguments->n_operands++] = *word;
     else
-        return fail(EINVAL, "unexpected argument \"%s\"", *word);
+        return fail(EINVAL,
+                    "unexpected argument \"%s\"; to run a program, use `tunectl run -- COMMAND`",
+                    *word);
     return 0;
 }
 

@@ -9,6 +9,7 @@
 #include "client/tunectl/verbs/verbs.h"
 #include "schema/recording/recording.h"
 
+#include <string.h>
 #include <unistd.h>
 
 /* As a shell has them. */
@@ -28,13 +29,28 @@ static void run_at_exit(Run *run) {
     json_decref(run->request);
 }
 
+/* The command does not pass through a shell. */
+static const char *missing_advice(const char *program) {
+    int cause = errno;
+    bool in_this_folder = !strchr(program, '/') && access(program, X_OK) == 0;
+
+    errno = cause;
+    if (in_this_folder)
+        return "; for the one in this folder, put ./ before its name";
+    if (program[strcspn(program, "=/ ")] == '=')
+        return "; put variables before tunectl, or after `-- env`";
+    return strchr(program, ' ') ? "; give the command without quotes, or use `-- sh -c 'COMMAND'`"
+                                : "";
+}
+
 static int command_exec(void *context) {
     const Run *run = context;
     char **command = run->arguments->command;
 
     execvpe(command[0], command, run->layer ? layer_run_environment(run->layer) : environ);
     int status = errno == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_RUNNABLE;
-    print_notice("cannot run %s: %m", command[0]);
+    print_notice("cannot run %s: %m%s", command[0],
+                 status == EXIT_NOT_FOUND ? missing_advice(command[0]) : "");
     return status;
 }
 
