@@ -177,11 +177,11 @@ static void from_held_print(const Array *array) {
                                   offsets[axis], array->block[axis]);
     print_for(array, "if (%s) {", condition);
     const char *plane = snippet(printer, "c / %u", group);
+    const char *const square[] = {"0", "0", has_axis(array, AXIS_Z) ? "k" : "0"};
     if (printer->code.loop)
         print_for(array, "const $o element = %s + (j * %u + c %% %u) * %u + i;",
-                  scaled(printer, run_number(array, plane, (const char *const[]){"0", "0", "k"}),
-                         array->run * step),
-                  step, group, array->block[AXIS_X]);
+                  scaled(printer, run_number(array, plane, square), array->run * step), step, group,
+                  array->block[AXIS_X]);
     else
         print_for(
             array, "const $o element = %s + c %% %u;",

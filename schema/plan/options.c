@@ -154,6 +154,13 @@ void plan_work_group(const Plan *plan, unsigned kernel, uint64_t ret[3]) {
     ret[plan->workload->kernels[kernel].form == FORM_COLUMN] *= MAX(recipe->split, 1);
 }
 
+/* A deep work-group reaches past a 2D domain, so its work-items must ask whether they exist. */
+static unsigned grid_axes(const Plan *plan, unsigned kernel) {
+    const unsigned rank = plan_domain(plan, kernel).rank;
+
+    return plan->recipe.kernels[kernel].work_group[AXIS_Z] > 1 ? MAX(rank, 3) : rank;
+}
+
 KernelCode plan_kernel_code(const Plan *plan, unsigned kernel) {
     const KernelRecipe *recipe = &plan->recipe.kernels[kernel];
     KernelCode code = {
@@ -161,7 +168,7 @@ KernelCode plan_kernel_code(const Plan *plan, unsigned kernel) {
         .block = {recipe->vector_width, MAX(recipe->block_y, 1), MAX(recipe->block_z, 1)},
         .loop = recipe->lanes == LANES_LOOP,
         .wide = plan_needs_wide_index(plan) || has_long_axis(plan),
-        .axes = plan_domain(plan, kernel).rank,
+        .axes = grid_axes(plan, kernel),
         .tiled = recipe->tile.used,
         .tile_order = recipe->tile.used ? recipe->tile.order : ORDER_INTERLEAVED,
         .region = plan->region.used,

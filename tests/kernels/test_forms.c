@@ -121,6 +121,41 @@ static const Form squares = {
     "}\n",
     .element = squares_element, .shape = {2, {0, 19, 1, 1}}, .adjust = make_squares};
 
+static unsigned masked_element(const HostArray *in, const int64_t *p, unsigned c) {
+    return at(&in[0], p[0], p[1], c) + at(&in[2], p[0], p[1], c);
+}
+
+static void make_swapped_mask(Recipe *recipe) {
+    recipe->arrays[2] = (ArrayRecipe){.order = ORDER_PADDED, .swap_axes = true};
+    recipe->kernels[0] =
+        (KernelRecipe){4, LANES_LOOP, {3, 2, 1}, .steps = 1, .block_y = 2, .block_z = 2};
+}
+
+/* At a depth of 1 the 2D array covers the domain, though it has no axis for the block's slices. */
+static const Form flat_volume = {
+    "LT_KERNEL(masked, LT_IN(src), LT_OUT(dst), LT_IN(mask)) {\n"
+    "    LT_EACH_CHANNEL(src, c) lt_write(dst, c, lt_read(src, c) + lt_read(mask, c));\n"
+    "}\n",
+    "{\"arrays\": {\"mask\": {\"shape\": [\"x\", \"y\"]}}}",
+    masked_element,
+    {3, {0, 5, 1, 1}},
+    make_swapped_mask};
+
+static unsigned once_element(const HostArray *in, const int64_t *p, unsigned c) {
+    return at(&in[0], p[0], p[1], c) + at(&in[1], p[0], p[1], c);
+}
+
+static void make_deep_group(Recipe *recipe) {
+    recipe->kernels[0] = (KernelRecipe){2, LANES_UNROLLED, {2, 2, 3}, .steps = 1};
+}
+
+/* The work-items behind a 2D array have no pixel. */
+static const Form deep_group = {
+    "LT_KERNEL(once, LT_IN(src), LT_INOUT(dst)) {\n"
+    "    LT_EACH_CHANNEL(src, c) lt_write(dst, c, lt_read(dst, c) + lt_read(src, c));\n"
+    "}\n",
+    .element = once_element, .adjust = make_deep_group};
+
 #define HUGE_VALUES \
     0, 1, -1, 0x7fffffff, -0x7fffffff - 1, 0xffffffff, 0x100000000, -0x100000000, \
         0x7fffffffffffffff, -0x7fffffffffffffff - 1, 0x80000000, 2, 0x7ffffff0
@@ -192,7 +227,7 @@ static void matches_reference(void **state) {
     unsigned seed = 1, ran = 0;
 
     form = *state;
-    if (form->adjust == make_squares && device_refuses_loops(&device.description))
+    if ((form == &squares || form == &flat_volume) && device_refuses_loops(&device.description))
         skip();
     const unsigned recipes = form->adjust ? 1 : 4;
     assert_ok(workload_parse(
@@ -219,7 +254,8 @@ static void matches_reference(void **state) {
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {FORM(blocks),          FORM(in_place),  FORM(far),
                                        FORM(group),           FORM(past_halo), FORM(huge_offsets),
-                                       FORM(huge_transposed), FORM(squares)};
+                                       FORM(huge_transposed), FORM(squares),   FORM(flat_volume),
+                                       FORM(deep_group)};
 
     assert_ok(test_device_open(&device));
     if (argc > 1)
