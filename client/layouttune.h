@@ -258,7 +258,8 @@ int ltune_array_copy_region(ltune_array *to, const uint64_t *to_origin, const lt
 /* Compiles for the answer. A NULL `source` is the problem's own, or its built-in pattern's.
  * Other source reuses the answer: its inputs take the layout of the answer's first input, and the
  * arrays that it writes take that of the answer's output. If the problem only named a stored
- * workload, source with that one's kernel and array names takes the whole answer. */
+ * workload, source with that one's kernel and array names takes the whole answer, and the arrays'
+ * borders. */
 int ltune_kernel_build(cl_command_queue queue, const ltune_answer *answer, const char *source,
                        ltune_kernel **ret_kernel);
 

@@ -135,7 +135,7 @@ static int read_layout_of(Workload *workload, const json_t *json, unsigned index
     return 0;
 }
 
-static int read_border(const json_t *json, WorkloadArray *array) {
+int border_from_json(const json_t *json, WorkloadArray *array) {
     const json_t *value = json_object_get(json, "borderValue");
     unsigned border = BORDER_CLAMP;
 
@@ -167,7 +167,7 @@ static int read_array(Workload *workload, const char *name, const json_t *json) 
     TRY(field_unsigned(json, "channels", OPTIONAL, 1, MAX_CHANNELS, &array->channels));
     TRY(field_unsigned(json, "channelsUsed", OPTIONAL, 1,
                        array->channels ? array->channels : MAX_CHANNELS, &array->channels_used));
-    TRY(read_border(json, array));
+    TRY(border_from_json(json, array));
     TRY(read_list(json, "shape", array, read_shape));
     TRY(read_list(json, "range", array, read_range));
     TRY(read_list(json, "samples", array, read_samples));

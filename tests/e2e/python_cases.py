@@ -118,16 +118,19 @@ def test_files_and_numpy_values_describe_a_workload(queue, tmp_path):
         kernel(src=src, dst=dst)
 
 
-def test_a_workload_asked_for_by_name_keeps_each_arrays_format(queue):
+def test_a_workload_asked_for_by_name_keeps_each_arrays_format_and_border(queue):
     source = """LT_KERNEL(cut, LT_IN(src), LT_IN(mask), LT_OUT(dst)) {
-        lt_write(dst, 0, lt_read(mask, 0) ? lt_read(src, 0) : 0);
+        lt_write(dst, 0, lt_read_near(mask, 0, 1) ? lt_read_near(src, 0, -1) : 0);
     }"""
-    host, manifest = random((4, 8), "f4"), {"arrays": {"mask": {"type": "u8"}}}
+    borders = {"src": {"border": "constant", "borderValue": 0.1}, "mask": {"border": "wrap"}}
+    borders["mask"]["type"] = "u8"
+    host, manifest = random((4, 8), "f4"), {"arrays": borders}
     lt.tune(queue, lt.Problem("cut", host.shape, "f4", source=source, manifest=manifest, **FEW))
     named = lt.query(queue, lt.Problem("cut", host.shape, "f4", **FEW))
     src, mask, dst = map(named.array, named.layouts)
     named.build(source)(src.upload(host), mask.upload((host > 0).astype("u1")), dst)
-    np.testing.assert_array_equal(dst, np.maximum(host, 0))
+    before = np.pad(host, ((0, 0), (1, 0)), constant_values=0.1)[:, :-1]
+    np.testing.assert_array_equal(dst, np.where(np.roll(host, -1, 1) > 0, before, 0))
 
 
 def test_signed_integers_are_moved_and_averaged(queue):

@@ -1,4 +1,5 @@
 /* The public kernel calls, and the header used with build options alone. */
+#include "client/library/launch/reuse.h"
 #include "schema/model/recipe.h"
 #include "tests/support/device.h"
 
@@ -302,6 +303,35 @@ static void build_options_work_without_the_library(void **state) {
     assert_holds(dst, 1, 1);
 }
 
+static void a_named_answer_is_split_only_where_the_given_source_may_be(void **state) {
+    const TestDevice *device = *state;
+    const Recipe shared = {2, 1, .kernels = {{1, LANES_UNROLLED, {1, 4, 1}, 1, .split = 4}}};
+    const char *const operators[] = {"+=", "-=", "^="};
+    Workload *workloads[3];
+    char source[160];
+    Plan answered, plan;
+
+    for (size_t i = 0; i < COUNT_OF(workloads); i++) {
+        snprintf(source, sizeof source,
+                 "LT_ROW_KERNEL(scan, uint, LT_IN(a), LT_OUT(b)) {\n"
+                 "*lt_state %s lt_read(a, 0);\nlt_write(b, 0, *lt_state);\n}\n",
+                 operators[i]);
+        assert_ok(
+            workload_parse(&(WorkloadText){"scan", source, "scan.cl", NULL, NULL}, &workloads[i]));
+    }
+    assert_ok(
+        plan_make(workloads[0], &(Format){TYPE_U32, 1, {2, {8, 2, 1, 1}}}, &shared, &answered));
+    Workload named = *workloads[0];
+    named.source = NULL;
+    answered.workload = &named;
+    assert_ok(plan_reuse(&answered, workloads[1], &device->description, &plan));
+    assert_int_equal(plan.recipe.kernels[0].split, 4);
+    assert_ok(plan_reuse(&answered, workloads[2], &device->description, &plan));
+    assert_int_equal(plan.recipe.kernels[0].split, 0);
+    for (size_t i = 0; i < COUNT_OF(workloads); i++)
+        workload_free(workloads[i]);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(own_source_borrows_an_answer_and_runs_at_any_size),
@@ -314,6 +344,7 @@ int main(void) {
         cmocka_unit_test(a_work_group_shrinks_to_the_kernels_limit_unless_fixed),
         cmocka_unit_test(a_borrowed_tile_shrinks_to_local_memory),
         cmocka_unit_test(build_options_work_without_the_library),
+        cmocka_unit_test(a_named_answer_is_split_only_where_the_given_source_may_be),
     };
 
     return cmocka_run_group_tests(tests, test_device_setup, test_device_teardown);

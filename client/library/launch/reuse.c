@@ -30,6 +30,15 @@ static void array_take_format(WorkloadArray *array, const Format *format) {
         array->extents[axis] = (ExtentRule){.over = 1, .plus = (int64_t)format->shape.extent[axis]};
 }
 
+/* They were chosen for another body, and may not suit this one. */
+static KernelRecipe without_generated_fields(KernelRecipe recipe) {
+    return (KernelRecipe){recipe.vector_width,
+                          recipe.lanes,
+                          {recipe.work_group[0], recipe.work_group[1], recipe.work_group[2]},
+                          .steps = recipe.steps,
+                          .tile = recipe.tile};
+}
+
 static KernelRecipe kernel_recipe_reuse(const Plan *answered, const Kernel *kernel,
                                         KernelRecipe plain) {
     if (answered->workload->n_kernels == 0 || answered->workload->kernels[0].form != kernel->form)
@@ -40,12 +49,23 @@ static KernelRecipe kernel_recipe_reuse(const Plan *answered, const Kernel *kern
         recipe.tile = (TileRecipe){0};
         recipe.steps = 1;
     }
-    /* The generator's fields were chosen for another body, and may not suit this one. */
-    return (KernelRecipe){recipe.vector_width,
-                          recipe.lanes,
-                          {recipe.work_group[0], recipe.work_group[1], recipe.work_group[2]},
-                          .steps = recipe.steps,
-                          .tile = recipe.tile};
+    return without_generated_fields(recipe);
+}
+
+/* What the source may split depends on its body and its manifest, and the answer has neither. */
+static int plan_take_whole(const Plan *answered, Workload *workload, const Format *format,
+                           Plan *ret) {
+    Recipe recipe = answered->recipe;
+
+    for (unsigned i = 0; i < workload->n_arrays; i++) {
+        workload->arrays[i].border = answered->workload->arrays[i].border;
+        workload->arrays[i].border_value = answered->workload->arrays[i].border_value;
+    }
+    if (plan_make(workload, format, &recipe, ret) == 0)
+        return 0;
+    for (unsigned k = 0; k < recipe.n_kernels; k++)
+        recipe.kernels[k] = without_generated_fields(recipe.kernels[k]);
+    return plan_make(workload, format, &recipe, ret);
 }
 
 int plan_reuse(const Plan *answered, Workload *workload, const Device *device, Plan *ret) {
@@ -65,7 +85,7 @@ int plan_reuse(const Plan *answered, Workload *workload, const Device *device, P
         arrays[i] = answered->recipe.arrays[model];
     }
     if (same_names)
-        return plan_make(workload, format, &answered->recipe, ret);
+        return plan_take_whole(answered, workload, format, ret);
     TRY(plan_plain(workload, format, device, &plain));
 
     Recipe recipe = plain.recipe;

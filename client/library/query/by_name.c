@@ -2,6 +2,8 @@
  * other source can reuse its layouts, but it has no kernel to build. */
 #include "client/library/query/query.h"
 
+#include "schema/workload/manifest.h"
+
 #include <string.h>
 
 static int read_name(const json_t *json, char ret[NAME_SIZE]) {
@@ -19,6 +21,7 @@ static int read_arrays(const json_t *list, Workload *workload, Plan *plan) {
 
         TRY(read_name(json, array->name));
         TRY(format_from_json(json, &format));
+        TRY(border_from_json(json, array));
         TRY(layout_compute(&format, &plan->recipe.arrays[i], &plan->layouts[i]));
         array->layout_of = i;
         array->total = format.shape.rank == 1 && format.shape.extent[0] == 1;
