@@ -194,11 +194,10 @@ int daemon_list(Connection *daemon, const char *method, json_t *parameters, cons
     return 0;
 }
 
-int daemon_follow(Connection *daemon, const char *method, json_t *parameters, const char *key,
-                  json_t **ret) {
+int daemon_follow_each(Connection *daemon, const char *method, json_t *parameters, const char *key,
+                       void (*take)(json_t *item, void *context), void *context) {
     CLEANUP(progress) Progress progress = {0};
 
-    *ret = json_array();
     TRY(connection_send(daemon, method, parameters, true, reply_deadline()));
     for (int more = 1; more;) {
         json_auto_t *reply = NULL;
@@ -208,7 +207,17 @@ int daemon_follow(Connection *daemon, const char *method, json_t *parameters, co
         if (child_at(reply, "progress"))
             progress_show(&progress, child_at(reply, "progress"));
         if (child_at(reply, key))
-            json_array_append(*ret, child_at(reply, key));
+            take(child_at(reply, key), context);
     }
     return 0;
+}
+
+static void item_append(json_t *item, void *array) {
+    json_array_append(array, item);
+}
+
+int daemon_follow(Connection *daemon, const char *method, json_t *parameters, const char *key,
+                  json_t **ret) {
+    *ret = json_array();
+    return daemon_follow_each(daemon, method, parameters, key, item_append, *ret);
 }

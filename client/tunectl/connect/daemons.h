@@ -42,3 +42,7 @@ int daemon_list(Connection *daemon, const char *method, json_t *parameters, cons
  * has one. *ret is set even if the call fails part-way. */
 int daemon_follow(Connection *daemon, const char *method, json_t *parameters, const char *key,
                   json_t **ret);
+
+/* The same, for more replies than should be held at once. */
+int daemon_follow_each(Connection *daemon, const char *method, json_t *parameters, const char *key,
+                       void (*take)(json_t *item, void *context), void *context);

@@ -71,11 +71,6 @@ void kernel_keep_shown(json_t *kernel) {
     json_object_del(kernel, "options");
 }
 
-/* Adds one to counts[key]. */
-static void count_add(json_t *counts, const char *key) {
-    json_object_set_new_nocheck(counts, key, json_real(number_at(counts, key) + 1));
-}
-
 static void row_add(Table *table, const json_t *kernel, const char *name, bool with_age) {
     const json_t *timing = child_at(kernel, "timing");
     bool tuned = child_at(kernel, "recipe");

@@ -12,3 +12,7 @@ void array_sort(json_t *array, int (*compare)(const void *, const void *)) {
     for (size_t i = 0; i < count; i++)
         json_array_set_new(array, i, items[i]);
 }
+
+void count_add(json_t *counts, const char *key) {
+    json_object_set_new_nocheck(counts, key, json_real(number_at(counts, key) + 1));
+}

@@ -48,3 +48,6 @@ void array_sort(json_t *array, int (*compare)(const void *, const void *));
 #define EACH(item, array) \
     for (size_t item##_index = 0; item##_index < json_array_size(array); item##_index++) \
         for (json_t *item = json_array_get(array, item##_index); item; (item) = NULL)
+
+/* Adds one to counts[key]. */
+void count_add(json_t *counts, const char *key);
