@@ -5,11 +5,14 @@
 #include "schema/recording/file.h"
 
 #include <fcntl.h>
+#include <fts.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 
 #define MAX_ENTRY_BYTES (256 << 20)
+#define TOUCH_AFTER_SECONDS 3600
 #define SOURCES "sources"
 
 static int folder_path(const char *kind, char ret[PATH_MAX]) {
@@ -85,10 +88,41 @@ int cache_load(const char *kind, uint64_t key, char **ret, size_t *ret_size) {
     if (sum != checksum(key, bytes, size))
         return fail(ENOENT, "%s is corrupt", path);
     bytes[size] = '\0';
+    /* For cache_trim(), since many file systems do not keep the time of a read. */
+    if (time(NULL) - status.st_mtime > TOUCH_AFTER_SECONDS)
+        futimens(fd, NULL);
     *ret = TAKE(bytes);
     if (ret_size)
         *ret_size = size;
     return 0;
+}
+
+static int latest_first(const FTSENT **a, const FTSENT **b) {
+    time_t first = (*a)->fts_statp->st_mtime, second = (*b)->fts_statp->st_mtime;
+
+    return (first < second) - (first > second);
+}
+
+void cache_trim(const char *kind, uint64_t most_bytes, size_t most_entries) {
+    char path[PATH_MAX];
+    uint64_t bytes = 0;
+    size_t entries = 0;
+
+    if (folder_path(kind, path) < 0)
+        return;
+    FTS *walk = fts_open((char *[]){path, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, latest_first);
+    if (!walk)
+        return;
+    for (FTSENT *entry; (entry = fts_read(walk));) {
+        if (entry->fts_level > 0 && entry->fts_info == FTS_D)
+            fts_set(walk, entry, FTS_SKIP);
+        if (entry->fts_level == 0 || entry->fts_info != FTS_F)
+            continue;
+        bytes += (uint64_t)entry->fts_statp->st_size;
+        if (++entries > most_entries || bytes > most_bytes)
+            unlink(entry->fts_path);
+    }
+    fts_close(walk);
 }
 
 int source_cache_store(const json_t *source) {

@@ -14,6 +14,10 @@ int cache_store(const char *kind, uint64_t key, const void *bytes, size_t size);
  * the caller frees them. `ret_size` may be NULL. */
 int cache_load(const char *kind, uint64_t key, char **ret, size_t *ret_size);
 
+/* Deletes the entries that were used longest ago, until at most that many bytes and entries stay.
+ */
+void cache_trim(const char *kind, uint64_t most_bytes, size_t most_entries);
+
 /* Program sources by program key; see schema/ordinary/source.h. The layer stores each one that it
  * records. Release the result with json_decref(). */
 int source_cache_store(const json_t *source);

@@ -1,5 +1,6 @@
 """The Python package as a user gets it: installed from a wheel, over the shared library."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -80,7 +81,14 @@ def test_a_second_start_compiles_nothing_and_a_broken_cache_only_compiles(
     assert start() == (printed, 0)
     for entry in Path(env["XDG_CACHE_HOME"]).glob("layouttune/binaries/*"):
         entry.write_bytes(entry.read_bytes()[:100])
+    # Sparse files, which together pass the cache's limit.
+    unused = [entry.with_name(f"{age:016x}") for age in (1, 2)]
+    for age, path in enumerate(unused):
+        path.touch()
+        os.truncate(path, 600 << 20)
+        os.utime(path, (1000 - age, 1000 - age))
     assert start() == (printed, compiled)
+    assert [path.exists() for path in unused] == [True, False]
 
 
 def test_the_tutorial_quotes_the_example_and_its_steps_work(faults, daemon, folder, with_package):

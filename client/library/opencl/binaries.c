@@ -2,6 +2,9 @@
 
 #include "schema/recording/cache.h"
 
+#define MOST_CACHED_BYTES (1 << 30)
+#define MOST_CACHED_PROGRAMS 4096 /* so that looking through them costs far less than a compile */
+
 uint64_t binaries_key(const char *model, const char *driver) {
     return hash_text(hash_text(HASH_START, model), driver);
 }
@@ -52,7 +55,9 @@ static int binary_store(cl_program program, uint64_t key) {
     TRY(opencl_check(
         clGetProgramInfo(program, CL_PROGRAM_BINARIES, count * sizeof *binaries, binaries, NULL),
         doing));
-    return cache_store("binaries", key, binary, sizes[built]);
+    TRY(cache_store("binaries", key, binary, sizes[built]));
+    cache_trim("binaries", MOST_CACHED_BYTES, MOST_CACHED_PROGRAMS);
+    return 0;
 }
 
 int program_build_cached(cl_context context, cl_device_id device, uint64_t key, const char *source,
