@@ -5,6 +5,7 @@
 #include "daemon/log.h"
 
 #include <string.h>
+#include <unistd.h>
 
 int problem_pin_source(Store *store, Problem *problem) {
     const Workload *workload;
@@ -26,8 +27,19 @@ bool array_holds(const json_t *array, const json_t *wanted) {
     return false;
 }
 
+/* A caller of Tune names a baseline or has none. Any other job keeps the standing result's, unless
+ * that is a recording which has been deleted. */
+static json_t *baseline_of(const Job *job, json_t *standing) {
+    const char *folder = json_string_value(json_object_get(standing, "recording"));
+
+    if (job->work.baseline || job->work.origin == ORIGIN_TUNE)
+        return job->work.baseline;
+    return folder && access(folder, R_OK) < 0 ? NULL : standing;
+}
+
 static int request_add_tuning(json_t *request, const Job *job, Store *store) {
     const Work *work = &job->work;
+    json_auto_t *standing = NULL;
     json_t *avoid, *crash;
     size_t i;
 
@@ -41,7 +53,8 @@ static int request_add_tuning(json_t *request, const Job *job, Store *store) {
 
     json_auto_t *layouts =
         problem_shared_layouts(store, &work->problem, &job->device, work->layouts);
-    json_object_set(request, "baseline", work->baseline);
+    TRY(store_load_baseline(store, &job->device, &job->work.problem, &standing));
+    json_object_set(request, "baseline", baseline_of(job, standing));
     if (layouts)
         json_object_set(request, "layouts", layouts);
     if (layouts || work->every_layout)
@@ -72,6 +85,18 @@ int job_make_request(const Job *job, Store *store, const Config *config, unsigne
     return 0;
 }
 
+static int result_record(const Job *job, Store *store, json_t *result) {
+    json_auto_t *standing = NULL;
+
+    TRY(store_load_baseline(store, &job->device, &job->work.problem, &standing));
+    TRY(store_put_result(store, result));
+
+    const json_t *baseline = baseline_of(job, standing);
+    return baseline || standing
+               ? store_put_baseline(store, &job->device, &job->work.problem, baseline)
+               : 0;
+}
+
 int job_record_outcome(const Job *job, Store *store, json_t *outcome) {
     if (job->work.origin == ORIGIN_PROBE)
         return store_put_probe(store, outcome);
@@ -85,7 +110,7 @@ int job_record_outcome(const Job *job, Store *store, json_t *outcome) {
         problem_shared_layouts(store, &job->work.problem, &job->device, job->work.layouts);
     if (layouts)
         json_object_set_new(outcome, "sharedLayouts", layouts);
-    return store_put_result(store, outcome);
+    return result_record(job, store, outcome);
 }
 
 void job_record_crash(Job *job, Store *store, json_t *recipe, const char *cause) {

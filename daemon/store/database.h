@@ -44,7 +44,7 @@ int database_script(Database *database, const char *sql);
 
 /* Brings the tables up to SCHEMA_VERSION. */
 #define APPLICATION_ID 0x4c54554e /* "LTUN" */
-#define SCHEMA_VERSION 2
+#define SCHEMA_VERSION 3
 int database_migrate(Database *database);
 
 /* Calls `work` in a transaction, which is kept unless it fails. Returns what `work` does. */

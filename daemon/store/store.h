@@ -42,6 +42,12 @@ int64_t store_last_id(Store *store);
 int store_put_result(Store *store, json_t *result);
 int store_put_probe(Store *store, json_t *probe);
 
+/* The Baseline that the problem's standing result was tuned against, or NULL. One for another
+ * source is not given. */
+int store_load_baseline(Store *store, const Device *device, const Problem *problem, json_t **ret);
+int store_put_baseline(Store *store, const Device *device, const Problem *problem,
+                       const json_t *baseline);
+
 /* Copies to the device's keys what is stored under its former ones, unless there is something
  * newer. This works on a read-only store too. */
 int store_inherit_results(Store *store, const Device *device);

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from fakes import LAUNCH, rule
+from fakes import LAUNCH, info, rule
 from harness import BUILD
 
 PORT = """LT_KERNEL(slope, LT_IN(src), LT_OUT(dst), LT_ARG(float, gain)) {
@@ -74,6 +74,20 @@ def test_the_gain_or_loss_is_over_the_original(tune, faults, daemon, folder):
     assert "a loss to the baseline" in tune("--baseline", folder / "baseline.json").stdout
     assert "0.50x (0.50-0.50), a loss" in daemon.tunectl("show").stdout
     assert "pitched over 32x8 in groups of 16x2: 0.500 ms" in daemon.tunectl("report").stdout
+
+
+def test_a_retune_keeps_the_baseline_and_a_plain_tune_drops_it(tune, faults, daemon, folder):
+    def baseline_ns():
+        return json.loads(tune("--json", verb="query").stdout)["timing"].get("baselineNs")
+
+    tune("--baseline", folder / "original.cl")
+    faults.set(info("driver_version", "2.0"), takes("slope", 5))
+    daemon.tunectl("retune", "--stale", *QUICK)
+    assert baseline_ns() == 5_000_000
+    assert "float *out" not in daemon.tunectl("export").stdout
+    tune()
+    daemon.tunectl("retune", *QUICK)
+    assert baseline_ns() is None
 
 
 def test_a_port_that_differs_is_not_stored_and_mistakes_are_named(tune, folder):

@@ -1,4 +1,4 @@
-"""Files from version 1 still work. Never regenerate tests/fixtures: add to it."""
+"""Files from earlier versions still work. Never regenerate tests/fixtures: add to it."""
 
 import contextlib
 import json
@@ -18,6 +18,13 @@ def test_the_database_opens_whole(make_daemon):
     shutil.copyfile(FIXTURES / "version1.db", daemon.database)
     assert not daemon.start().call("GetStatus").get("storeError")
     assert pages(daemon, "Export", "records") == RECORDS
+
+
+def test_a_database_of_version_2_keeps_its_problems_and_kernels(make_daemon):
+    daemon = make_daemon(start=False)
+    shutil.copyfile(FIXTURES / "version2.db", daemon.database)
+    kinds = [next(iter(record)) for record in pages(daemon.start(), "Export", "records")]
+    assert (kinds.count("result"), kinds.count("kernel")) == (5, 3)
 
 
 def test_the_export_imports_whole_and_answers(daemon):

@@ -40,7 +40,7 @@ TEST(a_foreign_file_is_refused_untouched) {
 }
 
 TEST(a_newer_file_is_refused_untouched) {
-    assert_refused("PRAGMA user_version = 3", "upgrade");
+    assert_refused("PRAGMA user_version = 99", "upgrade");
 }
 
 TEST(a_second_opener_is_refused_under_any_name) {
