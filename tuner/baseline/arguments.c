@@ -1,5 +1,6 @@
 /* What each parameter of an original kernel is given: what the description says, or else what the
  * recording holds, or else what its name or its place suggests. */
+#include "client/library/opencl/image_formats.h"
 #include "tuner/baseline/originals.h"
 
 #include <string.h>
@@ -154,15 +155,6 @@ static int scalar_bind(const Baseline *baseline, const Slot *slot, LaunchArgumen
 }
 
 static int image_describe(const Format *format, const Slot *slot, LaunchArgument *argument) {
-    static const uint32_t orders[] = {[1] = CL_R, [2] = CL_RG, [4] = CL_RGBA};
-    static const uint32_t types[TYPE_COUNT][2] = {[TYPE_U8] = {CL_UNSIGNED_INT8, CL_UNORM_INT8},
-                                                  [TYPE_U16] = {CL_UNSIGNED_INT16, CL_UNORM_INT16},
-                                                  [TYPE_I8] = {CL_SIGNED_INT8, CL_SNORM_INT8},
-                                                  [TYPE_I16] = {CL_SIGNED_INT16, CL_SNORM_INT16},
-                                                  [TYPE_U32] = {CL_UNSIGNED_INT32},
-                                                  [TYPE_I32] = {CL_SIGNED_INT32},
-                                                  [TYPE_F16] = {CL_HALF_FLOAT, CL_HALF_FLOAT},
-                                                  [TYPE_F32] = {CL_FLOAT, CL_FLOAT}};
     static const uint32_t kinds[] = {
         [1] = CL_MEM_OBJECT_IMAGE1D, CL_MEM_OBJECT_IMAGE2D, CL_MEM_OBJECT_IMAGE3D, 0};
     const uint64_t *extent = format->shape.extent;
@@ -172,8 +164,8 @@ static int image_describe(const Format *format, const Slot *slot, LaunchArgument
                    &normalized));
     argument->size_bytes = format_packed_bytes(format);
     argument->image = (ImageDescription){kinds[format->shape.rank],
-                                         format->channels <= 4 ? orders[format->channels] : 0,
-                                         types[format->type][normalized],
+                                         image_channel_order(format->channels),
+                                         image_channel_type(format->type, normalized),
                                          format->channels * type_bytes(format->type),
                                          {extent[0], extent[1], extent[2]}};
     if (!argument->image.type || !argument->image.channel_order || !argument->image.channel_type)

@@ -2,6 +2,7 @@
 #include "client/library/array/array.h"
 
 #include "client/library/array/copier.h"
+#include "client/library/opencl/image_formats.h"
 #include "schema/plan/plan.h"
 
 #include <inttypes.h>
@@ -25,13 +26,10 @@ static int allocate_buffer(ltune_array *array, cl_mem backing) {
 }
 
 static int allocate_image(ltune_array *array) {
-    static const cl_channel_order orders[] = {[1] = CL_R, [2] = CL_RG, [4] = CL_RGBA};
-    static const cl_channel_type types[] = {
-        [1] = CL_UNSIGNED_INT8, [2] = CL_UNSIGNED_INT16, [4] = CL_UNSIGNED_INT32};
     const Layout *layout = &array->public.layout;
     Storage storage = layout->recipe.storage;
-    cl_image_format format = {orders[layout->image.components],
-                              types[type_bytes(layout->format.type)]};
+    cl_image_format format = {image_channel_order(layout->image.components),
+                              image_unsigned_type(type_bytes(layout->format.type))};
     cl_image_desc description = {
         .image_type =
             storage == STORAGE_IMAGE_BUFFER ? CL_MEM_OBJECT_IMAGE1D_BUFFER : CL_MEM_OBJECT_IMAGE2D,

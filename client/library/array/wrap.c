@@ -1,6 +1,7 @@
 /* Arrays over memory that exists already. */
 #include "client/library/array/array.h"
 #include "client/library/array/copier.h"
+#include "client/library/opencl/image_formats.h"
 
 /* What a kernel for one of our own layouts may assume of its buffer's address. */
 #define BASE_ALIGN_BYTES 128
@@ -82,19 +83,6 @@ int ltune_array_wrap(cl_command_queue queue, cl_mem buffer, ltune_type type, uns
 
 #define IMAGE_WAY_OUT "; copy it into a buffer with clEnqueueCopyImageToBuffer, and wrap that"
 
-static const struct {
-    cl_channel_type channel_type;
-    ElementType type;
-    Texels texels;
-} channel_types[] = {
-    {CL_UNSIGNED_INT8, TYPE_U8, TEXELS_UNSIGNED},   {CL_UNSIGNED_INT16, TYPE_U16, TEXELS_UNSIGNED},
-    {CL_UNSIGNED_INT32, TYPE_U32, TEXELS_UNSIGNED}, {CL_SIGNED_INT8, TYPE_I8, TEXELS_SIGNED},
-    {CL_SIGNED_INT16, TYPE_I16, TEXELS_SIGNED},     {CL_SIGNED_INT32, TYPE_I32, TEXELS_SIGNED},
-    {CL_HALF_FLOAT, TYPE_F16, TEXELS_FLOAT},        {CL_FLOAT, TYPE_F32, TEXELS_FLOAT},
-    {CL_UNORM_INT8, TYPE_U8, TEXELS_UNORM},         {CL_UNORM_INT16, TYPE_U16, TEXELS_UNORM},
-    {CL_SNORM_INT8, TYPE_I8, TEXELS_SNORM},         {CL_SNORM_INT16, TYPE_I16, TEXELS_SNORM},
-};
-
 static int image_layout(cl_mem image, Storage storage, Layout *ret) {
     const char *doing = "asking about an image";
     cl_image_format texel;
@@ -104,21 +92,16 @@ static int image_layout(cl_mem image, Storage storage, Layout *ret) {
     TRY(opencl_check(clGetImageInfo(image, CL_IMAGE_FORMAT, sizeof texel, &texel, NULL), doing));
     TRY(opencl_check(clGetImageInfo(image, CL_IMAGE_WIDTH, sizeof width, &width, NULL), doing));
     TRY(opencl_check(clGetImageInfo(image, CL_IMAGE_HEIGHT, sizeof height, &height, NULL), doing));
-    cl_channel_order order = texel.image_channel_order;
-    if (order != CL_R && order != CL_RG && order != CL_RGBA)
+    unsigned channels = image_channels(texel.image_channel_order);
+    const ImageElement *element = image_element(texel.image_channel_data_type);
+    if (channels == 0)
         return fail(EINVAL,
                     "the image's channel order is not CL_R, CL_RG or CL_RGBA" IMAGE_WAY_OUT);
-    for (size_t i = 0; i < COUNT_OF(channel_types); i++)
-        if (channel_types[i].channel_type == texel.image_channel_data_type) {
-            TRY(format_make(channel_types[i].type,
-                            order == CL_R    ? 1
-                            : order == CL_RG ? 2
-                                             : 4,
-                            storage == STORAGE_IMAGE ? 2 : 1, (uint64_t[]){width, height},
-                            &format));
-            return layout_from_image(&format, storage, channel_types[i].texels, ret);
-        }
-    return fail(EINVAL, "the image packs its channels into bits" IMAGE_WAY_OUT);
+    if (!element)
+        return fail(EINVAL, "the image packs its channels into bits" IMAGE_WAY_OUT);
+    TRY(format_make(element->type, channels, storage == STORAGE_IMAGE ? 2 : 1,
+                    (uint64_t[]){width, height}, &format));
+    return layout_from_image(&format, storage, element->texels, ret);
 }
 
 int ltune_array_wrap_image(cl_command_queue queue, cl_mem image, ltune_array **ret_array) {

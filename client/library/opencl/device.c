@@ -1,3 +1,4 @@
+#include "client/library/opencl/image_formats.h"
 #include "client/library/opencl/opencl.h"
 
 #include <CL/cl_ext.h>
@@ -176,15 +177,12 @@ static int describe_limits(cl_device_id id, const char *extensions, Limits *limi
 }
 
 static unsigned format_bit(const cl_image_format *format) {
-    cl_channel_type type = format->image_channel_data_type;
-    cl_channel_order order = format->image_channel_order;
-    unsigned bytes = type == CL_UNSIGNED_INT8    ? 1
-                     : type == CL_UNSIGNED_INT16 ? 2
-                     : type == CL_UNSIGNED_INT32 ? 4
-                                                 : 0;
-    unsigned components = order == CL_R ? 1 : order == CL_RG ? 2 : order == CL_RGBA ? 4 : 0;
+    const ImageElement *element = image_element(format->image_channel_data_type);
+    unsigned components = image_channels(format->image_channel_order);
 
-    return bytes && components ? image_format_bit(bytes, components) : 0;
+    if (!element || element->texels != TEXELS_UNSIGNED || components == 0)
+        return 0;
+    return image_format_bit(type_bytes(element->type), components);
 }
 
 /* A driver that refuses the question has no such formats. */

@@ -3,5 +3,6 @@ client_sources += files(
   'command.c',
   'compile_log.c',
   'device.c',
+  'image_formats.c',
   'opencl.c',
 )
