@@ -60,6 +60,13 @@ INLINE ulong position(ulong4 stride, uint4 sizes, ulong16 blocks, uint x, uint y
 #define LOAD(Word, run, at) EACH_WORD(run)(run).word[w] = ((global const Word *)(at))[w]
 #define STORE(Word, run, at) EACH_WORD(run)((global Word *)(at))[w] = (run).word[w]
 
+/* What lies so many bytes, from 1 to 3, into two neighbouring words. */
+#ifdef __ENDIAN_LITTLE__
+#define STRADDLING(first, next, bytes) ((first) >> 8 * (bytes) | (next) << (32 - 8 * (bytes)))
+#else
+#define STRADDLING(first, next, bytes) ((first) << 8 * (bytes) | (next) >> (32 - 8 * (bytes)))
+#endif
+
 #if defined(COPY_ELEMENTS)
 
 /* Any type and any layouts, a pixel to a work-item. For copies too small to repay a compile. */
@@ -88,6 +95,18 @@ COPY_KERNEL(uint unused, uint also_unused) {
     EACH_CHANNEL {
         *(global ELEMENT *)(to + TO_CHANNEL(c)) = *(global const ELEMENT *)(from + FROM_CHANNEL(c));
     }
+}
+
+#elif defined(COPY_CHANNELS)
+
+/* The same with a work-item for each channel, so that neighbours fill an interleaved pixel. */
+COPY_KERNEL(uint unused, uint also_unused) {
+    uint x = (uint)get_global_id(0) / CHANNELS, c = (uint)get_global_id(0) % CHANNELS;
+    uint y = get_global_id(1);
+
+    if (x < width && y < height)
+        *(global ELEMENT *)(to + TO_PIXEL(x, y) + TO_CHANNEL(c)) =
+            *(global const ELEMENT *)(from + FROM_PIXEL(x, y) + FROM_CHANNEL(c));
 }
 
 #elif defined(COPY_SQUARES)
@@ -124,6 +143,84 @@ COPY_KERNEL(uint unused, uint also_unused) {
     }
 }
 
+#elif defined(COPY_STAGED_SQUARES)
+
+/* The same for small pixels on a GPU, where a square's line would fill only part of a memory
+ * sector. A group of up to SIDE by SIDE work-items joins its lines in local memory first. Both sides
+ * are reached in aligned words, wherever their rows start. */
+typedef RUN(uint, CHANNELS) Line;
+
+#define PIXEL_BYTES ((uint)sizeof(ELEMENT) * CHANNELS)
+#define LINE_WORDS (PIXELS * PIXEL_BYTES / 4)
+#define PITCH_WORDS (SIDE * LINE_WORDS + 1)
+
+/* It may read 3 bytes on either side. */
+INLINE Line load_line(global const uchar *buffer, ulong at) {
+    global const uint *words = (global const uint *)buffer + at / 4;
+    uint skew = at % 4, loaded[LINE_WORDS + 1];
+    Line line;
+
+    EACH_WORD(line) loaded[w] = words[w];
+    loaded[LINE_WORDS] = skew ? words[LINE_WORDS] : 0;
+    EACH_WORD(line) line.word[w] = skew ? STRADDLING(loaded[w], loaded[w + 1], skew) : loaded[w];
+    return line;
+}
+
+INLINE Line load_last_line(global const ELEMENT *from, uint pixels) {
+    Line line = {{0}};
+
+    EACH_ELEMENT PUT(line, p * CHANNELS + c, from[min(p, pixels - 1) * CHANNELS + c]);
+    return line;
+}
+
+/* The work-items of one row of the group share this. */
+INLINE void store_joined(global uchar *buffer, ulong at, local const uint *joined, uint bytes) {
+    uint head = min((uint)(-at % 4), bytes), words = (bytes - head) / 4;
+    global uint *to = (global uint *)buffer + (at + head) / 4;
+
+    for (uint w = get_local_id(0); w < words; w += get_local_size(0))
+        to[w] = head ? STRADDLING(joined[w], joined[w + 1], head) : joined[w];
+    for (uint n = get_local_id(0); n < bytes - 4 * words; n += get_local_size(0)) {
+        uint i = n < head ? n : n + 4 * words;
+
+        buffer[at + i] = ((local const uchar *)joined)[i];
+    }
+}
+
+COPY_KERNEL(uint unused, uint also_unused) {
+    local uint stage[SIDE * PIXELS * PITCH_WORDS];
+    uint across = get_local_size(0) * PIXELS, down = get_local_size(1) * PIXELS;
+    uint left = get_group_id(0) * across, top = get_group_id(1) * down;
+    uint x = get_global_id(0) * PIXELS, y = get_global_id(1) * PIXELS;
+
+    if (x < width && y < height) {
+        local uint *own = stage + (x - left) * PITCH_WORDS + get_local_id(1) * LINE_WORDS;
+        ulong at = FROM_PIXEL(x, y);
+        Line rows[PIXELS];
+
+        if (x + PIXELS + 3 <= width && y + PIXELS <= height)
+            UNROLLED for (uint j = 0; j < PIXELS; j++) {
+                rows[j] = load_line(from, at + j * from_stride.y);
+            }
+        else
+            UNROLLED for (uint j = 0; j < PIXELS; j++) {
+                ulong row = at + min(j, height - 1 - y) * from_stride.y;
+
+                rows[j] = load_last_line((global const ELEMENT *)(from + row), width - x);
+            }
+        UNROLLED for (uint i = 0; i < PIXELS; i++) {
+            Line column = {{0}};
+
+            EACH_ELEMENT PUT(column, p * CHANNELS + c, GET(rows[p], i * CHANNELS + c));
+            EACH_WORD(column) own[i * PITCH_WORDS + w] = column.word[w];
+        }
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (uint i = get_local_id(1); i < min(across, width - left); i += get_local_size(1))
+        store_joined(to, TO_PIXEL(left + i, top), stage + i * PITCH_WORDS,
+                     min(down, height - top) * PIXEL_BYTES);
+}
+
 #elif defined(COPY_ROWS)
 
 /* 16 bytes from any address, in aligned loads that may reach 3 bytes past them. */
@@ -133,16 +230,9 @@ uint4 load_anywhere(global const uchar *buffer, ulong at) {
 
     global const uint *words = (global const uint *)buffer + at / 4;
     uint4 first = vload4(0, words);
-    uint shift = at % 4 * 8;
+    uint skew = at % 4;
 
-    if (shift == 0)
-        return first;
-    uint4 next = (uint4)(first.yzw, words[4]);
-#ifdef __ENDIAN_LITTLE__
-    return first >> shift | next << (32 - shift);
-#else
-    return first << shift | next >> (32 - shift);
-#endif
+    return skew ? STRADDLING(first, (uint4)(first.yzw, words[4]), skew) : first;
 }
 
 /* Rows of `width` bytes. A work-item fills one aligned 16 bytes of the destination, wherever the

@@ -267,6 +267,8 @@ static void test_large_arrays_reach_blocks_tiles_and_swapped_axes(void **state) 
          "{\"storage\":\"buffer\",\"order\":\"interleaved\",\"swapAxes\":true,\"alignBytes\":16}"},
         {{TYPE_U8, 3, {2, {308, 301, 1, 1}}},
          "{\"storage\":\"buffer\",\"order\":\"planar\",\"tileWidth\":8,\"tileHeight\":4}"},
+        {{TYPE_U8, 1, {2, {515, 517, 1, 1}}},
+         "{\"storage\":\"buffer\",\"order\":\"interleaved\",\"swapAxes\":true}"},
         {{TYPE_I32, 10, {2, {90, 77, 1, 1}}},
          "{\"storage\":\"buffer\",\"order\":\"planar\",\"channelBlock\":4}"},
     };
@@ -283,7 +285,7 @@ static void test_large_arrays_reach_blocks_tiles_and_swapped_axes(void **state) 
     }
 }
 
-int main(void) {
+int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_large_arrays_reach_blocks_tiles_and_swapped_axes),
         cmocka_unit_test(test_three_channels_never_make_a_three_channel_image),
@@ -299,5 +301,7 @@ int main(void) {
         cmocka_unit_test(test_threads_share_kernels_and_scratch),
     };
 
+    if (argc > 1)
+        cmocka_set_test_filter(argv[1]);
     return cmocka_run_group_tests(tests, setup, teardown);
 }

@@ -12,10 +12,11 @@ arrays_property = executable('arrays-property', 'property.c',
 test('arrays-property-pocl', arrays_property, env: on_pocl, timeout: 120)
 test('arrays-property-rusticl', arrays_property, env: on_rusticl, timeout: 120)
 
-test('arrays-cases',
-  executable('arrays-cases', 'cases.c', c_args: '-Wno-unused-parameter',
-    link_with: arrays_model, dependencies: arrays_dependencies),
-  env: on_pocl, timeout: 120)
+arrays_cases = executable('arrays-cases', 'cases.c', c_args: '-Wno-unused-parameter',
+  link_with: arrays_model, dependencies: arrays_dependencies)
+test('arrays-cases', arrays_cases, env: on_pocl, timeout: 120)
+# Rusticl gets the copy kernels that a GPU does.
+test('arrays-large-rusticl', arrays_cases, args: 'test_large_*', env: on_rusticl, timeout: 120)
 
 test('arrays-measure',
   executable('arrays-measure', 'measure.c',

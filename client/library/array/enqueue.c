@@ -4,7 +4,6 @@
 #include "client/library/array/method.h"
 
 #define GROUP_ITEMS 256
-#define NARROW_GROUP_WIDTH 16
 
 /* One launch stays within a kernel's 32-bit x, and within the groups that GPUs count in y and z. */
 #define LAUNCH_WIDTH (UINT64_C(1) << 30)
@@ -70,24 +69,28 @@ static int choose_group(const ltune_array *array, cl_kernel kernel, bool square,
 
     TRY(kernel_group_limit(array->on.queue, kernel, &items));
     items = MIN(items, GROUP_ITEMS);
-    ret[0] = square ? NARROW_GROUP_WIDTH : GROUP_ITEMS;
+    ret[0] = square ? GROUP_SIDE : GROUP_ITEMS;
     ret[0] = MIN(ret[0], MIN(items, limits->max_work_group[0]));
-    ret[1] = MIN(items / ret[0], limits->max_work_group[1]);
+    ret[1] = MIN(items / ret[0], MIN(GROUP_SIDE, limits->max_work_group[1]));
     ret[2] = 1;
     return 0;
 }
 
 static int launch_pieces(const ltune_array *array, cl_kernel kernel, const Method *method,
                          const Copy *copy, cl_mem to, cl_mem from, Span *span) {
-    const uint64_t most[N_AXES] = {LAUNCH_WIDTH, LAUNCH_ROWS, LAUNCH_ROWS, 1, method->channels};
-    bool square = copy->extent[0] / method->item_width < GROUP_ITEMS / 2 ||
+    const unsigned per_pixel = method->splits_pixels ? method->channels : 1;
+    const uint64_t most[N_AXES] = {LAUNCH_WIDTH / power_of_two_above(per_pixel), LAUNCH_ROWS,
+                                   LAUNCH_ROWS, 1, method->channels};
+    bool square = method->item_height ||
+                  copy->extent[0] * per_pixel / method->item_width < GROUP_ITEMS / 2 ||
                   rows_are_close(copy, &copy->to) || rows_are_close(copy, &copy->from);
     size_t group[3];
 
     TRY(choose_group(array, kernel, square, group));
     for (uint64_t i = 0; i < copy_count_pieces(copy, most); i++) {
         Copy piece = copy_piece(copy, most, i);
-        uint64_t row_items = divide_up(piece.extent[0] + method->lead_width, method->item_width);
+        uint64_t row_items =
+            divide_up(piece.extent[0] * per_pixel + method->lead_width, method->item_width);
         size_t items[3] = {
             round_up(row_items, group[0]),
             round_up(divide_up(piece.extent[1], MAX(method->item_height, 1)), group[1]),

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define WORD_BYTES 16
+#define MOST_STAGED_BYTES 30000 /* some drivers keep a little of their 32 KiB */
 
 /* After the three Orders, as copy.cl has them. */
 #define ACCESS_BY_ELEMENT ORDER_COUNT
@@ -105,11 +106,17 @@ static Method method_with_block_sizes(Method method, const Copy *copy) {
     return method;
 }
 
-static Method method_for_words(const Copy *copy) {
+static Method method_for_words(const Device *device, const Copy *copy) {
+    const View *to = &copy->to;
     Method method = {.item_width = 1, .channels = (unsigned)copy->extent[CHANNEL_AXIS]};
 
-    snprintf(method.options, sizeof method.options, "-DCOPY_WORDS -DCHANNELS=%u -DELEMENT=%s",
-             method.channels, raw_type(MIN(copy->element_bytes, 4), copy->element_bytes));
+    /* A GPU's neighbouring work-items should store side by side. */
+    method.splits_pixels = !device_shuffles(device) && method.channels > 1 &&
+                           to->stride[CHANNEL_AXIS] == copy->element_bytes &&
+                           !to->block[CHANNEL_AXIS].size;
+    snprintf(method.options, sizeof method.options, "-DCOPY_%s -DCHANNELS=%u -DELEMENT=%s",
+             method.splits_pixels ? "CHANNELS" : "WORDS", method.channels,
+             raw_type(MIN(copy->element_bytes, 4), copy->element_bytes));
     return method_with_block_sizes(method, copy);
 }
 
@@ -126,13 +133,38 @@ static unsigned square_channels(const Copy *copy) {
     return (unsigned)(step / element);
 }
 
+static unsigned staged_side(unsigned pixel_bytes) {
+    return pixel_bytes == 1 ? 8 : 4;
+}
+
+static bool stages_squares(const Device *device, unsigned element, unsigned channels) {
+    uint64_t side = (uint64_t)GROUP_SIDE * staged_side(element * channels);
+
+    return !device_shuffles(device) && element < 4 &&
+           side * (side * element * channels + 4) <=
+               MIN(device->limits.local_memory_bytes, MOST_STAGED_BYTES);
+}
+
+static Method method_for_staged_squares(unsigned element, unsigned channels) {
+    unsigned side = staged_side(element * channels);
+    Method method = {.item_width = side, .item_height = side, .channels = channels};
+
+    snprintf(method.options, sizeof method.options,
+             "-DCOPY_STAGED_SQUARES -DCHANNELS=%u -DPIXELS=%u -DELEMENT=%s -DUNIT=uint -DSIDE=%d",
+             channels, side, raw_type(element, element), GROUP_SIDE);
+    return method;
+}
+
 static Method method_for_squares(const Device *device, Copy *copy) {
     if (square_channels(copy) > 1)
         copy_widen(copy, CHANNEL_AXIS, WORD_BYTES);
 
     unsigned element = copy->element_bytes, channels = square_channels(copy);
     if (element * channels >= WORD_BYTES)
-        return method_for_words(copy);
+        return method_for_words(device, copy);
+
+    if (stages_squares(device, element, channels))
+        return method_for_staged_squares(element, channels);
 
     unsigned side = element * channels <= 2 ? 8 : 4;
     unsigned word = word_bytes(side * element * channels |
@@ -167,7 +199,7 @@ static Method method_for_blocks(const Device *device, Copy *copy) {
             blocks_hold_runs(&copy->from, plane / element))
             return method_with_block_sizes(method_for_pixels(device, copy, plane), copy);
     *copy = words;
-    return method_for_words(copy);
+    return method_for_words(device, copy);
 }
 
 Method method_choose(const Device *device, Copy *copy) {
