@@ -11,7 +11,8 @@ foreach room : ['worker', 'compile', 'measure', 'replay', 'baseline']
 endforeach
 worker_dependencies = [replay_search, variant, client, tuner_search]
 tuner_device = declare_dependency(
-  link_with: static_library('tuner-device', worker_sources, dependencies: worker_dependencies),
+  link_with: static_library('tuner-device', worker_sources, link_with: verifiers,
+    dependencies: worker_dependencies),
   dependencies: worker_dependencies)
 
 worker = executable('layouttune-worker', 'main.c',

@@ -7,7 +7,7 @@
 
 #include "tests/support/check.h"
 
-#define BUFFER_BYTES (1 << 20)
+#define BUFFER_BYTES (4 << 20)
 enum { SRC, DST };
 
 typedef struct {
@@ -32,6 +32,21 @@ static int bench_open(void **state) {
         buffer_new(bench->session->queue, CL_MEM_READ_WRITE, BUFFER_BYTES, NULL, &bench->right));
     return 0;
 }
+
+static int move_to_host(void **state) {
+    ((Bench *)*state)->session->runs_on_host = true;
+    return 0;
+}
+
+static int move_to_device(void **state) {
+    ((Bench *)*state)->session->runs_on_host = false;
+    return 0;
+}
+
+#define ON_DEVICE_AND_HOST(test) \
+    cmocka_unit_test(test), { \
+#test " on the host", test, move_to_host, move_to_device, NULL \
+    }
 
 static int bench_close(void **state) {
     Bench *bench = *state;
@@ -189,6 +204,46 @@ static void floats_keep_to_their_range_and_tolerance(void **state) {
     }
 }
 
+static void the_host_and_the_device_fill_alike(void **state) {
+    CLEANUP(workload_free) Workload *workload = workload_with(copy_source, NULL);
+    const ElementType types[] = {TYPE_U8, TYPE_F16, TYPE_F32, TYPE_F64};
+    const Bench *bench = *state;
+
+    for (unsigned i = 0; i < COUNT_OF(types) * DATA_KINDS; i++) {
+        Plan plan = plan_of(workload, types[i / DATA_KINDS], "2900x5", false);
+        DataSet set = {i % DATA_KINDS, true};
+
+        for (unsigned on_host = 0; on_host < 2; on_host++) {
+            bench->session->runs_on_host = on_host;
+            assert_ok(verifier_fill(bench->verifier, &plan, SRC, set,
+                                    on_host ? bench->data : bench->right));
+        }
+        bench->session->runs_on_host = false;
+        assert_ok(verifier_compare(bench->verifier, &plan, SRC, &(Tolerance){0}, bench->data,
+                                   bench->right));
+    }
+}
+
+static void each_channel_has_its_own_tolerance_in_every_thread(void **state) {
+    CLEANUP(workload_free) Workload *workload = workload_with(copy_source, NULL);
+    Plan plan = plan_of(workload, TYPE_F32, "2000x100", false);
+    const Tolerance tolerance = {.absolute = {2, 0, 2}};
+    const Bench *bench = *state;
+
+    assert_ok(verifier_fill(bench->verifier, &plan, SRC, usual, bench->right));
+    assert_ok(verifier_fill(bench->verifier, &plan, SRC, usual, bench->data));
+    for (unsigned back = 1; back <= 2; back++) {
+        poke(bench, bench->data, plan.layouts[SRC].size_bytes - back * sizeof(float), sizeof(float),
+             &(float){1.5F});
+        int r =
+            verifier_compare(bench->verifier, &plan, SRC, &tolerance, bench->data, bench->right);
+        if (back == 1)
+            assert_ok(r);
+        else
+            assert_fails(r, EBADMSG, "src at (1999, 99), channel 1, is 1.5");
+    }
+}
+
 static void a_variant_that_does_not_compile_fails_alone(void **state) {
     CLEANUP(workload_free)
     Workload *workload = workload_with("LT_KERNEL(copy, LT_IN(src), LT_OUT(dst)) {\n"
@@ -213,10 +268,12 @@ static void a_variant_that_does_not_compile_fails_alone(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(values_are_the_same_in_every_layout_and_poison_never_is),
-        cmocka_unit_test(every_set_is_the_same_in_tiles_and_keeps_to_the_range),
-        cmocka_unit_test(the_first_wrong_element_is_named_with_both_values),
-        cmocka_unit_test(floats_keep_to_their_range_and_tolerance),
+        ON_DEVICE_AND_HOST(values_are_the_same_in_every_layout_and_poison_never_is),
+        ON_DEVICE_AND_HOST(every_set_is_the_same_in_tiles_and_keeps_to_the_range),
+        ON_DEVICE_AND_HOST(the_first_wrong_element_is_named_with_both_values),
+        ON_DEVICE_AND_HOST(floats_keep_to_their_range_and_tolerance),
+        ON_DEVICE_AND_HOST(each_channel_has_its_own_tolerance_in_every_thread),
+        cmocka_unit_test(the_host_and_the_device_fill_alike),
         cmocka_unit_test(a_variant_that_does_not_compile_fails_alone),
     };
 

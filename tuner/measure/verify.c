@@ -2,6 +2,7 @@
 
 #include "tuner/measure/element.h"
 #include "tuner/measure/embedded.h"
+#include "tuner/measure/verify_on_host.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -80,7 +81,7 @@ int verifier_prepare(Verifier *verifier, const Layout *layout) {
     cl_int status;
     size_t most;
 
-    if (checker->kernel)
+    if (checker->kernel || session->runs_on_host)
         return 0;
     snprintf(options, sizeof options, "-DBits=%s -DREAL_BYTES=%u -DSPLIT_X=%d",
              element_types[type].opencl_bits, type_is_float(type) ? type_bytes(type) : 0,
@@ -91,7 +92,7 @@ int verifier_prepare(Verifier *verifier, const Layout *layout) {
     TRY(opencl_check(status, "creating the verifier"));
     TRY(kernel_group_limit(session->queue, kernel, &most));
     most = MIN(most, session->device.limits.max_work_group[0]);
-    checker->lanes = session->runs_on_host ? 1 : MIN(most, GPU_LANES);
+    checker->lanes = MIN(most, GPU_LANES);
     checker->kernel = TAKE(kernel);
     return 0;
 }
@@ -114,11 +115,13 @@ static int task_enqueue(Verifier *verifier, const Layout *layout, const Task *ta
     const cl_mem buffers[] = {data, other, verifier->findings};
     uint64_t pieces = task->pieces_a_row * task->extent[1] * task->extent[2] * task->extent[3];
 
+    if (pieces >= UINT32_MAX)
+        return fail(E2BIG, "the array has too many rows to verify; lower the memory budget");
+    if (verifier->session->runs_on_host)
+        return verify_on_host(verifier->session, &layout->format, task, buffers, pieces);
     TRY(verifier_prepare(verifier, layout));
     size_t items = pieces * checker->lanes;
     cl_kernel kernel = checker->kernel;
-    if (pieces >= UINT32_MAX)
-        return fail(E2BIG, "the array has too many rows to verify; lower the memory budget");
     cl_int status = clSetKernelArg(kernel, 0, sizeof *task, task);
     for (unsigned i = 0; status == CL_SUCCESS && i < COUNT_OF(buffers); i++)
         status = clSetKernelArg(kernel, i + 1, sizeof(cl_mem), &buffers[i]);

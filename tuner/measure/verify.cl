@@ -1,6 +1,11 @@
 /* Fills, poisons and compares arrays of any layout. A work-group takes one piece of one row.
  * It is one kernel, because each kernel costs a compile. The build options give Bits, an unsigned
- * type as wide as an element; REAL_BYTES, which is 0 for integers; and SPLIT_X. */
+ * type as wide as an element; REAL_BYTES, which is 0 for integers; and SPLIT_X.
+ * verify_as_c.c compiles it as C too, and defines each part of OpenCL C that is used here. */
+
+#ifdef __OPENCL_VERSION__
+typedef uint Step;
+#endif
 
 /* As in verify.c. */
 enum { FILL, POISON, COMPARE, LOCATE };
@@ -38,12 +43,12 @@ typedef float Value;
 typedef float Value;
 #define value_unpack(word) as_float((uint)(word))
 
-Value value_of(Bits bits) {
+static Value value_of(Bits bits) {
     return vload_half(0, (half *)&bits);
 }
 
 /* A value too small to be a normal half becomes 0. */
-Bits bits_of(Value value) {
+static Bits bits_of(Value value) {
     Bits bits;
     vstore_half_rtz(fabs(value) < 0x1p-14f ? 0 : value, 0, (half *)&bits);
     return bits;
@@ -53,14 +58,14 @@ Bits bits_of(Value value) {
 #define bits_of(value) ((Bits)(value))
 #endif
 
-uint scramble(ulong index, uint seed) {
+static uint scramble(ulong index, uint seed) {
     uint bits = ((uint)index + seed + (uint)(index >> 32) * 0x632be5abU) * 0x9e3779b1U;
     bits = (bits ^ bits >> 15) * 0x85ebca6bU;
     return bits ^ bits >> 13;
 }
 
 #if REAL_BYTES
-Bits random_element(Task task, uint random, int exponent, bool flipped) {
+static Bits random_element(Task task, uint random, int exponent, bool flipped) {
     float power = exponent < -100 ? 0 : as_float((exponent + 127 - 24) << 23);
     Value offset = (int)(random >> 8) * power * value_unpack(task.span);
 
@@ -68,18 +73,18 @@ Bits random_element(Task task, uint random, int exponent, bool flipped) {
 }
 
 /* All bits set are a NaN. */
-Bits poison_for(Bits right) {
+static Bits poison_for(Bits right) {
     return isnan(value_of(right)) ? 0 : ~(Bits)0;
 }
 
-bool is_close(Task task, float absolute, Bits got, Bits right) {
+static bool is_close(Task task, float absolute, Bits got, Bits right) {
     Value a = value_of(got), b = value_of(right);
 
     return (isnan(a) && isnan(b)) || a == b ||
            (isfinite(b) && fabs(a - b) <= absolute + task.relative * fabs(b));
 }
 #else
-Bits random_element(Task task, uint random, int exponent, bool flipped) {
+static Bits random_element(Task task, uint random, int exponent, bool flipped) {
     Bits offset = sizeof(Bits) == 8 ? mul_hi(upsample(random, random * 0x9e3779b1U), task.span)
                                     : random * task.span >> 32;
 
@@ -91,7 +96,7 @@ Bits random_element(Task task, uint random, int exponent, bool flipped) {
 #define is_close(task, absolute, got, right) false
 #endif
 
-ulong offset_of(AxisMap axis, ulong index) {
+static ulong offset_of(AxisMap axis, ulong index) {
     if (axis.block == 0)
         return index * axis.stride;
     return index % axis.block * axis.stride + index / axis.block * axis.block_stride;
@@ -101,18 +106,16 @@ ulong offset_of(AxisMap axis, ulong index) {
 typedef struct {
     __global Bits *row;
     ulong x, index; /* of the first; the index counts in packed order */
-    uint count, x_step, packed_step;
-    uint patch_row;
+    Step x_step, packed_step;
+    uint count, patch_row;
     bool at_edge; /* the whole row is */
 } Share;
 
-#if SPLIT_X
-#define ELEMENT(i) share.row[offset_of(task.x, share.x + (i) * share.x_step)]
-#else
-#define ELEMENT(i) (share.row + share.x * task.x.stride)[(i) * share.x_step * (uint)task.x.stride]
-#endif
+#define ELEMENT(i) \
+    (*(SPLIT_X ? share.row + offset_of(task.x, share.x + (i) * share.x_step) \
+               : share.row + share.x * task.x.stride + (i) * share.x_step * (Step)task.x.stride))
 
-void fill_samples(Task task, Share share, uint channel, __global const ulong *samples) {
+static void fill_samples(Task task, Share share, uint channel, __global const ulong *samples) {
     ulong n = task.n_samples, at = share.index % n, step = share.packed_step % n;
 
 #pragma unroll 1
@@ -125,7 +128,7 @@ void fill_samples(Task task, Share share, uint channel, __global const ulong *sa
     }
 }
 
-void fill_random(Task task, Share share) {
+static void fill_random(Task task, Share share) {
     uint last = task.extent[0] - 1;
     bool only_ends = task.edges_only && !share.at_edge;
 
@@ -134,14 +137,14 @@ void fill_random(Task task, Share share) {
         uint random = scramble(share.index + i * share.packed_step, task.seed) & task.random_mask;
 
         ELEMENT(i) = random_element(
-            task, only_ends && x != 0 && x != last ? 0 : random,
+            task, only_ends & (x != 0) & (x != last) ? 0 : random,
             task.exponent + (int)(patch >> 8 & task.level_mask) * task.exponent_step,
             patch >> 30 < task.quarters_flipped);
     }
 }
 
 /* The position of the first wrong element in the share, or UINT_MAX. */
-uint compare(Task task, Share share, float absolute, __global const Bits *right) {
+static uint compare(Task task, Share share, float absolute, __global const Bits *right) {
     Bits differences = 0;
 
     /* With no branch in it, this first pass runs at the memory's speed. */
@@ -157,22 +160,21 @@ uint compare(Task task, Share share, float absolute, __global const Bits *right)
     return UINT_MAX;
 }
 
-bool is_end(ulong index, ulong extent) {
+static bool is_end(ulong index, ulong extent) {
     return extent > 1 && (index == 0 || index == extent - 1);
 }
 
 /* `other` is the samples or the right answer. COMPARE leaves the first wrong piece
  * in the findings, and LOCATE then adds the first wrong element of that piece. */
-__kernel void verify(Task task, __global Bits *data, __global const Bits *other,
-                     __global Findings *findings) {
-    uint piece = get_group_id(0), lane = get_local_id(0), lanes = get_local_size(0);
+static void verify_piece(Task task, __global Bits *data, __global const Bits *other,
+                         __global Findings *findings, uint piece, uint lane, uint lanes) {
     uint row = piece / task.pieces_a_row, slice = row / (uint)task.extent[1];
     uint y = row % (uint)task.extent[1], z = slice % (uint)task.extent[2];
     uint w = slice / (uint)task.extent[2];
     ulong start = (ulong)(piece % task.pieces_a_row) * task.piece_pixels, x = start + lane;
     uint pixels = min((ulong)task.piece_pixels, task.extent[0] - start);
     Share share = {0, x, (row * task.extent[0] + x) * task.channels,
-                   (pixels - lane + lanes - 1) / lanes, lanes, lanes * task.channels,
+                   lanes, lanes * task.channels, (pixels - lane + lanes - 1) / lanes,
                    scramble(upsample(slice >> 2, y >> 2), task.seed),
                    is_end(y, task.extent[1]) || is_end(z, task.extent[2]) ||
                        is_end(w, task.extent[3])};
@@ -200,3 +202,10 @@ __kernel void verify(Task task, __global Bits *data, __global const Bits *other,
             atomic_min(&findings->element, (wrong * lanes + lane) * task.channels + channel);
     }
 }
+
+#ifdef __OPENCL_VERSION__
+__kernel void verify(Task task, __global Bits *data, __global const Bits *other,
+                     __global Findings *findings) {
+    verify_piece(task, data, other, findings, get_group_id(0), get_local_id(0), get_local_size(0));
+}
+#endif

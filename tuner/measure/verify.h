@@ -1,4 +1,4 @@
-/* Makes a kernel's inputs and checks its outputs, on the device. */
+/* Makes a kernel's inputs and checks its outputs, where they lie. */
 #pragma once
 
 #include "schema/plan/plan.h"
