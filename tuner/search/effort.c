@@ -8,8 +8,15 @@ static const SearchEffort efforts[EFFORT_COUNT] = {
     [EFFORT_EXHAUSTIVE] = {UINT64_MAX / 2, 1, 4, 3},
 };
 
+/* A CPU's start compiles and runs nothing but candidates in buffers, so it is over sooner. */
+static const SearchEffort normal_on_cpu = {2600 * MILLISECOND, 1.6, 4, 3};
+
 const SearchEffort *search_effort(const Search *search) {
-    return &efforts[request_of(search)->effort];
+    const Request *request = request_of(search);
+
+    return request->effort == EFFORT_NORMAL && request->device->kind == DEVICE_CPU
+               ? &normal_on_cpu
+               : &efforts[request->effort];
 }
 
 uint64_t search_elapsed_ns(const Search *search) {
@@ -25,11 +32,10 @@ uint64_t search_budget_ns(const Search *search) {
 }
 
 uint64_t search_allowance_ns(const Search *search) {
-    Effort effort = request_of(search)->effort;
+    const SearchEffort *effort = search_effort(search);
 
     return MIN(search_budget_ns(search),
-               MAX(efforts[effort].allowance_ns,
-                   (uint64_t)(efforts[effort].stretch * (double)search->start_ns)));
+               MAX(effort->allowance_ns, (uint64_t)(effort->stretch * (double)search->start_ns)));
 }
 
 bool search_has_time(const Search *search) {

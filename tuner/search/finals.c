@@ -70,6 +70,31 @@ static Candidate *race_decide(const Race *race, const Candidate *standing) {
     return race->racers.at[choice];
 }
 
+static CandidateList finalists_of(const Search *search, CandidateFilter *filter) {
+    return candidates_top(&search->candidates, filter,
+                          efforts[request_of(search)->effort].finalists,
+                          1.04 + search->timing.noise, false);
+}
+
+/* A CPU's samples are too dear for a race that nobody's layout hangs on, or that the last repeats.
+ */
+static bool race_matters(const Search *search, CandidateFilter *filter) {
+    if (filter == candidate_is_eligible)
+        return true;
+    if (request_of(search)->effort == EFFORT_QUICK)
+        return false;
+    if (request_of(search)->device->kind != DEVICE_CPU)
+        return true;
+    if (filter == candidate_is_plain)
+        return !search_plain_is_far_behind(search);
+
+    CandidateList finalists = finalists_of(search, candidate_is_eligible);
+    for (size_t i = 0; i < finalists.n; i++)
+        if (finalists.at[i]->converts)
+            return true;
+    return false;
+}
+
 /* The winner among those that pass, or NULL. `entrant` has won a narrower race. */
 static int pick(Search *search, CandidateFilter *filter, Candidate *entrant, double share,
                 Candidate **ret) {
@@ -77,11 +102,9 @@ static int pick(Search *search, CandidateFilter *filter, Candidate *entrant, dou
     Race race = race_new(search, share);
     Candidate *standing = search->standing;
 
-    race.racers =
-        candidates_top(&search->candidates, filter, efforts[request_of(search)->effort].finalists,
-                       1.04 + noise, false);
+    race.racers = finalists_of(search, filter);
     *ret = race.racers.n > 0 ? race.racers.at[0] : NULL;
-    if (!*ret || (request_of(search)->effort == EFFORT_QUICK && filter != candidate_is_eligible))
+    if (!*ret || !race_matters(search, filter))
         return 0;
     list_add(&race.racers, simplest_within(&search->candidates, filter, (*ret)->ns * 1.01));
     list_add(&race.racers,
@@ -108,7 +131,12 @@ static int measure_afresh(Search *search, Candidate *winner, Candidate *plain,
     /* With fewer, noise leaves the interval too wide to tell a gain from a tie. */
     if (request_of(search)->effort != EFFORT_QUICK && !request_of(search)->budget_ns &&
         (winner->recipe.n_kernels > 0 || winner->ns < 20 * MILLISECOND))
-        race.least_rounds = 7;
+        race.least_rounds = plain->ns > 2 * winner->ns ? 5 : 7;
+    if (search_ceiling_is_raced(search)) {
+        search->ceiling_ns = UINT64_MAX;
+        race.after_round = search_lower_ceiling;
+        race.state = search;
+    }
     list_add(&race.racers, winner);
     list_add(&race.racers, plain);
     list_add(&race.racers, unconverted);
@@ -297,7 +325,8 @@ int finals_run(Search *search, Decision *ret) {
     ret->winner = winner;
     ret->plain = plain;
     /* Again, so that it is of the same moment as the winner's time. */
-    TRY(search_measure_ceiling(search));
+    if (!search_ceiling_is_raced(search))
+        TRY(search_measure_ceiling(search));
     ret->timing.traffic_bytes = search->traffic_bytes;
     ret->timing.ceiling_ns = search->ceiling_ns;
     return options_measure(search, winner, unconverted, ret);

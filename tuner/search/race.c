@@ -6,6 +6,9 @@
 #define LEAST_ROUNDS 3
 #define CONVINCING_ROUNDS 5
 #define SAMPLES_A_ROUND 3
+#define MOST_DOUBTFUL_ROUNDS 12
+#define CLEAR_LEAD 1.3
+#define SURE_LEAD 1.05
 #define PRECISE 1.012 /* the high end of an interval over its low end */
 
 Estimate race_ratio(const Race *race, size_t a, size_t b) {
@@ -38,7 +41,7 @@ static int race_run_round(Timing *timing, Race *race) {
         candidate_add_sample(racer, race->ns[i][race->rounds]);
     }
     race->rounds++;
-    return 0;
+    return race->after_round ? race->after_round(race->state) : 0;
 }
 
 /* Drops clear losers. True once more rounds would change nothing. */
@@ -59,6 +62,25 @@ static bool race_settle(Race *race) {
     return settled;
 }
 
+/* Among few rounds, one stalled sample can make the first racer's clear lead look like a tie. */
+static bool lead_is_in_doubt(const Race *race) {
+    for (size_t i = 1; i < race->racers.n; i++) {
+        Estimate lead = race_ratio(race, i, 0);
+
+        if (lead.value > CLEAR_LEAD && lead.low < SURE_LEAD)
+            return true;
+    }
+    return false;
+}
+
+static bool race_goes_on(const Race *race, bool has_time) {
+    if (race->rounds < MAX(race->least_rounds, LEAST_ROUNDS))
+        return true;
+    return race->rounds < race->most_rounds &&
+           (has_time || (race->least_rounds > 0 && race->rounds < MOST_DOUBTFUL_ROUNDS &&
+                         lead_is_in_doubt(race)));
+}
+
 static double racers_least_ns(const CandidateList *racers) {
     double least_ns = INFINITY;
 
@@ -76,8 +98,7 @@ int timing_race(Timing *timing, Race *race) {
         TRY(race_run_round(timing, race));
         if (race->rounds >= CONVINCING_ROUNDS && race_settle(race))
             break;
-    } while (race->rounds < MAX(race->least_rounds, LEAST_ROUNDS) ||
-             (race->rounds < race->most_rounds && timing_now(timing) < deadline_ns));
+    } while (race_goes_on(race, timing_now(timing) < deadline_ns));
 
     /* Keeps the racers comparable with those that did not run. */
     double pace = pace_of(racers_least_ns(&race->racers) / before_ns);

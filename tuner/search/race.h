@@ -13,7 +13,9 @@ typedef struct {
     CandidateList racers; /* timed; at most MAX_RACERS */
     uint64_t allowance_ns;
     size_t least_rounds, most_rounds;
-    bool to_the_end; /* nobody is dropped */
+    bool to_the_end;                 /* nobody is dropped */
+    int (*after_round)(void *state); /* may be NULL */
+    void *state;
     size_t rounds;
     bool dropped[MAX_RACERS];
     uint64_t ns[MAX_RACERS][MAX_SERIES];

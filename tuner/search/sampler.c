@@ -137,16 +137,41 @@ static Traffic traffic_split(const Workload *workload, const Format *formats,
     return traffic;
 }
 
-int search_measure_ceiling(Search *search) {
+static int ceiling_sample(Search *search, size_t n, uint64_t *ret_ns) {
     const Meter *meter = search->meter;
     const Request *request = request_of(search);
-    uint64_t ns[1 + CEILING_SAMPLES];
     Format formats[MAX_ARRAYS];
 
     TRY(workload_formats(request->workload, &request->measured, formats));
     search->traffic_bytes = workload_traffic_bytes(request->workload, formats);
-    TRY(meter->copy(meter->state, traffic_split(request->workload, formats, search->traffic_bytes),
-                    COUNT_OF(ns), ns));
+    return meter->copy(meter->state,
+                       traffic_split(request->workload, formats, search->traffic_bytes), n, ret_ns);
+}
+
+bool search_ceiling_is_raced(const Search *search) {
+    const Request *request = request_of(search);
+
+    return request->device->kind == DEVICE_CPU && request->workload->n_kernels > 0;
+}
+
+int search_lower_ceiling(void *state) {
+    Search *search = state;
+    uint64_t ns;
+
+    TRY(ceiling_sample(search, 1, &ns));
+    search->ceiling_ns = MIN(search->ceiling_ns, ns);
+    return 0;
+}
+
+int search_measure_ceiling(Search *search) {
+    uint64_t ns[1 + CEILING_SAMPLES];
+
+    if (search_ceiling_is_raced(search)) {
+        TRY(ceiling_sample(search, 2, ns));
+        search->ceiling_ns = ns[1];
+        return 0;
+    }
+    TRY(ceiling_sample(search, COUNT_OF(ns), ns));
     search->ceiling_ns = llround(estimate_time(ns + 1, CEILING_SAMPLES).value);
     return 0;
 }

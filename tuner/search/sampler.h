@@ -22,3 +22,8 @@ int search_confirm(Search *search, Candidate *const *candidates, size_t n);
 
 /* Sets the search's traffic and ceiling. */
 int search_measure_ceiling(Search *search);
+
+/* A CPU's speed changes from one moment to the next. So its ceiling is timed in each round of the
+ * winner's last race, by this function of a Search, and is the fastest of them all. */
+bool search_ceiling_is_raced(const Search *search);
+int search_lower_ceiling(void *search);

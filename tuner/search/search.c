@@ -13,15 +13,28 @@
 #define WORTH_POLISH 1.1
 
 #define CONTENDERS 3
+#define FAR_BEHIND 2
+#define GROUPS_ALIKE 1.15
 
 /* A candidate with this share of the ceiling leaves blocks and the like nothing to gain. */
 #define AT_THE_CEILING 0.96
+
+/* A CPU has no texture units, and emulating them takes tens of nanoseconds an element. */
+#define MOST_EMULATED_ELEMENTS 2000000
 
 int search_check_leader(const Search *search) {
     if (!search_leader(search))
         return fail(EOPNOTSUPP, "no layout that the problem allows runs correctly on this device; "
                                 "allow more storages, orders or widths");
     return 0;
+}
+
+bool search_plain_is_far_behind(const Search *search) {
+    const Candidate *plain = candidates_best(&search->candidates, candidate_is_plain, NULL);
+    const Candidate *unconverted =
+        candidates_best(&search->candidates, candidate_is_unconverted, NULL);
+
+    return plain && unconverted && plain->ns > FAR_BEHIND * unconverted->ns;
 }
 
 static void search_report(const Search *search, const char *step, unsigned permille) {
@@ -82,6 +95,27 @@ static bool candidate_has_images(const Candidate *candidate) {
     return false;
 }
 
+/* Whether images would be hopeless, and nobody has asked to see them. */
+static bool images_are_spared(const Search *search) {
+    const Request *request = request_of(search);
+    const Format *format = &request->measured;
+
+    return request->device->kind == DEVICE_CPU &&
+           shape_pixels(&format->shape) * format->channels > MOST_EMULATED_ELEMENTS &&
+           request->problem.accept.storages & 1U << STORAGE_BUFFER &&
+           request->effort != EFFORT_EXHAUSTIVE && !request->every_layout &&
+           request->n_layouts == 0;
+}
+
+static int prepare_seeds(Search *search, const CandidateList *seeds) {
+    CandidateList likely = {0};
+
+    for (size_t i = 0; i < seeds->n; i++)
+        if (!candidate_has_images(seeds->at[i]) || !images_are_spared(search))
+            list_add(&likely, seeds->at[i]);
+    return search_prepare(search, &likely, false);
+}
+
 /* A device that is hopeless with one kind of image is spared the others. */
 static int try_seeds(Search *search, CandidateList *seeds) {
     bool images_wasted = false;
@@ -93,6 +127,12 @@ static int try_seeds(Search *search, CandidateList *seeds) {
             return r;
         bool images = candidate_has_images(seeds->at[i]);
 
+        if (images && images_are_spared(search) && search_leader(search) &&
+            seeds->at[i]->outcome == OUTCOME_UNTRIED) {
+            failure_set(
+                "a CPU emulates images, so at this size only --effort exhaustive tries them");
+            candidate_dismiss(seeds->at[i], OUTCOME_SKIPPED);
+        }
         if (search_leader(search) &&
             (search_elapsed_ns(search) >= search_budget_ns(search) || (images && images_wasted)))
             continue;
@@ -134,12 +174,21 @@ static CandidateList search_dependants(const Search *search) {
     return list;
 }
 
+/* Far behind, plain only gives the gain. That is not worth compiling for more work-groups if its
+ * first two, a square and a wide one, are alike. */
+static bool plain_is_settled(const Search *search, const Candidate *plain) {
+    return plain && groups_are_costly(search, plain) && search_plain_is_far_behind(search) &&
+           candidates_top(&search->candidates, candidate_is_plain, 2, GROUPS_ALIKE, false).n == 2;
+}
+
 /* The leader's free settings, and in the first round plain's work-group. */
 static int polish_between(Search *search, unsigned round) {
     Candidate *plain = candidates_best(&search->candidates, candidate_is_plain, NULL);
 
     TRY(polish(search, search_leader(search), FREE_SETTINGS, THOROUGH));
-    return round == 0 ? polish(search, plain, BIT(SETTING_GROUP), THOROUGH) : 0;
+    if (round > 0 || plain_is_settled(search, plain))
+        return 0;
+    return polish(search, plain, BIT(SETTING_GROUP), THOROUGH);
 }
 
 static void propose_extras_below_ceiling(Search *search, CandidateList *list) {
@@ -232,7 +281,7 @@ static int search_start(Search *search) {
     list_add(&seeds, search->standing);
     propose_seeds(&search->candidates, &seeds);
     search_report(search, "compiling", 0);
-    TRY(search_prepare(search, &seeds, false));
+    TRY(prepare_seeds(search, &seeds));
     TRY(guess_next_widths(search, &seeds));
 
     int r;

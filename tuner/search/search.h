@@ -31,5 +31,8 @@ static inline Candidate *search_leader(const Search *search) {
     return candidates_best(&search->candidates, candidate_is_eligible, NULL);
 }
 
+/* Whether no caller will be handed plain, not even one that converts nothing. */
+bool search_plain_is_far_behind(const Search *search);
+
 /* Fails unless some timed candidate may win. */
 int search_check_leader(const Search *search);

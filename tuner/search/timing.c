@@ -10,6 +10,9 @@
 /* A launch this long needs no warm-up, and no hiccup makes it look hopeless. */
 #define LONG_LAUNCH_NS (40 * MILLISECOND)
 
+/* A CPU fills its caches in a small part of this. */
+#define LONG_HOST_LAUNCH_NS (15 * MILLISECOND)
+
 /* Neighbours can halve a CPU's speed and leave it fit to tune. */
 #define MOST_DRIFT 2.25
 #define LEAST_DRIFT 1.3
@@ -42,7 +45,7 @@ size_t launches_within(double ns, uint64_t allowance_ns, size_t least, size_t mo
 
 /* Caches hold another candidate's data at first, hence the warm-up. */
 int timing_sample(const Timing *timing, const Candidate *candidate, size_t n, uint64_t *ret_ns) {
-    size_t warm_up = candidate->ns < LONG_LAUNCH_NS;
+    size_t warm_up = candidate->ns < (timing->shares_host ? LONG_HOST_LAUNCH_NS : LONG_LAUNCH_NS);
     uint64_t ns[MAX_SAMPLES + 1];
 
     TRY(timing->sampler.sample(timing->sampler.state, candidate, warm_up + n, ns));
