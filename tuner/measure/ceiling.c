@@ -9,6 +9,11 @@
 #define RUN_VECTORS 1040
 #define STEP_BYTES (RUNS * sizeof(cl_uint16))
 #define GPU_LANES 256
+#define PIECES_A_CORE 16 /* at least, so that all cores end together */
+
+/* As many as a racer gets, so that the caches and the cores are as warm. */
+#define PASSES 4
+#define BEYOND_CACHE_BYTES (UINT64_C(256) << 20)
 
 void ceiling_clear(Ceiling *ceiling) {
     if (ceiling->kernel)
@@ -43,11 +48,15 @@ static int ceiling_compile(Ceiling *ceiling) {
     return 0;
 }
 
-static int stream_time(const Ceiling *ceiling, CeilingBuffers buffers, Traffic traffic,
-                       cl_uint past_cache, uint64_t *ret_ns) {
-    __attribute__((cleanup(span_clear))) Span span = {0};
+/* Whole pieces fall a little short of the traffic, so `ret_bytes` says what is moved. */
+static int stream_enqueue(const Ceiling *ceiling, CeilingBuffers buffers, Traffic traffic,
+                          cl_uint past_cache, Span *span, uint64_t *ret_bytes) {
     uint64_t most_bytes = MAX(traffic.read_bytes, traffic.written_bytes);
     uint64_t steps = MIN(RUN_VECTORS, MIN(most_bytes, buffers.size_bytes) / STEP_BYTES);
+    if (ceiling->session->runs_on_host)
+        steps =
+            MIN(steps, divide_up(most_bytes / STEP_BYTES,
+                                 PIECES_A_CORE * MAX(ceiling->session->device.compute_units, 1)));
     uint64_t pieces = most_bytes / (steps * STEP_BYTES);
     uint64_t pieces_a_launch = buffers.size_bytes / (steps * STEP_BYTES);
     const cl_uint counts[] = {steps * traffic.read_bytes / most_bytes,
@@ -66,28 +75,38 @@ static int stream_time(const Ceiling *ceiling, CeilingBuffers buffers, Traffic t
         status = clEnqueueNDRangeKernel(ceiling->session->queue, ceiling->kernel, 1, NULL, &items,
                                         &ceiling->lanes, 0, NULL, &event);
         if (status == CL_SUCCESS)
-            span_add(&span, event);
+            span_add(span, event);
     }
-    TRY(opencl_check(status, "launching the ceiling's kernel"));
-    TRY(span_finish(&span, ret_ns));
-    /* Whole pieces fall a little short of the traffic. */
-    uint64_t moved_bytes = pieces * (counts[0] + counts[1]) * STEP_BYTES;
-    *ret_ns = llround((double)*ret_ns * (double)(traffic.read_bytes + traffic.written_bytes) /
-                      (double)moved_bytes);
-    return 0;
+    *ret_bytes = pieces * (counts[0] + counts[1]) * STEP_BYTES;
+    return opencl_check(status, "launching the ceiling's kernel");
 }
 
-int ceiling_time_kernel(Ceiling *ceiling, CeilingBuffers buffers, Traffic traffic,
+static void spans_clear(Span (*spans)[2 * PASSES]) {
+    for (unsigned i = 0; i < COUNT_OF(*spans); i++)
+        span_clear(&(*spans)[i]);
+}
+
+int ceiling_time_kernel(Ceiling *ceiling, CeilingBuffers buffers, Traffic traffic, bool one_by_one,
                         uint64_t *ret_ns) {
-    uint64_t warm_up_ns, through_ns, past_ns;
+    __attribute__((cleanup(spans_clear))) Span spans[2 * PASSES] = {0};
+    uint64_t traffic_bytes = traffic.read_bytes + traffic.written_bytes;
+    uint64_t least_ns = UINT64_MAX, moved_bytes, ns;
+    unsigned passes = traffic_bytes > BEYOND_CACHE_BYTES ? 1 : PASSES;
 
     if (MIN(MAX(traffic.read_bytes, traffic.written_bytes), buffers.size_bytes) < STEP_BYTES)
         return ceiling_time_copy(ceiling, buffers, traffic, ret_ns);
     if (!ceiling->kernel)
         TRY(ceiling_compile(ceiling));
-    TRY(stream_time(ceiling, buffers, traffic, true, &past_ns));
-    TRY(stream_time(ceiling, buffers, traffic, false, &warm_up_ns));
-    TRY(stream_time(ceiling, buffers, traffic, false, &through_ns));
-    *ret_ns = MIN(through_ns, past_ns);
+    /* Through the cache comes last, and leaves it as a candidate would. */
+    for (unsigned i = 0; i < 2 * passes; i++) {
+        TRY(stream_enqueue(ceiling, buffers, traffic, i < passes, &spans[i], &moved_bytes));
+        if (one_by_one)
+            TRY(opencl_check(clFinish(ceiling->session->queue), "running the ceiling's kernel"));
+    }
+    for (unsigned i = 0; i < 2 * passes; i++) {
+        TRY(span_finish(&spans[i], &ns));
+        least_ns = MIN(least_ns, ns);
+    }
+    *ret_ns = llround((double)least_ns * (double)traffic_bytes / (double)moved_bytes);
     return 0;
 }

@@ -253,7 +253,8 @@ static int meter_copy(void *state, Traffic traffic, size_t n, uint64_t *ret_ns) 
     TRY(workload_formats(self->request->workload, &self->request->measured, formats));
     for (unsigned i = 0; i < self->request->workload->n_arrays; i++)
         buffers.size_bytes = MAX(buffers.size_bytes, format_packed_bytes(&formats[i]));
-    TRY(test_arrays_lend(&self->arrays, buffers.size_bytes, &buffers.from, &buffers.to));
+    TRY(test_arrays_lend(&self->arrays, self->request->workload, buffers.size_bytes, &buffers.from,
+                         &buffers.to));
     /* A driver whose batches share their times copies on the host, which says nothing of the
      * device. On a CPU the driver's copy may use one core, where kernels use all. */
     bool by_kernel = self->shares_times || (self->session->runs_on_host && !self->trip);
@@ -263,7 +264,8 @@ static int meter_copy(void *state, Traffic traffic, size_t n, uint64_t *ret_ns) 
         if (!self->shares_times)
             TRY(ceiling_time_copy(&self->ceiling, buffers, traffic, &driver_ns));
         if (by_kernel)
-            TRY(ceiling_time_kernel(&self->ceiling, buffers, traffic, &kernel_ns));
+            TRY(ceiling_time_kernel(&self->ceiling, buffers, traffic, self->shares_times,
+                                    &kernel_ns));
         ret_ns[i] = MAX(MIN(driver_ns, kernel_ns), 1);
     }
     return 0;

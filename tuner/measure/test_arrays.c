@@ -170,16 +170,22 @@ int test_arrays_convert(TestArrays *self, const Plan *plan, uint64_t *ret_ns) {
     return 0;
 }
 
-int test_arrays_lend(TestArrays *self, uint64_t size_bytes, cl_mem *ret_from, cl_mem *ret_to) {
-    Block *from = &self->backing[0];
+int test_arrays_lend(TestArrays *self, const Workload *workload, uint64_t size_bytes,
+                     cl_mem *ret_from, cl_mem *ret_to) {
+    Block *from = &self->backing[0], *to = &self->spare;
 
-    for (unsigned i = 0; i < MAX_ARRAYS; i++)
+    /* In a CPU's caches, a further buffer would take the place of the winner's. */
+    for (unsigned i = 0; self->session->runs_on_host && i < workload->n_arrays; i++)
+        if (i > 0 && !workload->arrays[i].input && self->backing[i].size_bytes >= size_bytes &&
+            from->size_bytes >= size_bytes)
+            to = &self->backing[i];
+    for (unsigned i = 0; to == &self->spare && i < MAX_ARRAYS; i++)
         if (self->backing[i].size_bytes > from->size_bytes)
             from = &self->backing[i];
     TRY(block_reserve(self, from, size_bytes));
-    TRY(block_reserve(self, &self->spare, size_bytes));
+    TRY(block_reserve(self, to, size_bytes));
     *ret_from = from->buffer;
-    *ret_to = self->spare.buffer;
+    *ret_to = to->buffer;
     return 0;
 }
 

@@ -48,7 +48,8 @@ int test_arrays_compare(TestArrays *self, const Plan *plan);
 int test_arrays_convert(TestArrays *self, const Plan *plan, uint64_t *ret_ns);
 
 /* Two buffers of that size. The first holds an array, and the second nothing of value. */
-int test_arrays_lend(TestArrays *self, uint64_t size_bytes, cl_mem *ret_from, cl_mem *ret_to);
+int test_arrays_lend(TestArrays *self, const Workload *workload, uint64_t size_bytes,
+                     cl_mem *ret_from, cl_mem *ret_to);
 
 /* Whether the device still answers at all. */
 bool test_arrays_responds(const TestArrays *self);

@@ -166,11 +166,8 @@ int search_lower_ceiling(void *state) {
 int search_measure_ceiling(Search *search) {
     uint64_t ns[1 + CEILING_SAMPLES];
 
-    if (search_ceiling_is_raced(search)) {
-        TRY(ceiling_sample(search, 2, ns));
-        search->ceiling_ns = ns[1];
-        return 0;
-    }
+    if (search_ceiling_is_raced(search))
+        return ceiling_sample(search, 1, &search->ceiling_ns);
     TRY(ceiling_sample(search, COUNT_OF(ns), ns));
     search->ceiling_ns = llround(estimate_time(ns + 1, CEILING_SAMPLES).value);
     return 0;

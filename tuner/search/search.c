@@ -132,6 +132,7 @@ static int try_seeds(Search *search, CandidateList *seeds) {
             failure_set(
                 "a CPU emulates images, so at this size only --effort exhaustive tries them");
             candidate_dismiss(seeds->at[i], OUTCOME_SKIPPED);
+            continue;
         }
         if (search_leader(search) &&
             (search_elapsed_ns(search) >= search_budget_ns(search) || (images && images_wasted)))

@@ -106,7 +106,11 @@ static int timing_measure(Timing *timing, Candidate *candidate, const Candidate 
     if (candidate->ns > bar)
         return 0;
     TRY(timing_resample(timing, candidate, samples_wanted(timing, candidate)));
-    return rival && timing_is_noisy(timing) ? timing_level(timing, candidate, rival) : 0;
+    /* One that is far ahead sets the pace from now on, and its rival's samples are dear. */
+    if (!rival || !timing_is_noisy(timing) ||
+        (timing->shares_host && candidate->ns * HOPELESS < rival->ns))
+        return 0;
+    return timing_level(timing, candidate, rival);
 }
 
 static void timing_keep(Timing *timing, Candidate *candidate) {
@@ -152,6 +156,8 @@ static int timing_learn_reference(Timing *timing) {
 int timing_add_checked(Timing *timing, Candidate *candidate, uint64_t first_ns) {
     candidate_add_sample(candidate, first_ns);
     timing_keep(timing, candidate);
+    if (timing->reference && timing->shares_host && first_ns > LONG_LAUNCH_NS)
+        return 0;
     if (timing->reference)
         return timing_resample(timing, candidate, samples_wanted(timing, candidate));
     timing->reference = candidate;
