@@ -45,8 +45,18 @@ static void list_mend(const char *name, const char *copy_name) {
         setenv(name, whole, 1);
 }
 
-cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
-                   cl_uint *num_entries_ret, const cl_icd_dispatch **layer_dispatch_ret) {
+/* We keep the loader's table, so it must stay even if the program closes it and opens it again. */
+static void loader_keep(const void *address_in_it) {
+    Dl_info loader;
+
+    if (dladdr(address_in_it, &loader))
+        dlopen(loader.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+}
+
+static cl_int layer_start(const void *caller, cl_uint num_entries,
+                          const cl_icd_dispatch *target_dispatch, cl_uint *num_entries_ret,
+                          const cl_icd_dispatch **layer_dispatch_ret) {
+    loader_keep(caller);
     LOCKED(&lock);
 
     /* Hooks that are in use in the drivers' tables see this loader's calls too. */
@@ -59,6 +69,31 @@ cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
     list_mend("OPENCL_LAYERS", LAYERS_VARIABLE);
     *num_entries_ret = MIN(num_entries, sizeof hooks / sizeof(void *));
     *layer_dispatch_ret = &hooks;
+    return CL_SUCCESS;
+}
+
+cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
+                   cl_uint *num_entries_ret, const cl_icd_dispatch **layer_dispatch_ret) {
+    return layer_start(__builtin_return_address(0), num_entries, target_dispatch, num_entries_ret,
+                       layer_dispatch_ret);
+}
+
+/* From 2.3.5 on, ocl-icd takes no layer that lacks these two, which older headers do not declare.
+ */
+cl_int clInitLayerWithProperties(cl_uint, const cl_icd_dispatch *, cl_uint *,
+                                 const cl_icd_dispatch **, const cl_properties *);
+cl_int clDeinitLayer(void);
+
+cl_int clInitLayerWithProperties(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
+                                 cl_uint *num_entries_ret,
+                                 const cl_icd_dispatch **layer_dispatch_ret,
+                                 const cl_properties *properties) {
+    (void)properties;
+    return layer_start(__builtin_return_address(0), num_entries, target_dispatch, num_entries_ret,
+                       layer_dispatch_ret);
+}
+
+cl_int clDeinitLayer(void) {
     return CL_SUCCESS;
 }
 

@@ -21,6 +21,8 @@ def test_the_layer_brings_no_loader_and_shows_only_its_entry_points():
         "clGetExtensionFunctionAddress",
         "clGetLayerInfo",
         "clInitLayer",
+        "clInitLayerWithProperties",
+        "clDeinitLayer",
     }
     assert "OpenCL" not in subprocess.check_output(["ldd", LAYER], text=True)
 

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 from fakes import LAUNCH, info, rule
 from harness import BUILD, TUNECTL, wait_until
+from layered import foreign
 
 MODES = pytest.mark.parametrize("mode", [[], ["--tune"]], ids=["apply", "tune"])
 
@@ -183,3 +184,29 @@ def test_the_cuda_loader_shows_a_driver_that_is_not_first_in_its_list(daemon, fo
     command = [BUILD / "tests/programs/heat", 32, 4, "pthread"]
     done = daemon.tunectl("run", "--record", folder / "recording", "--", *command, env=env)
     assert "recorded 4 launches" in done.stderr
+
+
+# Opens the loader, makes a buffer and closes the loader, twice.
+REOPENER = """
+import _ctypes, ctypes, sys
+pointer = ctypes.c_void_p
+for _ in range(2):
+    cl, platform, device = ctypes.CDLL(sys.argv[1]), pointer(), pointer()
+    cl.clCreateContext.restype = cl.clCreateBuffer.restype = pointer
+    cl.clGetPlatformIDs(1, ctypes.byref(platform), None)
+    cl.clGetDeviceIDs(platform, ctypes.c_ulong(0xFFFFFFFF), 1, ctypes.byref(device), None)
+    context = pointer(cl.clCreateContext(None, 1, ctypes.byref(device), None, None, None))
+    assert cl.clCreateBuffer(context, ctypes.c_ulong(0), ctypes.c_size_t(64), None, None)
+    _ctypes.dlclose(cl._handle)
+    assert sys.argv[1].rpartition("/")[2] in open("/proc/self/maps").read()
+"""
+
+
+@pytest.mark.parametrize("newer", [False, True], ids=["system", "newer"])
+def test_each_loader_takes_the_layer_and_stays_when_it_is_closed(tunectl, env, newer):
+    loaders = list(BUILD.glob("newer-loader/*/.libs/libOpenCL*")) if newer else ["libOpenCL.so.1"]
+    if not loaders:
+        pytest.skip("tests/run fetches the newer loader")
+    command = [sys.executable, "-c", REOPENER, loaders[0]]
+    done = tunectl("run", "--json", "--", *command, env=foreign(env))
+    assert json.loads(done.stderr)["processes"] == 1
