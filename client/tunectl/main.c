@@ -176,7 +176,7 @@ static int operand_refuse(const Verb *verb, const char *operand) {
 static bool is_source_file(const char *name) {
     const char *dot = strrchr(name, '.');
 
-    return dot && strcasecmp(dot, ".cl") == 0 && (strchr(name, '/') || access(name, F_OK) == 0);
+    return dot && strcasecmp(dot, ".cl") == 0;
 }
 
 /* Beside --shape, a name is the problem's pattern or the file of its kernel. */
@@ -205,7 +205,9 @@ static int name_take(const Verb *verb, Arguments *arguments) {
                     "`tunectl run --tune -- COMMAND`",
                     verb->name);
 
-    Option option = is_source_file(name) ? OPTION_KERNEL : OPTION_PATTERN;
+    /* A workload's name may end like a file's. */
+    bool is_file = is_source_file(name) && (needs_problem || access(name, F_OK) == 0);
+    Option option = is_file ? OPTION_KERNEL : OPTION_PATTERN;
     if (arguments->option[option])
         return fail(EINVAL, "give either \"%s\" or %s", name, option_rows[option].name);
     arguments->option[option] = name;
@@ -242,9 +244,9 @@ static int verb_call(Arguments *arguments) {
 
     /* An export may come from another machine, whose devices we cannot list. */
     CLEANUP(free)
-    char *device =
-        verb->run == verb_diff || verb->run == verb_import ? NULL
-                                                           : inventory_name_of_kind(arguments);
+    char *device = verb->run == verb_diff || verb->run == verb_import
+                       ? NULL
+                       : inventory_name_of_kind(arguments);
     if (device)
         arguments->option[OPTION_DEVICE] = device;
     return verb->run(arguments);

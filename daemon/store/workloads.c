@@ -10,8 +10,10 @@
 #define LATEST_FIRST " ORDER BY submitted_at DESC, hash DESC"
 
 static int fail_unknown(const char *name, const char *hash) {
-    return fail(ENOENT, "no workload is named %s%s%s: submit it with tunectl tune --kernel", name,
-                *hash ? " with source hash " : "", hash);
+    return fail(ENOENT,
+                "no workload is named %s%s%s: submit it with tunectl tune --kernel, or see tunectl "
+                "workloads",
+                name, *hash ? " with source hash " : "", hash);
 }
 
 /* The latest if `hash` is empty. Returns 0 if there is none. */

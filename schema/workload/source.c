@@ -353,8 +353,9 @@ static int scan(Scanner *scanner) {
     if (scanner->workload->n_kernels > 0 || (!*start && scanner->workload->manifest))
         return scan_helpers(scanner);
     scanner->at = *start ? start : scanner->code;
-    return fail(EINVAL, "there is no kernel written for the accessor header; declare one as in "
-                        "LT_KERNEL(name, LT_IN(src), LT_OUT(dst)) { ... }");
+    return fail(EINVAL, "there is no kernel written for one pixel; declare one as in "
+                        "LT_KERNEL(name, LT_IN(src), LT_OUT(dst)) { ... }, or tune an ordinary "
+                        "kernel in its program with `tunectl run --tune -- COMMAND`");
 }
 
 int source_scan(Workload *workload) {

@@ -57,7 +57,7 @@ def test_every_verb_has_help_and_a_manual_entry(offline):
         ("run \u2014tune -- true", "two hyphens: --tune"),
         ("query --shape 1920 1080", "1920x1080"),
         ("query row --shape 4 --pattern map", "either"),
-        ("tune /nonexistent/blur.cl --shape 4", "--kernel"),
+        ("tune absent.cl --shape 4", "cannot read absent.cl"),
         ("query", "--shape"),
         ("query --shape --json", "--shape"),
         ("query --shape 0x4", "--shape"),

@@ -14,6 +14,11 @@ int verb_forget(const Arguments *arguments) {
     if (arguments->option[OPTION_DEVICE] || strchr(name, '@'))
         return fail(EINVAL, "forget takes a bare name, and acts on all its cases and devices");
     TRY(daemons_reach(arguments, REACH_OWN, &daemons));
-    TRY(daemon_call(daemons.each[0], "RemoveKernels", request, &reply));
+    int result = daemon_call(daemons.each[0], "RemoveKernels", request, &reply);
+    if (result == -ENOENT)
+        return fail(ENOENT,
+                    "%s; for a kernel that you submitted, use `tunectl workloads --remove NAME`",
+                    failure());
+    TRY(result);
     return verb_output(arguments, reply, removal_print);
 }

@@ -32,11 +32,11 @@ static void run_at_exit(Run *run) {
 /* The command does not pass through a shell. */
 static const char *missing_advice(const char *program) {
     int cause = errno;
-    bool in_this_folder = !strchr(program, '/') && access(program, X_OK) == 0;
+    bool in_this_folder = !strchr(program, '/') && access(program, F_OK) == 0;
 
     errno = cause;
     if (in_this_folder)
-        return "; for the one in this folder, put ./ before its name";
+        return "; for the one in this folder, put ./ or its interpreter before its name";
     if (program[strcspn(program, "=/ ")] == '=')
         return "; put variables before tunectl, or after `-- env`";
     return strchr(program, ' ') ? "; give the command without quotes, or use `-- sh -c 'COMMAND'`"
