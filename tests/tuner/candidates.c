@@ -62,6 +62,21 @@ static void three_channels_meet_every_order_and_no_three_channel_image(void **st
     assert_int_equal(SKIPPED_FOR("no pitch alignment"), 1);
 }
 
+static void a_cpu_tries_large_images_only_on_request(void **state) {
+    SCRIPT = script_cpu("map", TYPE_F32, 1, "640x480");
+
+    (void)state;
+    assert_ok(script_tune(script));
+    assert_true(TIMED(array->storage == STORAGE_IMAGE));
+    assert_ok(shape_parse("2048x2048", &script->request.problem.format.shape));
+    assert_ok(script_tune(script));
+    assert_false(TIMED(array->storage != STORAGE_BUFFER));
+    assert_true(SKIPPED_FOR("emulates images"));
+    script->request.problem.accept.storages = 1U << STORAGE_IMAGE;
+    assert_ok(script_tune(script));
+    assert_int_equal(script->decision.winner->recipe.arrays[0].storage, STORAGE_IMAGE);
+}
+
 static void an_image_from_a_buffer_is_aligned_in_pixels(void **state) {
     SCRIPT = script_gpu("map", TYPE_F32, 4, "1000x1000");
 
@@ -345,6 +360,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_pattern_tunes_at_every_rank),
         cmocka_unit_test(three_channels_meet_every_order_and_no_three_channel_image),
+        cmocka_unit_test(a_cpu_tries_large_images_only_on_request),
         cmocka_unit_test(an_image_from_a_buffer_is_aligned_in_pixels),
         cmocka_unit_test(a_long_array_is_folded_and_packed),
         cmocka_unit_test(a_chain_meets_every_handoff),

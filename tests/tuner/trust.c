@@ -74,7 +74,7 @@ static void outliers_hide_nobody(void **state) {
 }
 
 static double pace_triples(const Script *script) {
-    return script->first_launches > 4 ? 3 : 1;
+    return script->first_launches > 3 ? 3 : 1;
 }
 
 static void a_lasting_slowdown_is_a_busy_device(void **state) {
@@ -211,6 +211,26 @@ static void the_reported_time_is_not_the_lucky_one(void **state) {
     assert_true(fabs(sum / TUNES - 1) < 0.05);
 }
 
+/* Plain takes so long that the last race has no time for more than its least rounds. */
+static double cost_plain_far_behind(const Plan *plan) {
+    return (plan->recipe.kernels[0].vector_width > 1 ? 50.0 : 150.0) * MILLISECOND;
+}
+
+static void a_stalled_sample_hides_no_clear_gain(void **state) {
+    SCRIPT = script_cpu("map", TYPE_F32, 1, "1920x1080");
+    unsigned ties = 0;
+
+    (void)state;
+    script->cost_ns = cost_plain_far_behind;
+    script->outliers = 0.1;
+    script->request.accept_noisy = true;
+    for (unsigned tune = 0; tune < 5 * TUNES; tune++) {
+        assert_ok(script_tune(script));
+        ties += script->decision.timing.tie;
+    }
+    assert_in_range(ties, 0, 1);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_quiet_device_gives_the_very_best_from_few_programs),
@@ -224,6 +244,7 @@ int main(void) {
         cmocka_unit_test(a_cpu_that_loses_half_its_cores_at_times_still_tunes),
         cmocka_unit_test(ten_retunes_agree_nine_times),
         cmocka_unit_test(a_standing_winner_that_is_clearly_slower_goes),
+        cmocka_unit_test(a_stalled_sample_hides_no_clear_gain),
         cmocka_unit_test(a_tie_goes_to_plain),
         cmocka_unit_test(the_reported_time_is_not_the_lucky_one),
     };
