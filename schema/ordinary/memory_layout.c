@@ -74,6 +74,7 @@ ImageDescription memory_layout_image(const MemoryLayout *layout, uint64_t plain_
 
 void memory_layout_describe(const MemoryLayout *layout, char *ret, size_t size) {
     unsigned units = layout->row_units, bytes = layout->unit_bytes;
+    bool tiles = !rows_make_planes(units, bytes) && blocks_make_tiles(layout->block_rows, bytes);
     int used = 0;
     if (layout->kind == LAYOUT_PLAIN)
         used = snprintf(ret, size, "as the program has it");
@@ -85,9 +86,11 @@ void memory_layout_describe(const MemoryLayout *layout, char *ret, size_t size) 
         used = snprintf(ret, size, "in rows of %u x %u bytes", units, bytes);
     else if (rows_make_planes(units, bytes))
         used = snprintf(ret, size, "in %u planes of %u-byte values", units, bytes);
+    else if (tiles)
+        used = snprintf(ret, size, "in tiles of %u bytes by %u rows", bytes, layout->block_rows);
     else
         used = snprintf(ret, size, "transposed, from rows of %u x %u bytes", units, bytes);
-    if (layout->block_rows && (size_t)used < size)
+    if (layout->block_rows && !tiles && (size_t)used < size)
         used += snprintf(ret + used, size - used, ", in blocks of %u", layout->block_rows);
     if (layout->pad_units && (size_t)used < size)
         snprintf(ret + used, size - used, ", padded by %u bytes", layout->pad_units * bytes);

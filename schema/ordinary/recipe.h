@@ -20,7 +20,8 @@ typedef enum {
 } LayoutKind;
 
 /* Transposing also gives planes (a row is one struct or pixel), blocks of planes (the same, with
- * `block_rows`), and strips of columns (a unit is several elements). Unused fields are 0. */
+ * `block_rows`), strips of columns (a unit is several elements) and tiles (both). Unused fields are
+ * 0. */
 typedef struct {
     LayoutKind kind;
     unsigned unit_bytes; /* a power of two */
@@ -89,6 +90,11 @@ bool memory_layout_equal(const MemoryLayout *a, const MemoryLayout *b);
 /* Whether a transposition of such rows gives what people call planes. */
 static inline bool rows_make_planes(uint64_t row_units, uint64_t unit_bytes) {
     return row_units <= 32 && unit_bytes <= 16;
+}
+
+/* Failing that, whether it gives tiles: a unit wide, and a block of rows high. */
+static inline bool blocks_make_tiles(uint64_t block_rows, uint64_t unit_bytes) {
+    return block_rows > 0 && unit_bytes >= 8;
 }
 
 /* Whether the layout can hold this argument's memory. The calls below take only one that can. */

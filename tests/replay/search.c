@@ -265,6 +265,24 @@ static void test_buffers_that_change_places_take_one_layout(void **state) {
     assert_int_equal(llround(program->kernels[0].tuned.conversion_ns), 3 * PLAIN_NS / 50);
 }
 
+static double cost_loves_tiles(const OrdinaryRecipe *recipe) {
+    const MemoryLayout *in = &recipe->layouts[IN];
+
+    return PLAIN_NS * (blocks_make_tiles(in->block_rows, in->unit_bytes) ? 0.25 : 1);
+}
+
+static void test_a_warp_is_offered_tiles(void **state) {
+    CLEANUP(program_free) ScriptedProgram *program = loop_new(DEVICE_GPU, 1, cost_loves_tiles);
+    ArgumentAnalysis *in = &program->kernels[0].analysis.arguments[IN];
+
+    (void)state;
+    in->record_bytes = 0;
+    in->row_bytes[in->row_count++] = 8192;
+    in->stride_bytes[0] = in->stride_bytes[1] = STRIDE_UNKNOWN;
+    assert_ok(program_tune(program));
+    assert_step_says(program, REWRITE_PITCH, "in tiles of 16 bytes by 16 rows");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_finds_the_best_shape_in_few_rounds),
@@ -275,6 +293,7 @@ int main(void) {
         cmocka_unit_test(test_dull_data_prove_nothing),
         cmocka_unit_test(test_steps_that_are_not_allowed_are_not_tried),
         cmocka_unit_test(test_a_layout_must_pay_for_its_conversions),
+        cmocka_unit_test(test_a_warp_is_offered_tiles),
         cmocka_unit_test(test_kernels_that_share_memory_agree),
         cmocka_unit_test(test_an_agreement_falls_with_any_party),
         cmocka_unit_test(test_buffers_that_change_places_take_one_layout),

@@ -3,6 +3,7 @@
 #define LEAST_BYTES 16384 /* a smaller array stays in the nearest cache however it lies */
 #define CACHE_LINE_BYTES 64
 #define MOST_FIELDS 64
+#define TILE_ROWS 16
 
 /* Rows that are a multiple of this apart compete for the same few sets of a cache. */
 #define CONFLICT_BYTES 1024
@@ -88,6 +89,16 @@ static void propose_transposed(const Proposer *proposer, uint64_t row_bytes) {
         propose(proposer, LAYOUT_TRANSPOSED, 16, row_bytes, 0, 32);
 }
 
+/* A warp or rotation reads near its last read in any direction, so a cache line should hold a patch
+ * rather than a piece of one row. */
+static void propose_tiles(const Proposer *proposer, uint64_t row_bytes) {
+    unsigned access = proposer->array->access_bytes;
+    uint64_t width = MIN(access == 1 ? 8 : 16, row_bytes & -row_bytes);
+
+    if (row_bytes >= CONFLICT_BYTES && width > access)
+        propose(proposer, LAYOUT_TRANSPOSED, width, row_bytes, 0, TILE_ROWS);
+}
+
 static uint64_t known_distance(int64_t stride_bytes) {
     return stride_bytes == STRIDE_UNKNOWN ? 0 : (uint64_t)llabs(stride_bytes);
 }
@@ -109,6 +120,8 @@ static void propose_for_buffer(const Proposer *proposer) {
         propose_transposed(proposer, across);
     if (array->stride_bytes[0] == STRIDE_UNKNOWN && (!array->record_bytes || row <= 256))
         propose_transposed(proposer, row);
+    if (array->stride_bytes[0] == STRIDE_UNKNOWN)
+        propose_tiles(proposer, row);
     /* A walk down columns becomes a walk along a strip of them. */
     if (down > 4 * CACHE_LINE_BYTES && !scattered) {
         propose(proposer, LAYOUT_TRANSPOSED, proposer->cpu ? 256 : 128, down, 0, 0);

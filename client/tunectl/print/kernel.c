@@ -19,6 +19,9 @@ static const char *layout_word(const json_t *layout) {
         return rows_make_planes((uint64_t)number_at(layout, "rowUnits"),
                                 (uint64_t)number_at(layout, "unitBytes"))
                    ? "planar"
+               : blocks_make_tiles((uint64_t)number_at(layout, "blockRows"),
+                                   (uint64_t)number_at(layout, "unitBytes"))
+                   ? "tiles"
                    : "transposed";
     return text_is(layout, "kind", "pitched")  ? "padded rows"
            : text_is(layout, "kind", "buffer") ? "image as buffer"
