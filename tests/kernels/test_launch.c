@@ -251,6 +251,52 @@ static void a_work_group_shrinks_to_the_kernels_limit_unless_fixed(void **state)
     group_limit = SIZE_MAX;
 }
 
+static ltune_answer *answer_with(const TestDevice *device, const char *source, const char *launch) {
+    CLEANUP(ltune_problem_free) ltune_problem *problem = NULL;
+    ltune_answer *answer;
+    char text[512];
+
+    snprintf(text, sizeof text, "%.*s%s}]}", (int)(strstr(recipe, "\"workGroup") - recipe), recipe,
+             launch);
+    assert_ok(ltune_problem_new("own", LTUNE_U32, 1, 2, (uint64_t[]){8, 2}, &problem));
+    assert_ok(ltune_problem_set_source(problem, source, NULL));
+    assert_ok(ltune_answer_new(problem, device->id, text, &answer));
+    return answer;
+}
+
+static void a_split_shrinks_to_the_kernels_limit(void **state) {
+    CLEANUP(ltune_answer_free)
+    ltune_answer *answer =
+        answer_with(*state,
+                    "LT_ROW_KERNEL(k, uint, LT_IN(a), LT_OUT(b)) {\n"
+                    "    lt_write(b, 0, *lt_state + 8 * lt_y);\n    *lt_state += 1;\n}",
+                    "\"workGroup\": [1, 1, 1], \"split\": 2");
+
+    group_limit = 1;
+    assert_computes(*state, answer, NULL, 1, 0);
+    group_limit = SIZE_MAX;
+}
+
+static void an_accumulator_may_outgrow_local_memory(void **state) {
+    const TestDevice *device = *state;
+    const uint64_t shape[] = {8, device->description.limits.local_memory_bytes / 16};
+    CLEANUP(ltune_answer_free)
+    ltune_answer *answer = answer_with(
+        device,
+        "LT_KERNEL(k, LT_IN(a), LT_ACCUMULATOR(b)) { lt_add_at(b, 0, lt_read(a, 0), lt_x, lt_y); }",
+        "\"workGroup\": [2, 1, 1], \"copies\": 1");
+    CLEANUP(ltune_array_free) ltune_array *in = counting_array(device, LTUNE_U32, 8);
+    CLEANUP(ltune_array_free) ltune_array *large = NULL;
+    CLEANUP(ltune_kernel_free) ltune_kernel *kernel = NULL;
+
+    assert_ok(ltune_array_new_custom(device->queue, LTUNE_U32, 1, 2, shape, NULL, &large));
+    assert_ok(ltune_kernel_build(device->queue, answer, NULL, &kernel));
+    assert_ok(ltune_kernel_launch(kernel, (ltune_array *[]){in, large}, 2, NULL));
+    assert_ok(ltune_array_fill(in, NULL, NULL, &(uint32_t){0}));
+    assert_ok(ltune_array_copy_region(in, NULL, large, NULL, (uint64_t[]){8, 2}));
+    assert_holds(in, 1, 0);
+}
+
 static void a_borrowed_tile_shrinks_to_local_memory(void **state) {
     const TestDevice *device = *state;
     CLEANUP(ltune_problem_free) ltune_problem *problem = NULL;
@@ -342,6 +388,8 @@ int main(void) {
         cmocka_unit_test(source_saved_on_windows_keeps_its_manifest),
         cmocka_unit_test(comments_may_surround_the_include),
         cmocka_unit_test(a_work_group_shrinks_to_the_kernels_limit_unless_fixed),
+        cmocka_unit_test(a_split_shrinks_to_the_kernels_limit),
+        cmocka_unit_test(an_accumulator_may_outgrow_local_memory),
         cmocka_unit_test(a_borrowed_tile_shrinks_to_local_memory),
         cmocka_unit_test(build_options_work_without_the_library),
         cmocka_unit_test(a_named_answer_is_split_only_where_the_given_source_may_be),

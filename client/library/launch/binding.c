@@ -65,7 +65,7 @@ static int compile(Bindings *bindings, const QueueInfo *queue, const KernelVaria
 }
 
 /* Finds or compiles the code of the binding's plan, and fits the plan's work-group to it. */
-static int binding_compile(Bindings *bindings, const QueueInfo *queue, unsigned index,
+static int compile_and_fit(Bindings *bindings, const QueueInfo *queue, unsigned index,
                            Binding *binding) {
     KernelCode code = plan_kernel_code(&binding->plan, index);
     Compiled *compiled = bindings->compiled;
@@ -80,6 +80,20 @@ static int binding_compile(Bindings *bindings, const QueueInfo *queue, unsigned 
     binding->compiled = compiled;
     return launch_fit(queue->queue, compiled->kernel, &bindings->device.limits, &binding->plan,
                       index);
+}
+
+/* Copies and a split are part of the code, so less of them takes another compile. */
+static int binding_compile(Bindings *bindings, const QueueInfo *queue, unsigned index,
+                           Binding *binding) {
+    for (KernelRecipe recipe = binding->plan.recipe.kernels[index];;) {
+        int result = compile_and_fit(bindings, queue, index, binding);
+
+        if (result != -E2BIG || (recipe.copies == 0 && recipe.split == 0))
+            return result;
+        recipe.copies = 0;
+        recipe.split = recipe.split > 2 ? recipe.split / 2 : 0;
+        binding->plan.recipe.kernels[index] = recipe;
+    }
 }
 
 int bindings_compile(Bindings *bindings, const QueueInfo *queue) {
