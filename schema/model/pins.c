@@ -37,6 +37,16 @@ bool constraints_find_pin(const Constraints *accept, unsigned array, ArrayRecipe
     return code & 3;
 }
 
+unsigned recipe_features_to_name(const Recipe *recipe, const Constraints *accept) {
+    Recipe rest = *recipe;
+    ArrayRecipe pin;
+
+    for (unsigned array = 0; array < rest.n_arrays; array++)
+        if (constraints_find_pin(accept, array, &pin) && pin.swap_axes)
+            rest.arrays[array].swap_axes = false;
+    return recipe_features(&rest);
+}
+
 static int pin_from_json(const json_t *pin, Constraints *accept) {
     ArrayRecipe recipe;
     json_t *inner;

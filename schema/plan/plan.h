@@ -31,8 +31,8 @@ int layout_fits(const Layout *layout, const Limits *limits);
 int plan_fits(const Plan *plan, const Limits *limits);
 int plan_accepted(const Plan *plan, const Constraints *accept);
 
-/* Fails unless a caller with that set of Feature can run it. */
-int plan_runs_with(const Plan *plan, unsigned features);
+/* Fails unless the caller's features and pins show that it can run it. */
+int plan_runs_with(const Plan *plan, const Problem *problem);
 
 /* Why the device cannot run lanes in a loop, or NULL. */
 const char *device_refuses_loops(const Device *device);

@@ -76,8 +76,9 @@ static int array_accepted(const Plan *plan, unsigned index, const Constraints *a
                                : layout_accepted(layout, accept, index == workload->first_input);
 }
 
-int plan_runs_with(const Plan *plan, unsigned features) {
-    unsigned lacking = recipe_features(&plan->recipe) & ~features;
+int plan_runs_with(const Plan *plan, const Problem *problem) {
+    unsigned lacking =
+        recipe_features_to_name(&plan->recipe, &problem->accept) & ~problem->features;
 
     if (lacking)
         return fail(EINVAL, "the recipe needs the feature %s, which the caller does not name",

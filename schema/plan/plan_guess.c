@@ -106,7 +106,7 @@ int plan_take(const Workload *workload, const Problem *problem, const Device *de
     Plan plan;
 
     TRY(plan_make(workload, &problem->format, recipe, &plan));
-    TRY(plan_runs_with(&plan, problem->features));
+    TRY(plan_runs_with(&plan, problem));
     TRY(plan_accepted(&plan, &problem->accept));
     if (device)
         TRY(plan_fits(&plan, &device->limits));

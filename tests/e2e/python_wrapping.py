@@ -157,6 +157,15 @@ def test_a_pinned_array_keeps_its_layout_and_the_rest_is_tuned(queue):
     np.testing.assert_array_equal(dst, slope(host))
 
 
+def test_a_transposed_view_is_pinned_without_naming_a_feature(queue):
+    src = lt.Array.wrap(cla.to_device(queue, random((32, 8))).T)
+    problem = lt.Problem("map", (8, 32), "f4", pins={"src": src}, **FEW)
+    for ask, source in (lt.query, "default"), (lt.tune, "measured"):
+        answer = ask(queue, problem)
+        assert (answer.source, answer.layouts["src"]) == (source, src.layout)
+        assert answer.layouts["dst"].stride_bytes == (128, 4)
+
+
 def test_an_original_kernel_is_timed_beside_the_port(queue):
     original = """kernel void twice(global float *a, int n) { a[get_global_id(0)] *= 2; }"""
     port = "LT_KERNEL(twice, LT_INOUT(a)) { lt_write(a, 0, 2 * lt_read(a, 0)); }"

@@ -1,5 +1,6 @@
 #include "tuner/search/candidates.h"
 
+#include "schema/model/pins.h"
 #include "schema/plan/options.h"
 
 #include <search.h>
@@ -126,7 +127,8 @@ static int candidate_describe(const Space *space, const Recipe *recipe, Candidat
                                (workload->arrays[i].input || workload->arrays[i].output);
     }
     candidate->layout = layout_key(&ret_plan->layouts[workload->first_input]);
-    candidate->features = recipe_features(&candidate->recipe);
+    candidate->features =
+        recipe_features_to_name(&candidate->recipe, &space->request->problem.accept);
     candidate->plain = recipe_is_plain(space, candidate->recipe);
     candidate->outcome = OUTCOME_UNTRIED;
     candidate_describe_kernels(candidate, ret_plan);
