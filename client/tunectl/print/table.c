@@ -6,6 +6,8 @@
 #define MAX_COLUMNS 16
 #define GAP 2
 #define BAR_COLUMNS 16
+#define LEAST_BAR_COLUMNS 5
+#define LONGEST_KEPT_WORD 20
 
 typedef struct {
     const char *text;
@@ -19,16 +21,28 @@ typedef struct {
 
 struct Table {
     unsigned n_columns, widths[MAX_COLUMNS], heading_widths[MAX_COLUMNS];
+    unsigned word_widths[MAX_COLUMNS]; /* narrower than this, a word would be split */
     bool right[MAX_COLUMNS], whole[MAX_COLUMNS], has_headings;
     char *cells; /* the headings, then the rows */
     size_t n_cells, size, capacity;
 };
 
+static unsigned longest_word_columns(const char *text) {
+    unsigned longest = 0;
+
+    for (size_t size; *text; text += size + strspn(text + size, " ")) {
+        size = strcspn(text, " ");
+        longest = MAX(longest, text_columns(text, size));
+    }
+    return MIN(longest, LONGEST_KEPT_WORD);
+}
+
 static void cell_add(Table *table, Cell cell) {
     CLEANUP(free) char *text = text_escape(cell.text, "");
     size_t length = strlen(text), end = table->size + CELL_HEAD_BYTES + length + 1;
     unsigned *widths = table->n_cells < table->n_columns ? table->heading_widths : table->widths;
-    unsigned *width = &widths[table->n_cells++ % table->n_columns];
+    unsigned column = table->n_cells++ % table->n_columns;
+    unsigned word = cell.permille ? LEAST_BAR_COLUMNS : longest_word_columns(text);
 
     if (end > table->capacity) {
         table->capacity = 2 * end;
@@ -38,7 +52,8 @@ static void cell_add(Table *table, Cell cell) {
                                   (char)(cell.permille % 100)};
     memcpy(mempcpy(table->cells + table->size, head, sizeof head), text, length + 1);
     table->size = end;
-    *width = MAX(*width, text_columns(text, length));
+    widths[column] = MAX(widths[column], text_columns(text, length));
+    table->word_widths[column] = MAX(table->word_widths[column], word);
 }
 
 static Cell cell_next(const char **cursor) {
@@ -84,8 +99,11 @@ void table_add_fact(Table *table, const char *label, Style style, const char *te
     table_add(table, style, text);
 }
 
+/* The column with the most gives way first, and any that can wrap between words before the rest. */
 static unsigned column_excess(const Table *table, const unsigned *widths, unsigned column) {
-    return table->whole[column] && widths[column] <= PAGE_COLUMNS / 2 ? 0 : widths[column];
+    if (table->whole[column] && widths[column] <= PAGE_COLUMNS / 2)
+        return 0;
+    return widths[column] + (widths[column] > table->word_widths[column] ? PAGE_COLUMNS : 0);
 }
 
 static void widths_choose(const Table *table, unsigned widths[MAX_COLUMNS]) {
