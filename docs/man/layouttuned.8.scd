@@ -65,7 +65,7 @@ With *--system*:
 
 Without it:
 
-- _$XDG_RUNTIME_DIR/layouttune.socket_
+- _$XDG_RUNTIME_DIR/layouttune.socket_, or else _socket_ beside the database
 - _$XDG_STATE_HOME/layouttune/results.db_
 - _$XDG_CONFIG_HOME/layouttune/config.json_
 

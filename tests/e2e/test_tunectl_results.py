@@ -183,6 +183,17 @@ def test_explain_and_t4(daemon, result, export):
     assert len({json.dumps(entry["configuration"]) for entry in t4["results"]}) == 5
 
 
+def test_a_crowded_table_wraps_between_words(daemon, result, export):
+    record = result()
+    for width, order in enumerate(["planar", "padded"]):
+        crowded = recipe(8 << width, order=order, alignBytes=128, oddPitch=True)
+        crowded["arrays"][1] = {"storage": "image_buffer", "order": "interleaved"}
+        record["result"]["candidates"].append(timed(crowded, 10**6))
+    daemon.tunectl("import", export(record))
+    words = daemon.tunectl("explain", *PROBLEM, "--all").stdout.split()
+    assert {word.rstrip(",") for word in words if word.startswith("inter")} == {"interleaved"}
+
+
 def test_explain_shows_a_slow_kind_among_many_fast_groups(daemon, result, export):
     record = result()
     crowded = record["result"]
