@@ -187,11 +187,12 @@ def test_a_crowded_table_wraps_between_words(daemon, result, export):
     record = result()
     for width, order in enumerate(["planar", "padded"]):
         crowded = recipe(8 << width, order=order, alignBytes=128, oddPitch=True)
-        crowded["arrays"][1] = {"storage": "image_buffer", "order": "interleaved"}
+        crowded["arrays"][1] = {"storage": "image_from_buffer", "order": "interleaved"}
+        crowded["kernels"][0].update(lanes="loop", workGroup=[1024, 16, 1])
         record["result"]["candidates"].append(timed(crowded, 10**6))
     daemon.tunectl("import", export(record))
     words = daemon.tunectl("explain", *PROBLEM, "--all").stdout.split()
-    assert {word.rstrip(",") for word in words if word.startswith("inter")} == {"interleaved"}
+    assert {word for word in words if word.startswith("image_")} == {"image_from_buffer"}
 
 
 def test_explain_shows_a_slow_kind_among_many_fast_groups(daemon, result, export):
