@@ -62,19 +62,25 @@ static void three_channels_meet_every_order_and_no_three_channel_image(void **st
     assert_int_equal(SKIPPED_FOR("no pitch alignment"), 1);
 }
 
-static void a_cpu_tries_large_images_only_on_request(void **state) {
-    SCRIPT = script_cpu("map", TYPE_F32, 1, "640x480");
+static double cost_images_near(const Plan *plan) {
+    return USUAL_BEST_NS * (plan->recipe.arrays[0].storage == STORAGE_BUFFER ? 1 : 2);
+}
+
+static double cost_images_far_behind(const Plan *plan) {
+    return USUAL_BEST_NS * (plan->recipe.arrays[0].storage == STORAGE_BUFFER ? 1 : 10);
+}
+
+static void a_cpu_tries_one_large_image_unless_it_does_well(void **state) {
+    SCRIPT = script_cpu("map", TYPE_F32, 1, "2048x2048");
 
     (void)state;
+    script->noise = 0.01;
+    script->cost_ns = cost_images_near;
     assert_ok(script_tune(script));
-    assert_true(TIMED(array->storage == STORAGE_IMAGE));
-    assert_ok(shape_parse("2048x2048", &script->request.problem.format.shape));
+    assert_true(TIMED(array->storage == STORAGE_IMAGE_BUFFER));
+    script->cost_ns = cost_images_far_behind;
     assert_ok(script_tune(script));
-    assert_false(TIMED(array->storage != STORAGE_BUFFER));
-    assert_true(SKIPPED_FOR("emulates images"));
-    script->request.problem.accept.storages = 1U << STORAGE_IMAGE;
-    assert_ok(script_tune(script));
-    assert_int_equal(script->decision.winner->recipe.arrays[0].storage, STORAGE_IMAGE);
+    assert_int_equal(TIMED(array->storage != STORAGE_BUFFER), 1);
 }
 
 static void an_image_from_a_buffer_is_aligned_in_pixels(void **state) {
@@ -360,7 +366,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_pattern_tunes_at_every_rank),
         cmocka_unit_test(three_channels_meet_every_order_and_no_three_channel_image),
-        cmocka_unit_test(a_cpu_tries_large_images_only_on_request),
+        cmocka_unit_test(a_cpu_tries_one_large_image_unless_it_does_well),
         cmocka_unit_test(an_image_from_a_buffer_is_aligned_in_pixels),
         cmocka_unit_test(a_long_array_is_folded_and_packed),
         cmocka_unit_test(a_chain_meets_every_handoff),

@@ -137,7 +137,7 @@ static void fill_random(Task task, Share share) {
         uint random = scramble(share.index + i * share.packed_step, task.seed) & task.random_mask;
 
         ELEMENT(i) = random_element(
-            task, only_ends & (x != 0) & (x != last) ? 0 : random,
+            task, (only_ends & (x != 0) & (x != last)) ? 0 : random,
             task.exponent + (int)(patch >> 8 & task.level_mask) * task.exponent_step,
             patch >> 30 < task.quarters_flipped);
     }

@@ -8,8 +8,8 @@ static const SearchEffort efforts[EFFORT_COUNT] = {
     [EFFORT_EXHAUSTIVE] = {UINT64_MAX / 2, 1, 4, 3},
 };
 
-/* A CPU's start compiles and runs nothing but candidates in buffers, so it is over sooner. */
-static const SearchEffort normal_on_cpu = {2600 * MILLISECOND, 1.6, 4, 3};
+/* A CPU's start has no verifier to compile, so it is over sooner. */
+static const SearchEffort normal_on_cpu = {2400 * MILLISECOND, 1.4, 4, 3};
 
 const SearchEffort *search_effort(const Search *search) {
     const Request *request = request_of(search);
@@ -35,7 +35,8 @@ uint64_t search_allowance_ns(const Search *search) {
     const SearchEffort *effort = search_effort(search);
 
     return MIN(search_budget_ns(search),
-               MAX(effort->allowance_ns, (uint64_t)(effort->stretch * (double)search->start_ns)));
+               MAX(MAX(effort->allowance_ns, search->extended_ns),
+                   (uint64_t)(effort->stretch * (double)search->start_ns)));
 }
 
 bool search_has_time(const Search *search) {

@@ -13,6 +13,7 @@
 #define WORTH_POLISH 1.1
 
 #define CONTENDERS 3
+#define FREE_GROUPS_NS (250 * MILLISECOND)
 #define FAR_BEHIND 2
 #define GROUPS_ALIKE 1.15
 
@@ -21,6 +22,7 @@
 
 /* A CPU has no texture units, and emulating them takes tens of nanoseconds an element. */
 #define MOST_EMULATED_ELEMENTS 2000000
+#define HOPELESS_IMAGE 5 /* times the leader's time, above that size */
 
 int search_check_leader(const Search *search) {
     if (!search_leader(search))
@@ -95,25 +97,32 @@ static bool candidate_has_images(const Candidate *candidate) {
     return false;
 }
 
-/* Whether images would be hopeless, and nobody has asked to see them. */
-static bool images_are_spared(const Search *search) {
+static bool images_are_dear(const Search *search) {
     const Request *request = request_of(search);
     const Format *format = &request->measured;
 
     return request->device->kind == DEVICE_CPU &&
            shape_pixels(&format->shape) * format->channels > MOST_EMULATED_ELEMENTS &&
-           request->problem.accept.storages & 1U << STORAGE_BUFFER &&
-           request->effort != EFFORT_EXHAUSTIVE && !request->every_layout &&
-           request->n_layouts == 0;
+           request->problem.accept.storages & 1U << STORAGE_BUFFER;
 }
 
+/* Where images are dear, their first seed is likely to be their last. */
 static int prepare_seeds(Search *search, const CandidateList *seeds) {
     CandidateList likely = {0};
+    unsigned images = 0;
 
     for (size_t i = 0; i < seeds->n; i++)
-        if (!candidate_has_images(seeds->at[i]) || !images_are_spared(search))
+        if (!candidate_has_images(seeds->at[i]) || images++ == 0 || !images_are_dear(search))
             list_add(&likely, seeds->at[i]);
     return search_prepare(search, &likely, false);
+}
+
+static bool image_is_hopeless(const Search *search, const Candidate *candidate) {
+    const Candidate *leader = search_leader(search);
+
+    return timing_is_wasted_on(&search->timing, candidate) ||
+           (images_are_dear(search) && leader && candidate->outcome == OUTCOME_TIMED &&
+            candidate->ns > HOPELESS_IMAGE * leader->ns);
 }
 
 /* A device that is hopeless with one kind of image is spared the others. */
@@ -127,18 +136,11 @@ static int try_seeds(Search *search, CandidateList *seeds) {
             return r;
         bool images = candidate_has_images(seeds->at[i]);
 
-        if (images && images_are_spared(search) && search_leader(search) &&
-            seeds->at[i]->outcome == OUTCOME_UNTRIED) {
-            failure_set(
-                "a CPU emulates images, so at this size only --effort exhaustive tries them");
-            candidate_dismiss(seeds->at[i], OUTCOME_SKIPPED);
-            continue;
-        }
         if (search_leader(search) &&
             (search_elapsed_ns(search) >= search_budget_ns(search) || (images && images_wasted)))
             continue;
         TRY(try_within_limit(search, &seeds->at[i]));
-        images_wasted |= images && timing_is_wasted_on(&search->timing, seeds->at[i]);
+        images_wasted |= images && image_is_hopeless(search, seeds->at[i]);
     }
     return 0;
 }
@@ -192,6 +194,17 @@ static int polish_between(Search *search, unsigned round) {
     return polish(search, plain, BIT(SETTING_GROUP), THOROUGH);
 }
 
+/* Work-groups that need no compile gain the most for their time, so they get some however long the
+ * compiling took. */
+static int sweep_free_groups(Search *search) {
+    Candidate *leader = search_leader(search);
+
+    if (!leader || groups_are_costly(search, leader) || request_of(search)->effort == EFFORT_QUICK)
+        return 0;
+    search->extended_ns = search_elapsed_ns(search) + FREE_GROUPS_NS;
+    return polish(search, leader, BIT(SETTING_GROUP), THOROUGH);
+}
+
 static void propose_extras_below_ceiling(Search *search, CandidateList *list) {
     Candidate *from[] = {search_leader(search),
                          candidates_best_with(&search->candidates, FEATURE_GENERATED_KERNELS)};
@@ -229,7 +242,10 @@ static int refine(Search *search, unsigned round, bool *ret_moved) {
     /* A CPU's samples are dear, and are saved for whichever width wins. */
     if (cpu) {
         TRY(try_each(search, &proposals));
-        return round == 0 ? polish_between(search, round) : 0;
+        if (round > 0)
+            return 0;
+        TRY(sweep_free_groups(search));
+        return polish_between(search, round);
     }
     /* Elsewhere compiling goes on beside the device, and polishing fills the wait. */
     TRY(polish_between(search, round));

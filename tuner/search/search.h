@@ -14,6 +14,7 @@ typedef struct {
     CandidateList late;   /* not compiled in time for their round */
     Candidate *rival;     /* the leader, while every combination is timed */
     uint64_t start_ns;    /* how long it took to compile and try the first candidates */
+    uint64_t extended_ns; /* the allowance is at least this */
     uint64_t traffic_bytes, ceiling_ns; /* of a pass; 0 until they are measured */
     uint64_t new_group_ns; /* what a first run with another work-group costs, compiler included */
 } Search;
