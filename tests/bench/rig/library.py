@@ -2,8 +2,10 @@
 
 import contextlib
 import ctypes
+import functools
 import json
 import math
+from collections.abc import Callable
 from ctypes import byref, c_char_p, c_size_t, c_uint64, c_void_p
 from pathlib import Path
 from typing import Any
@@ -127,17 +129,23 @@ class Setup(contextlib.ExitStack):
             arrays[name] = self.shared[key]
         return arrays
 
-    def contender(self, name: str, recipe: dict) -> Contender:
+    def launcher(self, recipe: dict) -> Callable[[object], None]:
+        """It enqueues one pass, and takes where to put its event, or None."""
         arrays = self.arrays(recipe)
         kernel = self._own("kernel", "build", self.queue.handle, self._answer(recipe), None)
         handles = (c_void_p * len(arrays))(*(array.handle for array in arrays.values()))
+        return functools.partial(self.library.call, "kernel_launch", kernel, handles, len(handles))
+
+    def contender(self, name: str, recipe: dict) -> Contender:
+        launch = self.launcher(recipe)
+
+        def enqueue() -> c_void_p:
+            launch(byref(event := c_void_p()))
+            return event
+
         copies = sum(part.get("handoff") == "copy" for part in recipe["arrays"])
-        return Contender(
-            name,
-            lambda: self.library.new("kernel_launch", kernel, handles, len(handles)),
-            outputs_of(arrays),
-            commands=len(recipe["kernels"]) + copies + (self.problem.pattern == "reduce"),
-        )
+        commands = len(recipe["kernels"]) + copies + (self.problem.pattern == "reduce")
+        return Contender(name, enqueue, outputs_of(self.arrays(recipe)), commands)
 
     def ceilings(self, traffic_bytes: int) -> list[Contender]:
         """A device copy of as many bytes, and on a CPU the tuner's own two ways to move them."""

@@ -75,11 +75,11 @@ def find_device(name: str) -> tuple[int, int, c_void_p]:
 class Queue:
     """Programs and kernels live until the section's process ends."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, profiled: bool = True) -> None:
         self.platform_index, self.device_index, self.device = find_device(name)
         self.is_cpu = bool(number("clGetDeviceInfo", self.device, DEVICE_TYPE) & DEVICE_TYPE_CPU)
         self.context = create("clCreateContext", None, 1, byref(self.device), None, None)
-        profiling = c_uint64(QUEUE_PROFILING_ENABLE)
+        profiling = c_uint64(QUEUE_PROFILING_ENABLE * profiled)
         self.handle = create("clCreateCommandQueue", self.context, self.device, profiling)
 
     def buffer(self, size: int) -> c_void_p:

@@ -121,6 +121,6 @@ class Session:
         """Only a section's process may ask for it: a driver does not survive a fork."""
         return Queue(self.device["name"])
 
-    def setup(self, problem: Problem) -> Setup:
+    def setup(self, problem: Problem, queue: Queue | None = None) -> Setup:
         self.check_time()
-        return Setup(Library(self.find("liblayouttune.so*")), self.queue, problem)
+        return Setup(Library(self.find("liblayouttune.so*")), queue or self.queue, problem)

@@ -1,8 +1,10 @@
 """Winners against torch.compile, which gets the better of interleaved and planar inputs."""
 
 import contextlib
+import functools
 import multiprocessing
 import statistics
+import timeit
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 
@@ -10,16 +12,18 @@ import numpy as np
 import torch
 from rig import BenchError, each
 from rig.applications import ALL
+from rig.library import outputs_of
+from rig.opencl import Queue, call
 from rig.problem import Problem
 from rig.report import Report, against
 from rig.session import Session
 from rig.tensors import FUNCTIONS
-from rig.timing import ROUNDS, race
 from torch._dynamo.exc import TorchDynamoException
 
 from .applications import WALKS, walk_problem
 
 PASSES = 8
+ROUNDS = 9
 # Its running sums add in another order.
 TOLERANCE = 1e-4
 
@@ -58,21 +62,38 @@ def checked(
     return None
 
 
-def graph_ns(function: Callable[[], torch.Tensor]) -> float:
+def replayer(function: Callable[[], torch.Tensor]) -> Callable[[int], None]:
     """A graph replays the kernels with no host code between them."""
-    graph, times = torch.cuda.CUDAGraph(), []
+    graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
         for _ in range(PASSES):
             function()
-    start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
-    for _ in range(ROUNDS):
-        graph.replay()
-        start.record()
-        graph.replay()
-        end.record()
-        end.synchronize()
-        times.append(start.elapsed_time(end) * 1e6 / PASSES)
-    return statistics.median(times)
+
+    def replay(times: int) -> None:
+        for _ in range(times):
+            graph.replay()
+        torch.cuda.synchronize()
+
+    return replay
+
+
+def repeater(launch: Callable[[object], None], queue: Queue) -> Callable[[int], None]:
+    def repeat(times: int) -> None:
+        for _ in range(times * PASSES):
+            launch(None)
+        call("clFinish", queue.handle)
+
+    return repeat
+
+
+def pass_ns(run: Callable[[int], None]) -> float:
+    """CUDA's and OpenCL's events bracket a kernel differently, so both sides get the host's clock.
+
+    A short run's time is taken from a long one's, which leaves out starting and waiting.
+    """
+    run(1)
+    short, long = (timeit.timeit(functools.partial(run, times), number=1) for times in (1, 5))
+    return (long - short) * 1e9 / (4 * PASSES)
 
 
 def orders(problem: Problem) -> tuple[bool, ...]:
@@ -85,15 +106,19 @@ def formats_of(session: Session, problem: Problem) -> list[tuple]:
         return [(host.shape, torch.from_numpy(host).dtype) for host in setup.inputs.values()]
 
 
-def measure(session: Session, report: Report, problem: Problem) -> float | None:
+def measure(session: Session, report: Report, queue: Queue, problem: Problem) -> float | None:
     recipe = session.tune(problem)["recipe"]
-    with session.setup(problem) as setup:
-        ours = setup.contender("the winner", recipe)
-        (right,), (ours_ns,) = ours.results(), race(ours)
+    with session.setup(problem, queue) as setup:
+        ours, (output,) = repeater(setup.launcher(recipe), queue), outputs_of(setup.arrays(recipe))
+        output.poison()
+        ours(1)
+        right = output.download()
+        wanted = torch.from_numpy(right.view("i4") if right.dtype == np.uint32 else right).cuda()
         inputs = [torch.from_numpy(host).cuda() for host in setup.inputs.values()]
-    wanted = torch.from_numpy(right.view(np.int32) if right.dtype == np.uint32 else right).cuda()
-    functions = (checked(problem.pattern, inputs, planar, wanted) for planar in orders(problem))
-    times = [graph_ns(function) for function in functions if function]
+        functions = [checked(problem.pattern, inputs, planar, wanted) for planar in orders(problem)]
+        runs = [ours, *(replayer(function) for function in functions if function)]
+        rounds = [[pass_ns(run) for run in runs] for _ in range(ROUNDS)]
+    ours_ns, *times = map(statistics.median, zip(*rounds, strict=True))
     if not times:
         print(f"  {problem}: left out, since torch.compile fails or gives a wrong result")
         return None
@@ -111,6 +136,7 @@ def run(session: Session, report: Report) -> None:
             formats = formats_of(session, problem)
             for planar in orders(problem):
                 pool.submit(compile_ahead, problem.pattern, formats, planar)
-    ratios = each(lambda problem: measure(session, report, problem), problems)
+    queue = Queue(session.device["name"], profiled=False)
+    ratios = each(lambda problem: measure(session, report, queue, problem), problems)
     name = f"torch.compile {torch.__version__} / winner, geometric mean"
     report.figure(name, statistics.geometric_mean(filter(None, ratios)), "x")
