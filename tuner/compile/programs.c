@@ -19,6 +19,9 @@
 #define COMPILERS_A_TUNE 3
 #define DEVICE_BYTES_A_COMPILER (UINT64_C(8) << 30)
 
+/* With this much work in store for each, further compilers make up for their start. */
+#define LONG_BACKLOG_NS UINT64_C(400000000)
+
 typedef enum { SHELVED, GUESSED, WAITING, BUILDING, FINISHED } State;
 
 typedef struct Entry {
@@ -42,13 +45,14 @@ struct Programs {
     const Session *session;
     pthread_mutex_t opening_lock; /* contexts made at once are all as late as the last */
     Builder builders[MAX_COMPILERS];
-    unsigned n_builders;
+    unsigned n_builders, most_builders, device_index;
 
     pthread_mutex_t lock; /* of all that follows */
     pthread_cond_t changed;
     STAILQ_HEAD(, Entry) entries;
     size_t n_entries;
     unsigned n_compilers, n_opening;
+    uint64_t built_ns, n_built; /* in this tune */
     bool stopping;
 };
 
@@ -108,9 +112,12 @@ static int build_some(Programs *programs, Compiler *compiler, State state, size_
     if (n == 0)
         return 0;
     pthread_mutex_unlock(&programs->lock);
+    const uint64_t began_ns = now_ns();
     int result = variants_build_with(compiler ? compiler_compile : NULL, compiler,
                                      programs->session->queue, variants, n, kernels);
     pthread_mutex_lock(&programs->lock);
+    programs->built_ns += now_ns() - began_ns;
+    programs->n_built += n;
     for (size_t i = 0; i < n; i++) {
         taken[i]->state = FINISHED;
         taken[i]->kernel = result < 0 ? NULL : kernels[i];
@@ -151,6 +158,27 @@ static void *builder_run(void *userdata) {
     return NULL;
 }
 
+static void children_start(Programs *programs) {
+    const unsigned wanted = MIN(programs->n_builders + COMPILERS_A_TUNE, programs->most_builders);
+
+    while (programs->n_builders < wanted &&
+           compiler_start(programs->device_index,
+                          &programs->builders[programs->n_builders].compiler) == 0)
+        programs->n_builders++;
+}
+
+static void builders_start(Programs *programs) {
+    for (unsigned i = 0; i < programs->n_builders; i++) {
+        Builder *builder = &programs->builders[i];
+
+        if (builder->started)
+            continue;
+        builder->programs = programs;
+        builder->started = pthread_create(&builder->thread, NULL, builder_run, builder) == 0;
+        programs->n_opening += builder->started;
+    }
+}
+
 void programs_recruit(Programs *programs, unsigned device_index, uint64_t memory_budget_bytes) {
     cpu_set_t cores;
     Device device;
@@ -162,27 +190,30 @@ void programs_recruit(Programs *programs, unsigned device_index, uint64_t memory
         MIN(memory_budget_bytes ? memory_budget_bytes : UINT64_MAX, device.limits.memory_bytes);
     uint64_t wanted = MIN(usable_bytes / DEVICE_BYTES_A_COMPILER, (unsigned)CPU_COUNT(&cores) / 2);
 
-    wanted = MIN(wanted, MIN(programs->n_builders + COMPILERS_A_TUNE, MAX_COMPILERS));
-    while (programs->n_builders < wanted &&
-           compiler_start(device_index, &programs->builders[programs->n_builders].compiler) == 0)
-        programs->n_builders++;
+    programs->most_builders = (unsigned)MIN(wanted, MAX_COMPILERS);
+    programs->device_index = device_index;
+    children_start(programs);
 }
 
 void programs_begin(Programs *programs, const Session *session) {
     pthread_mutex_lock(&programs->lock);
     programs->session = session;
+    programs->built_ns = programs->n_built = 0;
     if (!session->runs_on_host)
         programs->n_builders = MAX(programs->n_builders, 1);
-    for (unsigned i = 0; i < programs->n_builders; i++) {
-        Builder *builder = &programs->builders[i];
-
-        if (builder->started)
-            continue;
-        builder->programs = programs;
-        builder->started = pthread_create(&builder->thread, NULL, builder_run, builder) == 0;
-        programs->n_opening += builder->started;
-    }
+    builders_start(programs);
     pthread_mutex_unlock(&programs->lock);
+}
+
+static bool backlog_is_long(const Programs *programs) {
+    const Entry *entry;
+    uint64_t waiting = 0;
+
+    STAILQ_FOREACH (entry, &programs->entries, link)
+        waiting += entry->state == WAITING;
+    return programs->n_compilers > 0 && programs->n_opening == 0 &&
+           waiting * programs->built_ns >
+               LONG_BACKLOG_NS * programs->n_built * programs->n_compilers;
 }
 
 static uint64_t entry_key(const Plan *plan, unsigned index) {
@@ -232,6 +263,10 @@ int programs_prepare(Programs *programs, const Plan *plans, size_t n, bool guess
     for (size_t i = 0; i < n; i++)
         for (unsigned k = 0; k < plans[i].recipe.n_kernels && result == 0; k++)
             result = entry_require(programs, &plans[i], k, guess ? GUESSED : WAITING, &entry);
+    if (backlog_is_long(programs)) {
+        children_start(programs);
+        builders_start(programs);
+    }
     pthread_cond_broadcast(&programs->changed);
     pthread_mutex_unlock(&programs->lock);
     return result;
