@@ -77,7 +77,7 @@ static void grid_make(const Plan *plan, const KernelCode *code, const Bounds *bo
 
     for (unsigned axis = 0; axis < 3; axis++)
         blocks[axis] = divide_up(bounds->end[axis] - bounds->start[axis], code->block[axis]);
-    blocks[2] *= bounds->end[AXIS_W] - bounds->start[AXIS_W];
+    blocks[2] *= (bounds->end[AXIS_W] - bounds->start[AXIS_W]) * code->shares;
     if (kernel_walks(kernel))
         blocks[kernel->form == FORM_COLUMN] = 1;
     plan_work_group(plan, code->kernel, group);
@@ -102,10 +102,14 @@ void kernel_call_make(const Plan *plan, unsigned index, KernelCall *ret) {
     ret->wide = code.wide;
     ret->n_arguments = 0;
     grid_make(plan, &code, &bounds, each, ret);
-    indexes_add(ret,
-                (uint64_t[]){end[0], end[1], end[2], end[3], each[1], tile.pitch_elements,
-                             tile.plane_elements, each[0]},
-                8);
+    uint64_t launch[] = {
+        end[0], end[1], end[2], end[3], each[1], tile.pitch_elements, tile.plane_elements, each[0]};
+    /* With no tile, its two numbers are free to turn the grid round. */
+    if (plan->recipe.kernels[index].backwards) {
+        launch[5] = UINT64_MAX;
+        launch[6] = ret->global[MIN(code.axes, 3) - 1];
+    }
+    indexes_add(ret, launch, COUNT_OF(launch));
     if (code.region)
         indexes_add(ret,
                     (uint64_t[]){begin[0], begin[1], begin[2], begin[3], start[0], start[1],

@@ -157,12 +157,12 @@ static void private_memory_print(const Array *array) {
 
     if (array_is_written(array))
         print_for(array, "$b $n_own[%u], $n_block[%u];\n$A.own = $n_own, $A.block = $n_block;",
-                  block_pixels(array->per_point) * stored, block_pixels(array->block) * stored);
+                  block_pixels(array->per_point) * stored, block_elements(array));
     if (array_is_marked(array))
         print_for(array,
                   "$b $n_own_marks[%u], $n_block_marks[%u];\n$A.own_marks = $n_own_marks, "
                   "$A.block_marks = $n_block_marks;",
-                  stored, block_pixels(array->block) * stored);
+                  stored, block_elements(array));
     if (collects_texels(array))
         print_for(array, "uint4 $n_texels[%u] = {0};\n$A.texels = $n_texels;", array->planes);
     if (array->held && array->printer->code.loop)
@@ -188,10 +188,18 @@ static void array_bind_print(const Array *array) {
     private_memory_print(array);
 }
 
-/* The grid's third axis counts the blocks of z, for each w in turn. */
+/* The grid's third axis counts each pixel's shares, then the blocks of z, and then w. */
 static void slab_print(Printer *printer) {
     const unsigned slices = printer->code.block[AXIS_Z];
-    const char *slab = printer->code.axes > 2 ? "(lt_index)get_global_id(2)" : "0", *w = "0";
+    const unsigned shares = printer->code.shares;
+    const char *slab = printer->code.axes > 2 ? grid_position(printer, AXIS_Z) : "0", *w = "0";
+
+    if (shares > 1) {
+        print(printer, "const int share = (lt_uindex)%s %% %u;", grid_position(printer, AXIS_Z),
+              shares);
+        slab = snippet(printer, "(lt_index)((lt_uindex)%s / %u)", grid_position(printer, AXIS_Z),
+                       shares);
+    }
 
     if (printer->code.axes > 3) {
         const char *depth = printer->code.region ? "launch.s2 - region.s6" : "launch.s2";

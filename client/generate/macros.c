@@ -126,6 +126,21 @@ static void chunks_print(Printer *printer) {
           "lt_inline uint lt_word_uint(const uint *from, int i) { return from[i]; }\n");
 }
 
+static void unpack_print(Printer *printer, Unpack unpack) {
+    if (unpack == UNPACK_VECTOR)
+        print(printer, "lt_inline uint lt_component(uint word, int byte) {\n"
+                       "const uchar4 bytes = as_uchar4(word);\n"
+                       "return byte == 0 ? bytes.x : byte == 1 ? bytes.y : byte == 2 ? bytes.z : "
+                       "bytes.w;\n}\n");
+    if (unpack == UNPACK_PERMUTE)
+        print(printer, "lt_inline uint lt_permuted(uint word, int byte) {\n"
+                       "#ifdef __has_builtin\n#if __has_builtin(__nvvm_prmt)\n"
+                       "if (byte == 1 || byte == 2)\n"
+                       "    return __nvvm_prmt(word, 0, 0x4440 + byte);\n"
+                       "#endif\n#endif\n"
+                       "return word >> byte * 8;\n}\n");
+}
+
 /* A loop's vectoriser cannot follow vload_half and vstore_half. The arithmetic gives the same bits,
  * but for what a NaN carries. */
 static void halves_print(Printer *printer, bool loop) {
@@ -160,10 +175,11 @@ static void halves_print(Printer *printer, bool loop) {
 void macros_print(Printer *printers, size_t n, bool variadic) {
     Printer *first = printers;
     bool loops = false, halves[2] = {false, false};
-    unsigned borders = 0;
+    unsigned borders = 0, unpacks = 0;
 
     for (const Printer *printer = printers; printer < printers + n; printer++) {
         loops |= printer->code.loop;
+        unpacks |= 1U << printer->code.unpack;
         EACH_ARRAY (printer, array) {
             borders |= 1U << array->declared->border;
             halves[0] |= array->code.type == TYPE_F16;
@@ -183,6 +199,9 @@ void macros_print(Printer *printers, size_t n, bool variadic) {
             "#else\n#define LT_WIDEST\n#endif\n");
     work_items_print(first);
     chunks_print(first);
+    for (Unpack unpack = 0; unpack < UNPACK_COUNT; unpack++)
+        if (unpacks >> unpack & 1)
+            unpack_print(first, unpack);
     for (unsigned loop = 0; loop < 2; loop++)
         if (halves[loop])
             halves_print(first, loop);

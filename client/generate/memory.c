@@ -31,14 +31,19 @@ const char *chunk_type(const Array *array, unsigned bytes) {
 /* Each read loads its whole chunk and picks one element. The compiler merges the repeated loads. */
 const char *chunk_element(const Array *array, unsigned bytes, const char *chunks,
                           const char *element) {
+    Printer *printer = array->printer;
     const unsigned size = array->type->bytes, count = bytes / size;
 
     if (count == 1)
-        return snippet(array->printer, "%s[%s]", chunks, element);
-    return snippet(
-        array->printer, "($b)lt_pick_%s(%s[%s >> %d], %s)", chunk_type(array, bytes), chunks,
-        element, __builtin_ctz(count),
-        scaled(array->printer, snippet(array->printer, "(%s & %u)", element, count - 1), size));
+        return snippet(printer, "%s[%s]", chunks, element);
+    const char *chunk = snippet(printer, "%s[%s >> %d]", chunks, element, __builtin_ctz(count));
+    if (size > 1 || printer->code.unpack == UNPACK_SHIFT)
+        return snippet(printer, "($b)lt_pick_%s(%s, %s)", chunk_type(array, bytes), chunk,
+                       scaled(printer, snippet(printer, "(%s & %u)", element, count - 1), size));
+    return snippet(printer, "($b)lt_%s(lt_pick_%s(%s, %s & %u), %s & %u)",
+                   printer->code.unpack == UNPACK_VECTOR ? "component" : "permuted",
+                   chunk_type(array, bytes), chunk, element, (count - 1) & ~3U, element,
+                   (count - 1) & 3);
 }
 
 /* The layout's index map, with its channels as planes and all that depends on the size by name. An
@@ -163,8 +168,7 @@ static void loads_print(const Array *array) {
     print_for(array, "}\n");
 }
 
-/* The chunk that starts at from[at], put together with shifts. */
-static const char *chunk_packed(const Array *array, unsigned bytes, const char *start) {
+const char *chunk_packed(const Array *array, unsigned bytes, const char *start) {
     Printer *printer = array->printer;
     const unsigned size = array->type->bytes, word = 4 / MIN(size, 4);
 

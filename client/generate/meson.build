@@ -1,4 +1,5 @@
 client_sources += files(
+  'batches.c',
   'bodies.c',
   'borders.c',
   'call.c',
@@ -12,7 +13,9 @@ client_sources += files(
   'printer.c',
   'reads.c',
   'scans.c',
+  'shelves.c',
   'source.c',
+  'splits.c',
   'tile.c',
   'totals.c',
   'usage.c',

@@ -112,6 +112,11 @@ static inline unsigned block_pixels(const unsigned block[3]) {
     return block[0] * block[1] * block[2];
 }
 
+/* How many a block of the array has in memory, with any padding. */
+static inline unsigned block_elements(const Array *array) {
+    return block_pixels(array->block) * array->planes * array->code.step;
+}
+
 extern const char *const axis_names[MAX_RANK];
 
 /* memory.c: where elements lie, and how they are loaded and stored. */
@@ -121,6 +126,8 @@ const char *image_type(const Array *array);
 const char *chunk_type(const Array *array, unsigned bytes);
 const char *chunk_element(const Array *array, unsigned bytes, const char *chunks,
                           const char *element);
+/* The chunk whose elements start there, put together with shifts. */
+const char *chunk_packed(const Array *array, unsigned bytes, const char *start);
 void chunks_store_print(const Array *array, const char *address, const char *from, unsigned pixels);
 /* A condition, or NULL if such runs are always aligned. */
 const char *runs_aligned(const Array *array, unsigned pixels);
@@ -160,8 +167,9 @@ void kernel_print(Printer *printer, const char *name);
 typedef struct {
     const char *state; /* a pointer to it, or with `per_lane` to the first of them; or NULL */
     bool per_lane;
-    bool dry;  /* nothing is stored */
-    bool held; /* arrays that are held have this block loaded */
+    bool dry;      /* nothing is stored */
+    bool held;     /* arrays that are held have this block loaded */
+    bool unstored; /* a block's results are collected, and the caller stores them */
 } Visit;
 
 bool has_block_path(const Printer *printer);
@@ -180,6 +188,8 @@ const char *block_fits(Printer *printer);
 /* The first position along an axis that is visited, and what is added to a position in the grid. */
 const char *domain_begin(Printer *printer, unsigned axis);
 const char *from_origin(Printer *printer, unsigned axis, const char *position);
+/* The work-item's position in the grid. */
+const char *grid_position(Printer *printer, unsigned axis);
 /* Whether z0 and w exist, as " && ...". */
 const char *and_slab_exists(Printer *printer);
 

@@ -46,10 +46,19 @@ const char *from_origin(Printer *printer, unsigned axis, const char *position) {
                                 : position;
 }
 
+/* Backwards, that is its complement plus the grid's size. */
+const char *grid_position(Printer *printer, unsigned axis) {
+    const char *id = snippet(printer, "(lt_index)get_global_id(%u)", axis);
+
+    return printer->code.reversible && axis == MIN(printer->code.axes, 3) - 1
+               ? snippet(printer, "((%s ^ launch.s5) + launch.s6)", id)
+               : id;
+}
+
 const char *and_slab_exists(Printer *printer) {
-    return printer->code.axes > 3   ? " && w < launch.s3"
-           : printer->code.axes > 2 ? " && z0 < launch.s2"
-                                    : "";
+    return printer->code.axes > 3                               ? " && w < launch.s3"
+           : printer->code.axes > 2 || printer->code.shares > 1 ? " && z0 < launch.s2"
+                                                                : "";
 }
 
 /* Along x a loop decides for itself. */
@@ -104,6 +113,23 @@ static void writers_call(Printer *printer, const char *function) {
             print_for(array, "$a_%s($H);", function);
 }
 
+/* The compiler moves each channel's work into the one case that stores it. */
+static void stores_print(Printer *printer, const char *function) {
+    if (printer->code.shares == 1) {
+        writers_call(printer, function);
+        return;
+    }
+    print(printer, "switch (share) {");
+    for (unsigned share = 0; share < printer->code.shares; share++) {
+        print(printer, "case %u:", share);
+        EACH_ARRAY (printer, array)
+            if (array_is_written(array))
+                print_for(array, "    $a_%s($H, %u);", function, share);
+        print(printer, "    break;");
+    }
+    print(printer, "}");
+}
+
 void visit_pixel_print(Printer *printer, const Visit *visit, const char *x, const char *y,
                        const char *z) {
     const unsigned depth = printer->depth;
@@ -114,7 +140,7 @@ void visit_pixel_print(Printer *printer, const Visit *visit, const char *x, cons
         return;
     if (printer->kernel->form == FORM_GROUP)
         print(printer, "if (here->lt_exists) {");
-    writers_call(printer, "store_pixel");
+    stores_print(printer, "store_pixel");
     close_to(printer, depth);
 }
 
@@ -161,8 +187,8 @@ void visit_block_print(Printer *printer, const Visit *visit) {
     if (!visit->dry)
         writers_call(printer, "collect");
     close_to(printer, depth);
-    if (!visit->dry)
-        writers_call(printer, "store_block");
+    if (!visit->dry && !visit->unstored)
+        stores_print(printer, "store_block");
 }
 
 const char *open_pixels(Printer *printer, unsigned axis) {

@@ -39,8 +39,7 @@ static const char *own_start(Printer *printer, unsigned axis) {
     if (axis >= printer->code.axes)
         return "0";
     return from_origin(printer, axis,
-                       scaled(printer, snippet(printer, "(lt_index)get_global_id(%u)", axis),
-                              printer->code.block[axis]));
+                       scaled(printer, grid_position(printer, axis), printer->code.block[axis]));
 }
 
 /* At each step the group covers adjacent blocks: further down, or in 1D further along. */

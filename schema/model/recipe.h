@@ -15,6 +15,7 @@
 #define MAX_BLOCK_PIXELS 16
 #define MAX_PREFETCH 128
 #define MAX_SPLIT 1024
+#define MAX_RELAY_ITEMS 512
 #define MAX_COPIES 64
 
 /* How a kernel's writes reach an image. */
@@ -32,6 +33,14 @@ typedef enum {
     LANES_LOOP,     /* for CPUs: one work-item loops over its group's pixels; width above 1 */
     LANES_COUNT
 } Lanes;
+
+/* How bytes are taken out of the words that were loaded. Each suits other arithmetic. */
+typedef enum {
+    UNPACK_SHIFT,
+    UNPACK_VECTOR,  /* as a uchar4's components, from which weighted sums can become dot products */
+    UNPACK_PERMUTE, /* with NVIDIA's one instruction for it, and elsewhere with shifts */
+    UNPACK_COUNT
+} Unpack;
 
 /* How host data reaches a layout. */
 typedef enum {
@@ -77,9 +86,13 @@ typedef struct {
     /* Only for generated kernels. 0 is off, and so is a block or split of 1. The fields above
      * must make a valid launch by themselves, since the macro header gets only those. */
     unsigned block_y, block_z; /* pixels per work-item along those axes */
+    unsigned block_channels;   /* that a work-item stores; others take the rest of each pixel */
     unsigned prefetch;         /* vectors that a row or column kernel loads ahead */
     unsigned split;            /* work-items that share a row or column, times the work-group */
+    bool relay;                /* ...and take turns at it, handing the state on */
     unsigned copies;           /* of each accumulator in a work-group's local memory */
+    Unpack unpack;
+    bool backwards; /* the grid's slowest axis runs from its end */
 } KernelRecipe;
 
 /* Arrays and kernels stand in their workload's order. */

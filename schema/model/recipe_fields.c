@@ -3,6 +3,8 @@
 const Names handoff_names = {"handoff", HANDOFF_COUNT,
                              (const char *const[]){"direct", "copy", "view", "read_write"}};
 static const Names lanes_names = {"lanes", LANES_COUNT, (const char *const[]){"unrolled", "loop"}};
+static const Names unpack_names = {"unpack", UNPACK_COUNT,
+                                   (const char *const[]){"shift", "vector", "permute"}};
 const Names transfer_names = {"transfer", TRANSFER_COUNT,
                               (const char *const[]){"auto", "rect", "whole", "repack"}};
 
@@ -69,12 +71,21 @@ const RecipeField kernel_recipe_fields[] = {
      .feature = FEATURE_GENERATED_KERNELS, .aspect = ASPECT_WIDTH, .label = " rows "},
     {"blockZ", offsetof(KernelRecipe, block_z), RECIPE_NUMBER, .most = MAX_BLOCK_PIXELS,
      .feature = FEATURE_GENERATED_KERNELS, .aspect = ASPECT_WIDTH, .label = " slices "},
+    {"blockChannels", offsetof(KernelRecipe, block_channels), RECIPE_POWER_OF_TWO,
+     .most = MAX_CHANNELS / 2, .feature = FEATURE_GENERATED_KERNELS, .aspect = ASPECT_WIDTH,
+     .label = " channels "},
+    {"unpack", offsetof(KernelRecipe, unpack), RECIPE_CHOICE, .names = &unpack_names,
+     .feature = FEATURE_GENERATED_KERNELS, .aspect = ASPECT_WIDTH, .label = " unpack "},
     {"prefetch", offsetof(KernelRecipe, prefetch), RECIPE_NUMBER, .most = MAX_PREFETCH,
      .feature = FEATURE_GENERATED_KERNELS, .aspect = ASPECT_WIDTH, .label = " ahead "},
     {"split", offsetof(KernelRecipe, split), RECIPE_POWER_OF_TWO, .most = MAX_SPLIT,
      .feature = FEATURE_GENERATED_KERNELS, .aspect = ASPECT_GROUP, .label = " split "},
+    {"relay", offsetof(KernelRecipe, relay), RECIPE_FLAG, .feature = FEATURE_GENERATED_KERNELS,
+     .aspect = ASPECT_GROUP, .label = " in turns"},
     {"copies", offsetof(KernelRecipe, copies), RECIPE_NUMBER, .most = MAX_COPIES,
      .feature = FEATURE_GENERATED_KERNELS, .aspect = ASPECT_GROUP, .label = " copies "},
+    {"backwards", offsetof(KernelRecipe, backwards), RECIPE_FLAG,
+     .feature = FEATURE_GENERATED_KERNELS, .aspect = ASPECT_GROUP, .label = " backwards"},
     {0},
 };
 

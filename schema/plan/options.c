@@ -146,6 +146,46 @@ bool plan_may_split(const Plan *plan, const Kernel *kernel) {
     return additive->holds && (type_is_float(state_type(plan, additive)) ? tolerant : !adds_reals);
 }
 
+bool kernel_may_share_pixels(const Kernel *kernel) {
+    for (unsigned i = 0; i < kernel->n_parameters; i++)
+        if (parameter_is_written(&kernel->parameters[i]) &&
+            kernel->parameters[i].kind != PARAMETER_OUT)
+            return false;
+    return kernel->form == FORM_PIXEL && !kernel->counts_work_items && !kernel->fixed_work_group[0];
+}
+
+bool kernel_may_run_backwards(const Kernel *kernel, const KernelRecipe *recipe) {
+    return kernel->form == FORM_PIXEL && !kernel->counts_work_items && !recipe->tile.used &&
+           recipe->lanes == LANES_UNROLLED;
+}
+
+bool plan_reads_bytes(const Plan *plan, unsigned kernel) {
+    const Kernel *declared = &plan->workload->kernels[kernel];
+
+    for (unsigned i = 0; i < declared->n_parameters; i++) {
+        const Parameter *parameter = &declared->parameters[i];
+
+        if (parameter_is_array(parameter) && parameter->kind != PARAMETER_OUT &&
+            parameter->kind != PARAMETER_SUM &&
+            type_bytes(plan->layouts[parameter->index].format.type) == 1)
+            return true;
+    }
+    return false;
+}
+
+unsigned plan_last_plane_start(const Plan *plan, unsigned kernel) {
+    const Kernel *declared = &plan->workload->kernels[kernel];
+    unsigned last = 0;
+
+    for (unsigned i = 0; i < declared->n_parameters; i++)
+        if (parameter_is_written(&declared->parameters[i])) {
+            const ArrayCode code = array_code(plan, kernel, declared->parameters[i].index);
+
+            last = MAX(last, (code.channels - 1) / code.group * code.group);
+        }
+    return last;
+}
+
 void plan_work_group(const Plan *plan, unsigned kernel, uint64_t ret[3]) {
     const KernelRecipe *recipe = &plan->recipe.kernels[kernel];
 
@@ -174,9 +214,17 @@ KernelCode plan_kernel_code(const Plan *plan, unsigned kernel) {
         .region = plan->region.used,
         .prefetch = recipe->prefetch,
         .split = MAX(recipe->split, 1),
-        .copies = recipe->copies};
+        .relay = recipe->relay,
+        .copies = recipe->copies,
+        .unpack = recipe->unpack,
+        .reversible =
+            kernel > 0 && kernel_may_run_backwards(&plan->workload->kernels[kernel], recipe),
+        .share = recipe->block_channels,
+        .shares = 1};
 
-    if (code.split > 1) {
+    if (code.share)
+        code.shares += plan_last_plane_start(plan, kernel) / code.share;
+    if (code.split > 1 && !code.relay) {
         code.state_type = state_type(plan, &plan->workload->kernels[kernel].additive);
         code.state_parts = state_parts(plan, &plan->workload->kernels[kernel].additive);
     }
@@ -251,6 +299,30 @@ TileSize plan_tile_size(const Plan *plan, unsigned kernel) {
     return size;
 }
 
+/* Each row has a turn's blocks of each array that is read, and of each that is written. A gap after
+ * them keeps rows in different banks, and another before it all makes room to align them. */
+static uint64_t shelves_bytes(const Plan *plan, unsigned kernel, uint64_t rows) {
+    const Kernel *declared = &plan->workload->kernels[kernel];
+    const KernelRecipe *recipe = &plan->recipe.kernels[kernel];
+    const uint64_t pixels =
+        (uint64_t)recipe->vector_width * recipe->split * MAX(recipe->prefetch, 1);
+    uint64_t bytes = 16;
+
+    for (unsigned i = 0; i < declared->n_parameters; i++) {
+        const Parameter *parameter = &declared->parameters[i];
+
+        if (!parameter_is_array(parameter) || parameter->kind == PARAMETER_SUM)
+            continue;
+        const ArrayCode code = array_code(plan, kernel, parameter->index);
+        const uint64_t elements = divide_up(code.channels, code.group) * code.step;
+        if (code.memory == MEMORY_BUFFER &&
+            (code.follows || parameter->kind == PARAMETER_TRANSPOSED))
+            bytes += (parameter->kind == PARAMETER_INOUT ? 2 : 1) *
+                     round_up(rows * (pixels * elements * type_bytes(code.type) + 16), 16);
+    }
+    return bytes;
+}
+
 uint64_t plan_local_bytes(const Plan *plan, unsigned kernel) {
     const Kernel *declared = &plan->workload->kernels[kernel];
     const KernelRecipe *recipe = &plan->recipe.kernels[kernel];
@@ -258,7 +330,9 @@ uint64_t plan_local_bytes(const Plan *plan, unsigned kernel) {
 
     plan_work_group(plan, kernel, group);
     const uint64_t items = group[0] * group[1] * group[2];
-    if (recipe->split)
+    if (recipe->relay && declared->form == FORM_ROW)
+        bytes += shelves_bytes(plan, kernel, items / recipe->split);
+    if (recipe->split && !recipe->relay)
         bytes += (items * state_parts(plan, &declared->additive) *
                       (declared->form == FORM_COLUMN ? recipe->vector_width : 1) +
                   recipe->split) *

@@ -43,7 +43,10 @@ typedef struct {
     unsigned block[3]; /* pixels for each work-item or turn of a loop: the width, rows and slices */
     unsigned loop, wide, axes, tiled, region;
     Order tile_order;
-    unsigned prefetch, split, copies;
+    unsigned prefetch, split, relay, copies;
+    unsigned reversible;    /* an argument says in which direction the grid runs */
+    unsigned share, shares; /* each pixel takes so many work-items, which store `share` channels */
+    Unpack unpack;
     ElementType state_type; /* with a split, a state is so many of these */
     unsigned state_parts;
     ArrayCode arrays[MAX_ARRAYS];
@@ -54,7 +57,8 @@ static inline bool array_code_has_more_strides(const ArrayCode *code) {
 }
 
 static inline bool kernel_code_has_scratch(const KernelCode *code, const Kernel *kernel) {
-    return code->tiled || code->split > 1 || kernel->form == FORM_SUM;
+    return code->tiled || kernel->form == FORM_SUM ||
+           (code->split > 1 && !(code->relay && kernel->form == FORM_COLUMN));
 }
 
 KernelCode plan_kernel_code(const Plan *plan, unsigned kernel);
@@ -64,8 +68,21 @@ bool kernel_code_equal(const KernelCode *a, const KernelCode *b);
  * the workload or its layouts. The caller frees the string. NULL if out of memory. */
 char *plan_build_options(const Plan *plan, unsigned kernel);
 
-/* Whether work-items may share that kernel's walks without changing its result. */
+/* Whether work-items may add up parts of that kernel's walks at once, without changing its result.
+ */
 bool plan_may_split(const Plan *plan, const Kernel *kernel);
+
+/* Whether several work-items may run the body for one pixel, and each store some channels. */
+bool kernel_may_share_pixels(const Kernel *kernel);
+
+/* Whether the order of its work-groups is free, and each visits one block for each work-item. */
+bool kernel_may_run_backwards(const Kernel *kernel, const KernelRecipe *recipe);
+
+/* Whether the kernel reads an array of 8-bit elements. */
+bool plan_reads_bytes(const Plan *plan, unsigned kernel);
+
+/* The highest channel at which a plane that the kernel writes begins. */
+unsigned plan_last_plane_start(const Plan *plan, unsigned kernel);
 
 /* The recipe's work-group, times its split. */
 void plan_work_group(const Plan *plan, unsigned kernel, uint64_t ret[3]);

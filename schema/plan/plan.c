@@ -56,6 +56,20 @@ static int write_check(const Plan *plan, const Kernel *kernel, unsigned width,
     return 0;
 }
 
+static int split_check(const Plan *plan, const Kernel *kernel, const KernelRecipe *recipe) {
+    const unsigned *group = recipe->work_group;
+
+    if (!recipe->relay && !plan_may_split(plan, kernel))
+        return fail(EINVAL, "a split without relay needs a state that is only added to and written "
+                            "out, and for floats a relative tolerance in the manifest");
+    if (recipe->relay && (kernel->counts_work_items || kernel->fixed_work_group[0]))
+        return fail(EINVAL, "a relay would change the kernel's work-group and its ids");
+    if (recipe->relay && (uint64_t)group[0] * group[1] * group[2] * recipe->split > MAX_RELAY_ITEMS)
+        return fail(EINVAL, "a relay's work-group, times its split, holds at most %d work-items",
+                    MAX_RELAY_ITEMS);
+    return 0;
+}
+
 /* The fields that only generated kernels have. */
 static int generated_check(const Plan *plan, const Kernel *kernel, const KernelRecipe *recipe,
                            unsigned rank) {
@@ -73,9 +87,16 @@ static int generated_check(const Plan *plan, const Kernel *kernel, const KernelR
         return fail(EINVAL, "prefetch and split need a row or column kernel");
     if ((recipe->prefetch || recipe->split) && recipe->lanes == LANES_LOOP)
         return fail(EINVAL, "prefetch and split need unrolled lanes");
-    if (recipe->split && !plan_may_split(plan, kernel))
-        return fail(EINVAL, "split needs a state that is only added to and written out, and for "
-                            "floats a relative tolerance in the manifest");
+    if (recipe->split)
+        TRY(split_check(plan, kernel, recipe));
+    if (recipe->block_channels &&
+        (!kernel_may_share_pixels(kernel) || recipe->tile.used || recipe->lanes == LANES_LOOP))
+        return fail(EINVAL, "blockChannels needs unrolled lanes, no tile, and a pixel kernel that "
+                            "writes only LT_OUT arrays and leaves its work-items to the tuner");
+    if (recipe->backwards &&
+        (kernel == plan->workload->kernels || !kernel_may_run_backwards(kernel, recipe)))
+        return fail(EINVAL, "only a pixel kernel that follows another can run backwards, with "
+                            "unrolled lanes, no tile and no use of get_global_id");
     if (recipe->copies && (kernel->form != FORM_SUM || recipe->tile.used ||
                            !kernel_accumulates(plan->workload, kernel)))
         return fail(EINVAL, "copies need an accumulator, in a pixel or sum kernel with no tile");
@@ -148,12 +169,19 @@ int plan_check_kernel(const Plan *plan, unsigned kernel) {
                        launch_check(plan, declared, &plan->recipe.kernels[kernel]));
 }
 
-static void clear_counts_of_one(KernelRecipe *recipe) {
+/* What changes nothing is off, so that equal recipes look alike. */
+static void clear_idle_fields(Plan *plan, unsigned kernel) {
+    KernelRecipe *recipe = &plan->recipe.kernels[kernel];
     unsigned *counts[] = {&recipe->block_y, &recipe->block_z, &recipe->split};
 
     for (size_t i = 0; i < COUNT_OF(counts); i++)
         if (*counts[i] == 1)
             *counts[i] = 0;
+    recipe->relay &= recipe->split > 0;
+    if (!plan_reads_bytes(plan, kernel))
+        recipe->unpack = UNPACK_SHIFT;
+    if (recipe->block_channels > plan_last_plane_start(plan, kernel))
+        recipe->block_channels = 0;
 }
 
 int plan_make(const Workload *workload, const Format *format, const Recipe *recipe, Plan *ret) {
@@ -173,7 +201,7 @@ int plan_make(const Workload *workload, const Format *format, const Recipe *reci
     for (unsigned i = 0; i < workload->n_kernels; i++) {
         const Parameter *tiled = kernel_tiled(&workload->kernels[i]);
 
-        clear_counts_of_one(&plan.recipe.kernels[i]);
+        clear_idle_fields(&plan, i);
         TRY(plan_check_kernel(&plan, i));
         if (tiled && formats[tiled->index].channels == 1)
             plan.recipe.kernels[i].tile.order = ORDER_INTERLEAVED;

@@ -47,12 +47,16 @@ def random(shape, dtype="f4", low=0, high=100):
     return np.random.default_rng(1).integers(low, high, shape).astype(dtype)
 
 
-def answer_in(queue, layout, source, host, manifest=None):
-    """As much of the layout as has a meaning for this kernel and this device."""
-    problem = lt.Problem(
+def problem_of(source, host, manifest=None):
+    return lt.Problem(
         "k", host.shape, host.dtype, channels_last=True, source=source, manifest=manifest or {},
         signed=True,
     )  # fmt: skip
+
+
+def answer_in(queue, layout, source, host, manifest=None):
+    """As much of the layout as has a meaning for this kernel and this device."""
+    problem = problem_of(source, host, manifest)
     recipe = lt.from_recipe(queue, problem).recipe
     launch = recipe["kernels"][0]
     launch["workGroup"] = [min(extent, 3) for extent in launch["workGroup"]]
@@ -327,6 +331,42 @@ def test_a_walk_is_split_only_where_that_keeps_its_result(
         queue, LAYOUTS[9], source, random((2, 9, 1), dtype), {"tolerance": tolerance}
     )
     assert ("split" in answer.recipe["kernels"][0]) == splits
+
+
+@pytest.mark.parametrize(("form", "axis"), [("ROW", 1), ("COLUMN", 0)])
+def test_a_relay_keeps_the_order_of_any_walk(queue, form, axis):
+    source = f"""LT_{form}_KERNEL(k, float2, LT_IN(src), LT_OUT(dst)) {{
+        *lt_state = (float2)(lt_state->y, 0.5f * lt_state->x + lt_read(src, 0));
+        lt_write(dst, 0, lt_state->y);
+    }}"""
+    src, old = np.random.default_rng(1).random((43, 76, 1), "f4"), random((43, 76, 1))
+    launch = {"vectorWidth": 4, "prefetch": 2, "relay": True, "split": 4}
+    recipe = {
+        "arrays": [PLAIN] * 2,
+        "kernels": [launch | {"workGroup": [3 - 2 * axis, 1 + 2 * axis, 1]}],
+    }
+    answer = lt.from_recipe(queue, problem_of(source, src), recipe)
+    got = run(answer, {"src": src, "dst": old}, origin=(1, 5), extents=(41, 70))
+    walk = np.moveaxis(src[1:42, 5:75], axis, 0)
+    for i in range(2, len(walk)):
+        walk[i] += walk[i - 2] / 2
+    old[1:42, 5:75] = src[1:42, 5:75]
+    np.testing.assert_array_equal(got["dst"], old)
+
+
+def test_a_pass_may_share_pixels_and_run_backwards(queue):
+    source = """LT_KERNEL(first, LT_IN(src), LT_OUT(mid)) {
+        LT_EACH_CHANNEL (src, c) lt_write(mid, c, lt_read(src, c) + lt_read(src, 0));
+    }
+    LT_KERNEL(second, LT_IN(mid), LT_OUT(dst)) {
+        LT_EACH_CHANNEL (mid, c) lt_write(dst, c, lt_read(mid, 4 - c) + lt_y + 10 * lt_z);
+    }"""
+    src = random((3, 7, 9, 5), "u1")
+    launch = {"vectorWidth": 4, "workGroup": [2, 3, 2], "blockChannels": 2, "unpack": "vector"}
+    recipe = {"arrays": [PLANAR] * 3, "kernels": [launch, launch | {"backwards": True}]}
+    got = run(lt.from_recipe(queue, problem_of(source, src), recipe), {"src": src})
+    z, y = np.indices(src.shape)[:2]
+    np.testing.assert_array_equal(got["dst"], (src + src[..., :1])[..., ::-1] + y + 10 * z)
 
 
 WINDOW = np.s_[2:7, 5:34]

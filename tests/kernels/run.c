@@ -33,12 +33,16 @@ static void generated_launch_draw(const Kernel *kernel, KernelRecipe *recipe, un
                                   unsigned *seed) {
     if (kernel_walks(kernel) && recipe->lanes == LANES_UNROLLED) {
         recipe->prefetch = DRAW(seed, 0, 1, 3);
-        recipe->split = kernel->additive.holds ? DRAW(seed, 0, 2, 4) : 0;
+        recipe->split = DRAW(seed, 0, 2, 4);
+        recipe->relay = !kernel->additive.holds || DRAW(seed, 0, 1);
     } else if (!kernel_walks(kernel) && kernel->form != FORM_GROUP && !recipe->tile.used &&
                (recipe->vector_width <= 4 || recipe->lanes == LANES_LOOP)) {
         recipe->block_y = rank > 1 ? DRAW(seed, 0, 2, 3, 4) : 0;
         recipe->block_z = rank > 2 ? DRAW(seed, 0, 2) : 0;
     }
+    if (recipe->lanes == LANES_UNROLLED && !recipe->tile.used && kernel_may_share_pixels(kernel))
+        recipe->block_channels = DRAW(seed, 0, 0, 1, 2);
+    recipe->unpack = DRAW(seed, UNPACK_SHIFT, UNPACK_VECTOR, UNPACK_PERMUTE);
 }
 
 static Recipe recipe_draw(const Trial *trial, unsigned *seed) {
@@ -81,6 +85,8 @@ static Recipe recipe_draw(const Trial *trial, unsigned *seed) {
         if (kernel->tile.used || workload->kernels[k].form == FORM_SUM)
             kernel->steps = DRAW(seed, 1, 2, 4);
         generated_launch_draw(&workload->kernels[k], kernel, rank, seed);
+        kernel->backwards =
+            k > 0 && kernel_may_run_backwards(&workload->kernels[k], kernel) && DRAW(seed, 0, 1);
     }
     if (trial->adjust)
         trial->adjust(&recipe);

@@ -23,6 +23,8 @@ static Plan plan_for_header(const Plan *plan) {
             *array = (ArrayRecipe){0};
     }
     kernel->block_y = kernel->block_z = kernel->prefetch = kernel->split = 0;
+    kernel->block_channels = 0;
+    kernel->unpack = UNPACK_SHIFT;
     assert_ok(plan_make(plan->workload, &plan->layouts[0].format, &recipe, &known));
     return known;
 }

@@ -96,7 +96,7 @@ static void candidate_describe_kernels(Candidate *candidate, const Plan *plan) {
         candidate->family = HASH_VALUES(candidate->family, kernel->tile.used);
         candidate->key = HASH_VALUES(candidate->key, kernel->work_group[0], kernel->work_group[1],
                                      kernel->work_group[2], kernel->steps,
-                                     kernel->tile.padding_elements, kernel->split, kernel->copies);
+                                     kernel->tile.padding_elements, kernel->backwards);
     }
     candidate->key =
         HASH_VALUES(candidate->key, candidate->code, plan->recipe.transfer, plan->recipe.pinned);

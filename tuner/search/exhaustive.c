@@ -8,7 +8,8 @@
 #define BASIC_CODE \
     (BIT(SETTING_STORAGE) | BIT(SETTING_HANDOFF) | BIT(SETTING_ORDER) | BIT(SETTING_WIDTH) | \
      BIT(SETTING_LANES) | BIT(SETTING_TILE))
-#define COARSE_SETTINGS (FREE_SETTINGS & ~(BIT(SETTING_STEPS) | BIT(SETTING_TILE_PADDING)))
+#define COARSE_SETTINGS \
+    (FREE_SETTINGS & ~(BIT(SETTING_DIRECTION) | BIT(SETTING_STEPS) | BIT(SETTING_TILE_PADDING)))
 
 /* Visits every combination of the settings from `setting` on that are in the set. */
 static int cross(Search *search, unsigned settings, Setting setting, const Recipe *recipe,

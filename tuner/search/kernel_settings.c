@@ -1,22 +1,18 @@
 /* The choices for each kernel. Values are listed with the likeliest first. */
 #include "schema/plan/options.h"
+#include "schema/workload/tokens.h"
 #include "tuner/search/groups.h"
-#include "tuner/search/setting_rows.h"
+#include "tuner/search/walk_settings.h"
 
 #define LIKELY_SUM_STEPS 32
 #define LIKELY_TILE_STEPS 4
-#define SPLIT_GROUP_ITEMS 256
-#define MOST_PREFETCH 64
-#define MOST_UNROLLED_ELEMENTS 256
+#define LEAST_SHARED_CHANNELS 8
 
 static const unsigned tile_paddings[] = {1, 0, 4, 2, 8, 16};
 static const unsigned tile_steps[] = {LIKELY_TILE_STEPS, 8, 2, 1};
 static const unsigned sum_steps[] = {LIKELY_SUM_STEPS, 8, 128, 16, 64, 256, 4};
 
-/* In words of 32 bits that a work-item loads ahead: alone, and as one of a split. */
-static const unsigned prefetch_words[][2] = {{64, 8},  {128, 32}, {96, 64},
-                                             {32, 16}, {16, 4},   {0, 0}};
-static const unsigned splits[] = {32, 16, 8, 0};
+static const unsigned share_bytes[] = {VECTOR_BYTES, VECTOR_BYTES / 2, 2 * VECTOR_BYTES, 0};
 static const unsigned copies[] = {1, 4, 16, 0};
 
 /* Rows and slices. A loop gains little from them, unless it transposes squares. */
@@ -44,7 +40,7 @@ static bool set_width(const Space *space, unsigned kernel, unsigned value, Kerne
         recipe->lanes =
             width > 1 && on_cpu(space) && may_loop(space, kernel) ? LANES_LOOP : LANES_UNROLLED;
     /* As much stays in flight. */
-    if (recipe->prefetch && !recipe->split)
+    if (recipe->prefetch)
         recipe->prefetch =
             MAX(MIN(recipe->prefetch * recipe->vector_width / width, MOST_PREFETCH), 1);
     recipe->vector_width = width;
@@ -75,6 +71,7 @@ static bool set_tile(const Space *space, unsigned kernel, unsigned value, Kernel
                       : !order_has_meaning(order, STORAGE_BUFFER, channels))
         return false;
     if (!recipe->tile.used) {
+        recipe->backwards = false;
         recipe->tile = (TileRecipe){.used = true, .padding_elements = tile_paddings[0]};
         recipe->steps = LIKELY_TILE_STEPS;
         if (!launch_is_fixed(space, kernel))
@@ -119,45 +116,39 @@ static bool set_block(const Space *space, unsigned kernel, unsigned value, Kerne
     return true;
 }
 
-/* As many vectors as fill that many registers, short of a body that takes long to compile. */
-static unsigned prefetch_of(const Space *space, unsigned kernel, unsigned words,
-                            const KernelRecipe *recipe) {
+/* Several work-items take a pixel of many channels, and each stores so many bytes of it. */
+static bool set_share(const Space *space, unsigned kernel, unsigned value, KernelRecipe *recipe) {
     const Kernel *declared = &workload_of(space)->kernels[kernel];
-    unsigned words_each = 0, elements = 1;
+    const Format *format = format_of(space, kernel_domain(declared)->index);
 
-    for (unsigned i = 0; i < declared->n_parameters; i++) {
-        const Parameter *parameter = &declared->parameters[i];
-
-        if (!parameter_is_array(parameter) || parameter->kind == PARAMETER_SUM)
-            continue;
-        const Format *format = format_of(space, parameter->index);
-        elements = MAX(elements, format->channels * recipe->vector_width);
-        if (parameter->kind != PARAMETER_OUT)
-            words_each +=
-                format->channels *
-                (unsigned)divide_up((uint64_t)recipe->vector_width * type_bytes(format->type), 4);
-    }
-    if (words == 0 || words_each == 0)
-        return 0;
-    return MAX(MIN(MIN(words / words_each, MOST_UNROLLED_ELEMENTS / elements), MOST_PREFETCH), 1);
-}
-
-static bool set_prefetch(const Space *space, unsigned kernel, unsigned value,
-                         KernelRecipe *recipe) {
-    if (!kernel_walks(&workload_of(space)->kernels[kernel]) || on_cpu(space))
+    if (on_cpu(space) || !kernel_may_share_pixels(declared) || recipe->tile.used ||
+        format->channels < LEAST_SHARED_CHANNELS)
         return false;
-    recipe->prefetch =
-        prefetch_of(space, kernel, prefetch_words[value][recipe->split != 0], recipe);
+    recipe->block_channels = share_bytes[value] / type_bytes(format->type);
     return true;
 }
 
-/* The work-items that share a walk multiply the work-group, so the rest of it shrinks. */
-static void group_make_room(const Space *space, KernelRecipe *recipe) {
-    unsigned *group = recipe->work_group;
-    uint64_t most = MIN(SPLIT_GROUP_ITEMS, space->request->device->limits.max_work_group_items);
+static bool mostly_compares(const Workload *workload) {
+    int balance = 0;
 
-    while (recipe->split && group[0] * group[1] * group[2] > MAX(most / recipe->split, 1))
-        group[group[2] > 1 ? 2 : group[1] > 1] /= 2;
+    for (const char *at = workload->source; *at; at += *at == '\n')
+        for (Token token; token_read(&at, &token);)
+            balance += token_among(&token, "min max") - token_is(&token, "*");
+    return balance > 0;
+}
+
+/* The likelier way, the other, and then shifts. */
+static bool set_unpack(const Space *space, unsigned kernel, unsigned value, KernelRecipe *recipe) {
+    const bool permutes = strstr(space->request->device->vendor, "NVIDIA");
+
+    if (on_cpu(space) || !plan_reads_bytes(&space->plain, kernel) || (value == 1 && !permutes))
+        return false;
+    if (value > 1)
+        recipe->unpack = UNPACK_SHIFT;
+    else
+        recipe->unpack = permutes && mostly_compares(workload_of(space)) == !value ? UNPACK_PERMUTE
+                                                                                   : UNPACK_VECTOR;
+    return true;
 }
 
 static bool set_group(const Space *space, unsigned kernel, unsigned value, KernelRecipe *recipe) {
@@ -168,20 +159,14 @@ static bool set_group(const Space *space, unsigned kernel, unsigned value, Kerne
     return true;
 }
 
-static bool set_split(const Space *space, unsigned kernel, unsigned value, KernelRecipe *recipe) {
-    if (!kernel_walks(&workload_of(space)->kernels[kernel]) || on_cpu(space) ||
-        !plan_may_split(&space->plain, &workload_of(space)->kernels[kernel]))
+/* Every other kernel of a pass may start where the one before it ended, among data still in cache.
+ */
+static bool set_direction(const Space *space, unsigned kernel, unsigned value,
+                          KernelRecipe *recipe) {
+    if (on_cpu(space) || kernel % 2 == 0 ||
+        !kernel_may_run_backwards(&workload_of(space)->kernels[kernel], recipe))
         return false;
-    /* A row's members read side by side, and a column's far apart, so those take more each. */
-    if (!recipe->split != !splits[value])
-        recipe->prefetch = prefetch_of(
-            space, kernel,
-            splits[value]
-                ? prefetch_words[workload_of(space)->kernels[kernel].form == FORM_COLUMN][1]
-                : 0,
-            recipe);
-    recipe->split = splits[value];
-    group_make_room(space, recipe);
+    recipe->backwards = value == 0;
     return true;
 }
 
@@ -199,10 +184,13 @@ const SettingRow kernel_settings[SETTING_COUNT] = {
     [SETTING_WIDTH] = {5, .set_kernel = set_width},
     [SETTING_LANES] = {LANES_COUNT, .set_kernel = set_lanes},
     [SETTING_TILE] = {1 + ORDER_COUNT, .set_kernel = set_tile},
-    [SETTING_BLOCK] = {BLOCK_VALUES, 3, .set_kernel = set_block},
-    [SETTING_PREFETCH] = {COUNT_OF(prefetch_words), 2, .set_kernel = set_prefetch},
-    [SETTING_SPLIT] = {COUNT_OF(splits), 2, .set_kernel = set_split},
+    [SETTING_BLOCK] = {BLOCK_VALUES, 4, .set_kernel = set_block},
+    [SETTING_SHARE] = {COUNT_OF(share_bytes), 1, .set_kernel = set_share},
+    [SETTING_UNPACK] = {UNPACK_COUNT, 1, .set_kernel = set_unpack},
+    [SETTING_PREFETCH] = {PREFETCH_VALUES, 1, .set_kernel = set_prefetch},
+    [SETTING_SPLIT] = {SPLIT_VALUES, 4, .set_kernel = set_split},
     [SETTING_COPIES] = {COUNT_OF(copies), 2, .set_kernel = set_copies},
+    [SETTING_DIRECTION] = {2, 2, .set_kernel = set_direction},
     [SETTING_GROUP] = {GROUP_SHAPES, 7, .set_kernel = set_group},
     [SETTING_STEPS] = {COUNT_OF(sum_steps), 3, .set_kernel = set_steps},
     [SETTING_TILE_PADDING] = {COUNT_OF(tile_paddings), 3, .set_kernel = set_tile_padding},

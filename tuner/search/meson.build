@@ -16,4 +16,5 @@ search_sources += files(
   'statistics.c',
   'sweeps.c',
   'timing.c',
+  'walk_settings.c',
 )

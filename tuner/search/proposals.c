@@ -108,6 +108,15 @@ static void seed_across_rows(Candidates *candidates, Recipe recipe, CandidateLis
     list_add(list, candidates_add_nearest(candidates, &recipe));
 }
 
+/* Kernels of many channels are slow to compile, so there are few rounds in which to find this. */
+static void seed_shared_pixels(Candidates *candidates, Recipe recipe, CandidateList *list) {
+    const Space *space = &candidates->space;
+
+    if (setting_apply(space, SETTING_SHARE, 0, ALL_PARTS, &recipe) &&
+        setting_apply(space, SETTING_CHANNEL_BLOCK, 0, ALL_PARTS, &recipe))
+        seed_add(candidates, recipe, list);
+}
+
 void propose_seeds(Candidates *candidates, CandidateList *list) {
     const Space *space = &candidates->space;
     const Request *request = space->request;
@@ -131,6 +140,7 @@ void propose_seeds(Candidates *candidates, CandidateList *list) {
         if (setting_apply(space, SETTING_PITCH, PITCH_TIGHT, ALL_PARTS, &tight))
             list_add(&seeds, candidates_add(candidates, &tight));
         seed_across_rows(candidates, first->recipe, &seeds);
+        seed_shared_pixels(candidates, buffers, &seeds);
         /* With no rival layout its other widths are sure to follow, and here they save a program.
          */
         if (seeds.n == 1 && request->device->kind == DEVICE_GPU)
@@ -260,6 +270,20 @@ static bool uses_setting(const Space *space, const Recipe *recipe, Setting setti
            !recipe_equal(&without, recipe);
 }
 
+/* Taller blocks give up width. A pair of rows keeps it, since narrow accesses cost more than it
+ * gains. */
+static uint64_t likely_held_bytes(const KernelRecipe *recipe) {
+    return (uint64_t)LIKELY_HELD_BYTES * (recipe->block_y + recipe->block_z == 2 ? 2 : 1);
+}
+
+/* What usually pays beside that setting comes with it, since each round costs a compile. */
+static void add_companion(const Space *space, Setting setting, Recipe *recipe) {
+    if (setting == SETTING_BLOCK && !uses_setting(space, recipe, SETTING_UNPACK))
+        setting_apply(space, SETTING_UNPACK, 0, ALL_PARTS, recipe);
+    if (setting == SETTING_CHANNEL_BLOCK && !uses_setting(space, recipe, SETTING_SHARE))
+        setting_apply(space, SETTING_SHARE, 0, ALL_PARTS, recipe);
+}
+
 static void propose_extra(Candidates *candidates, const Candidate *from, Setting setting,
                           unsigned value, unsigned parts, CandidateList *list) {
     const Space *space = &candidates->space;
@@ -267,18 +291,20 @@ static void propose_extra(Candidates *candidates, const Candidate *from, Setting
 
     if (!setting_apply(space, setting, value, parts, &recipe))
         return;
+    add_companion(space, setting, &recipe);
     if (setting_is_of_arrays(setting))
         recipe_guess_kernels(space, &recipe);
     for (unsigned i = 0; i < recipe.n_kernels; i++)
-        while (recipe_held_bytes(space, &recipe, i) > LIKELY_HELD_BYTES &&
+        while (recipe_held_bytes(space, &recipe, i) > likely_held_bytes(&recipe.kernels[i]) &&
                recipe_step_width(space, false, 1U << i, &recipe))
             continue;
     proposal_add(candidates, &recipe, list);
 }
 
 void propose_extras(Candidates *candidates, const Candidate *from, CandidateList *list) {
-    static const Setting extras[] = {SETTING_COPIES, SETTING_PREFETCH,      SETTING_BLOCK,
-                                     SETTING_SPLIT,  SETTING_CHANNEL_BLOCK, SETTING_ARRANGEMENT};
+    static const Setting extras[] = {SETTING_COPIES,        SETTING_SPLIT,      SETTING_PREFETCH,
+                                     SETTING_CHANNEL_BLOCK, SETTING_BLOCK,      SETTING_SHARE,
+                                     SETTING_UNPACK,        SETTING_ARRANGEMENT};
     const Workload *workload = candidates->space.request->workload;
     unsigned input = 1U << workload->arrays[workload->first_input].layout_of;
 
@@ -295,6 +321,34 @@ void propose_extras(Candidates *candidates, const Candidate *from, CandidateList
             propose_extra(candidates, from, setting, value, ALL_PARTS, list);
             if (setting == SETTING_ARRANGEMENT)
                 propose_extra(candidates, from, setting, value, input, list);
+        }
+    }
+}
+
+static bool arrays_are_alike(const Recipe *a, const Recipe *b) {
+    for (unsigned i = 0; i < a->n_arrays; i++) {
+        ArrayRecipe unpitched = a->arrays[i];
+
+        unpitched.align_bytes = b->arrays[i].align_bytes;
+        unpitched.odd_pitch = b->arrays[i].odd_pitch;
+        if (!array_recipe_equal(&unpitched, &b->arrays[i]))
+            return false;
+    }
+    return true;
+}
+
+void propose_mixtures(Candidates *candidates, const Candidate *from, CandidateList *list) {
+    for (size_t i = 0, n = candidates->count; from->recipe.n_kernels > 1 && i < n; i++) {
+        const Candidate *other = candidates->all[i];
+
+        if (other->outcome != OUTCOME_TIMED || other->ns > from->ns * WORTH_ALONE ||
+            !arrays_are_alike(&other->recipe, &from->recipe))
+            continue;
+        for (unsigned k = 0; k < from->recipe.n_kernels; k++) {
+            Recipe recipe = from->recipe;
+
+            recipe.kernels[k] = other->recipe.kernels[k];
+            proposal_add(candidates, &recipe, list);
         }
     }
 }

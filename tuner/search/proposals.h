@@ -15,6 +15,9 @@ void propose_widths(Candidates *candidates, const Candidate *from, CandidateList
 /* The other lanes and tiles, and for one array or kernel alone whatever did well for them all. */
 void propose_refinements(Candidates *candidates, const Candidate *from, CandidateList *list);
 
+/* With one kernel as a candidate in the same layouts had it, which is compiled already. */
+void propose_mixtures(Candidates *candidates, const Candidate *from, CandidateList *list);
+
 /* The best guess at a candidate whose first input has this layout, or NULL. */
 Candidate *propose_for_layout(Candidates *candidates, const ArrayRecipe *layout);
 

@@ -18,7 +18,7 @@
 #define GROUPS_ALIKE 1.15
 
 /* A candidate with this share of the ceiling leaves blocks and the like nothing to gain. */
-#define AT_THE_CEILING 0.96
+#define AT_THE_CEILING 0.98
 
 /* A CPU has no texture units, and emulating them takes tens of nanoseconds an element. */
 #define MOST_EMULATED_ELEMENTS 2000000
@@ -250,7 +250,11 @@ static int refine(Search *search, unsigned round, bool *ret_moved) {
     /* Elsewhere compiling goes on beside the device, and polishing fills the wait. */
     TRY(polish_between(search, round));
     TRY(try_each(search, &proposals));
-    return sweep_each_briefly(search, &proposals, search_slack(search, WORTH_WIDTHS));
+    TRY(sweep_each_briefly(search, &proposals, search_slack(search, WORTH_WIDTHS)));
+
+    CandidateList mixtures = {0};
+    propose_mixtures(candidates, search_leader(search), &mixtures);
+    return try_each(search, &mixtures);
 }
 
 static int polish_contenders(Search *search) {

@@ -98,8 +98,9 @@ uint64_t recipe_held_bytes(const Space *space, const Recipe *recipe, unsigned ke
         const Format *format = format_of(space, parameter->index);
         uint64_t pixels = (uint64_t)launch->vector_width * parameter->block[0] *
                           parameter->block[1] * MAX(launch->block_y, 1) * MAX(launch->block_z, 1);
-        most = MAX(most, pixels * type_bytes(format->type) *
-                             stored_channels(format, recipe->arrays[parameter->index].order));
+        unsigned channels = stored_channels(format, recipe->arrays[parameter->index].order);
+
+        most = MAX(most, pixels * type_bytes(format->type) * channels);
     }
     return most;
 }

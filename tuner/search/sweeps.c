@@ -45,11 +45,13 @@ static bool sweep_next(const Space *space, Setting setting, unsigned parts, cons
     return least != UINT32_MAX;
 }
 
-/* How long after the start a sweep has to end. Brief sweeps leave time for new kernels, but
- * pitches and transfers need no compiling and are always tried. */
+/* How long after the start a sweep has to end. On a CPU brief sweeps leave time for new kernels,
+ * but pitches and transfers need no compiling and are always tried. */
 static uint64_t sweep_limit_ns(const Search *search, Setting setting, Depth depth) {
     uint64_t allowance_ns = search_allowance_ns(search);
-    uint64_t limit_ns = depth == BRIEF ? allowance_ns / 3 * 2 : allowance_ns;
+    uint64_t limit_ns = depth == BRIEF && request_of(search)->device->kind == DEVICE_CPU
+                            ? allowance_ns / 3 * 2
+                            : allowance_ns;
 
     if (depth == BRIEF && (setting == SETTING_PITCH || setting == SETTING_TRANSFER))
         return search_budget_ns(search);

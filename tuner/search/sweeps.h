@@ -5,10 +5,11 @@
 
 #define BIT(setting) (1U << (setting))
 
-/* The settings that need no new program, split by whether they move the data. */
+/* The settings that need no new program. The first keep the data and the features as they are. */
 #define LAUNCH_SETTINGS \
     (BIT(SETTING_GROUP) | BIT(SETTING_STEPS) | BIT(SETTING_TILE_PADDING) | BIT(SETTING_TRANSFER))
-#define FREE_SETTINGS (LAUNCH_SETTINGS | BIT(SETTING_PITCH) | BIT(SETTING_FOLD))
+#define FREE_SETTINGS \
+    (LAUNCH_SETTINGS | BIT(SETTING_DIRECTION) | BIT(SETTING_PITCH) | BIT(SETTING_FOLD))
 
 typedef enum { BRIEF, THOROUGH } Depth;
 
