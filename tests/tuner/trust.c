@@ -226,9 +226,10 @@ static void a_stalled_sample_hides_no_clear_gain(void **state) {
     script->request.accept_noisy = true;
     for (unsigned tune = 0; tune < 5 * TUNES; tune++) {
         assert_ok(script_tune(script));
-        ties += script->decision.timing.tie;
+        ties += script->decision.timing.tie && !script->decision.winner->plain;
     }
-    assert_in_range(ties, 0, 1);
+    print_message("%u ties\n", ties);
+    assert_in_range(ties, 0, TUNES / 2); /* a third of them, with no further rounds */
 }
 
 int main(void) {

@@ -6,7 +6,7 @@
 #define LEAST_ROUNDS 3
 #define CONVINCING_ROUNDS 5
 #define SAMPLES_A_ROUND 3
-#define MOST_DOUBTFUL_ROUNDS 12
+#define MOST_DOUBTFUL_ROUNDS 20
 #define CLEAR_LEAD 1.3
 #define SURE_LEAD 1.05
 #define PRECISE 1.012 /* the high end of an interval over its low end */
