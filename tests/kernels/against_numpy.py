@@ -23,6 +23,7 @@ HEADS = {
 }
 BORDER_VALUE = 77
 BINS = 5
+PLAIN = {"storage": "buffer", "order": "interleaved"}
 
 
 @dataclass
@@ -109,7 +110,7 @@ class Case:
     """A kernel as source and as NumPy."""
 
     def __init__(self, draw):
-        self.draw = draw
+        self.draw, self.recipe = draw, None
         self.form = draw.choice([*HEADS, "pixel", "pixel", "pixel", "row", "column"])
         self.rank = draw.choice([2, 2, 2, 3, 3, 4, 2 if self.form == "column" else 1])
         special = self.form == "pixel" and self.rank > 1
@@ -150,7 +151,8 @@ class Case:
 
     def source(self):
         walks, total = self.has("seed"), self.has("total")
-        lines = [HEADS[self.form] + ", ".join(each.declaration() for each in self.operands) + ") {"]
+        lines = ["LT_KERNEL(idle, LT_OUT(spare)) {}"]  # only a later kernel may run backwards
+        lines += [HEADS[self.form], ", ".join(each.declaration() for each in self.operands), ") {"]
         lines.append("uint v = lt_x + 3 * lt_y + 5 * lt_z + 7 * lt_w;")
         if self.form == "group":
             lines.append("if (!lt_inside) return;")
@@ -213,7 +215,7 @@ class Case:
         return out
 
     def array_recipe(self, operand):
-        draw, recipe = self.draw, {"storage": "buffer", "order": "interleaved"}
+        draw, recipe = self.draw, dict(PLAIN)
         if operand.name in ("total", "bins"):
             return recipe
         orders = ["interleaved", "planar", "planar"] + (operand.channels == 3) * ["padded"]
@@ -242,6 +244,13 @@ class Case:
             recipe["lanes"] = "loop"
         elif walks:
             recipe |= {"prefetch": draw.choice([0, 1, 2, 3]), "split": draw.choice([0, 2, 4])}
+            many_states = self.form == "column" and recipe["vectorWidth"] > 4  # for local memory
+            recipe["relay"] = recipe["split"] > 0 and draw.random() < 0.6 and not many_states
+        elif self.form == "pixel":
+            recipe["blockChannels"] = draw.choice([0, 1, 2, 4])
+            recipe["backwards"] = draw.random() < 0.5
+        if "lanes" not in recipe:
+            recipe["unpack"] = draw.choice(["shift", "vector", "permute"])
         if self.src.kind in ("IN_TILED", "IN_TRANSPOSED") and draw.random() < 0.5:
             order = draw.choice(["interleaved", "planar"])
             recipe["tile"] = {"order": order, "paddingElements": draw.choice([0, 1])}
@@ -275,8 +284,8 @@ class Case:
             if copies * (2 if "lanes" in kernel else kernel["vectorWidth"]) > 48:
                 continue
             self.recipe = {
-                "arrays": list(map(self.array_recipe, self.operands)),
-                "kernels": [kernel],
+                "arrays": [PLAIN, *map(self.array_recipe, self.operands)],
+                "kernels": [{"vectorWidth": 1, "workGroup": [1, 1, 1]}, kernel],
             }
             try:
                 return lt.from_recipe(queue, problem, self.recipe)
@@ -329,7 +338,7 @@ def try_size(queue, case, kernel, manners, has_region):
     extents = [n - at for n, at in zip(domain, origin, strict=True)]
     extents = [draw.choice([n, draw.randint(1, n)]) if has_region else n for n in extents]
     data, arrays, wrapped = {}, [], {}
-    for each, recipe in zip(case.operands, case.recipe["arrays"], strict=True):
+    for each, recipe in zip(case.operands, case.recipe["arrays"][1:], strict=True):
         shape = (*each.shape(domain, draw)[::-1], each.channels)
         host = numbers.integers(0 if each.type[0] == "u" else -100, 120, shape)
         host = data[each.name] = host.astype(TYPES[each.type])
@@ -339,7 +348,7 @@ def try_size(queue, case, kernel, manners, has_region):
         else:
             array = lt.Array.custom(queue, shape, host.dtype, recipe, channels_last=True)
             arrays.append(array.upload(host))
-    kernel(*arrays, origin=origin[::-1], extents=extents[::-1])
+    kernel.launch_one("k", *arrays, origin=origin[::-1], extents=extents[::-1])
     expected = case.expect(data, origin, extents)
     for each, array in zip(case.operands, arrays, strict=True):
         if each.name in expected:

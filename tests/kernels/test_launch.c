@@ -265,16 +265,36 @@ static ltune_answer *answer_with(const TestDevice *device, const char *source, c
 }
 
 static void a_split_shrinks_to_the_kernels_limit(void **state) {
-    CLEANUP(ltune_answer_free)
-    ltune_answer *answer =
-        answer_with(*state,
-                    "LT_ROW_KERNEL(k, uint, LT_IN(a), LT_OUT(b)) {\n"
-                    "    lt_write(b, 0, *lt_state + 8 * lt_y);\n    *lt_state += 1;\n}",
-                    "\"workGroup\": [1, 1, 1], \"split\": 2");
+    const char *const launches[] = {"\"workGroup\": [1, 1, 1], \"split\": 2",
+                                    "\"workGroup\": [1, 1, 1], \"split\": 2, \"relay\": true"};
 
     group_limit = 1;
-    assert_computes(*state, answer, NULL, 1, 0);
+    for (size_t i = 0; i < COUNT_OF(launches); i++) {
+        CLEANUP(ltune_answer_free)
+        ltune_answer *answer =
+            answer_with(*state,
+                        "LT_ROW_KERNEL(k, uint, LT_IN(a), LT_OUT(b)) {\n"
+                        "    lt_write(b, 0, *lt_state + 8 * lt_y);\n    *lt_state += 1;\n}",
+                        launches[i]);
+
+        assert_computes(*state, answer, NULL, 1, 0);
+    }
     group_limit = SIZE_MAX;
+}
+
+static void a_deep_group_that_shrinks_still_runs_backwards(void **state) {
+    CLEANUP(ltune_answer_free)
+    ltune_answer *answer = answer_with(*state, gain,
+                                       "\"workGroup\": [1, 1, 1]}, {\"vectorWidth\": 1, "
+                                       "\"workGroup\": [1, 1, 2], \"backwards\": true");
+    CLEANUP(ltune_array_free) ltune_array *array = counting_array(*state, LTUNE_U32, 8);
+    CLEANUP(ltune_kernel_free) ltune_kernel *kernel = NULL;
+
+    group_limit = 1;
+    assert_ok(ltune_kernel_build(((TestDevice *)*state)->queue, answer, NULL, &kernel));
+    assert_ok(ltune_kernel_launch_one(kernel, "next", &array, 1, NULL));
+    group_limit = SIZE_MAX;
+    assert_holds(array, 1, 1);
 }
 
 static void an_accumulator_may_outgrow_local_memory(void **state) {
@@ -389,6 +409,7 @@ int main(void) {
         cmocka_unit_test(comments_may_surround_the_include),
         cmocka_unit_test(a_work_group_shrinks_to_the_kernels_limit_unless_fixed),
         cmocka_unit_test(a_split_shrinks_to_the_kernels_limit),
+        cmocka_unit_test(a_deep_group_that_shrinks_still_runs_backwards),
         cmocka_unit_test(an_accumulator_may_outgrow_local_memory),
         cmocka_unit_test(a_borrowed_tile_shrinks_to_local_memory),
         cmocka_unit_test(build_options_work_without_the_library),

@@ -82,17 +82,24 @@ static int compile_and_fit(Bindings *bindings, const QueueInfo *queue, unsigned 
                       index);
 }
 
-/* Copies and a split are part of the code, so less of them takes another compile. */
+/* Copies, a split and whether a group is deep are part of the code, so less of them takes another
+ * compile. */
 static int binding_compile(Bindings *bindings, const QueueInfo *queue, unsigned index,
                            Binding *binding) {
-    for (KernelRecipe recipe = binding->plan.recipe.kernels[index];;) {
+    KernelRecipe *recipe = &binding->plan.recipe.kernels[index];
+
+    for (;;) {
+        const KernelRecipe asked = *recipe;
         int result = compile_and_fit(bindings, queue, index, binding);
 
-        if (result != -E2BIG || (recipe.copies == 0 && recipe.split == 0))
+        if (result == 0 && recipe->work_group[AXIS_Z] == 1 && asked.work_group[AXIS_Z] > 1)
+            continue;
+        if (result != -E2BIG || (asked.copies == 0 && asked.split == 0))
             return result;
-        recipe.copies = 0;
-        recipe.split = recipe.split > 2 ? recipe.split / 2 : 0;
-        binding->plan.recipe.kernels[index] = recipe;
+        *recipe = asked;
+        recipe->copies = 0;
+        recipe->split = asked.split > 2 ? asked.split / 2 : 0;
+        recipe->relay &= recipe->split > 0;
     }
 }
 
