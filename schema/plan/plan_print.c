@@ -38,8 +38,10 @@ static void layout_print_again(Text *text, const Layout *layout, const KernelRec
     *last = (Printed){layout, kernel, start, text->size - start};
 }
 
-/* A caller that only names the workload has no manifest to take this from. */
-static void border_print(Text *text, const WorkloadArray *array) {
+/* A caller that only names the workload has no source or manifest to take these from. */
+static void traits_print(Text *text, const WorkloadArray *array) {
+    if (array_is_accumulator(array))
+        text_append(text, ",\"accumulator\":true");
     if (array->border != BORDER_CLAMP)
         text_append(text, ",\"border\":\"", border_names.names[array->border], "\"");
     if (array->border != BORDER_CONSTANT)
@@ -52,7 +54,7 @@ static void arrays_print(Text *text, const Plan *plan, Printed *last) {
     for (unsigned i = 0; i < plan->workload->n_arrays; i++) {
         text_append(text, i ? "," : "", "{\"name\":\"", plan->workload->arrays[i].name, "\",");
         format_print_fields(text, &plan->layouts[i].format);
-        border_print(text, &plan->workload->arrays[i]);
+        traits_print(text, &plan->workload->arrays[i]);
         text_append(text, ",\"layout\":");
         layout_print_again(text, &plan->layouts[i], first_user(plan, i), last);
         text_append(text, "}");

@@ -133,6 +133,14 @@ def test_a_workload_asked_for_by_name_keeps_each_arrays_format_and_border(queue)
     np.testing.assert_array_equal(dst, np.where(np.roll(host, -1, 1) > 0, before, 0))
 
 
+def test_constraints_leave_a_named_workloads_accumulator_alone(queue):
+    source = "LT_KERNEL(count, LT_IN(src), LT_ACCUMULATOR(bins)) { lt_add_at(bins, 1, 1, lt_x); }"
+    asked = {"channels_last": True, "orders": "planar", **FEW}
+    lt.tune(queue, lt.Problem("count", (4, 8, 2), "u1", source=source, **asked))
+    named = lt.query(queue, lt.Problem("count", (4, 8, 2), "u1", **asked))
+    assert (named.source, list(named.layouts)) == ("measured", ["src", "bins"])
+
+
 def test_signed_integers_are_moved_and_averaged(queue):
     host = random((4, 6), "i2")
     answer = lt.query(queue, lt.Problem("transpose", host.shape, host.dtype))

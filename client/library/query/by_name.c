@@ -25,6 +25,7 @@ static int read_arrays(const json_t *list, Workload *workload, Plan *plan) {
         TRY(layout_compute(&format, &plan->recipe.arrays[i], &plan->layouts[i]));
         array->layout_of = i;
         array->total = format.shape.rank == 1 && format.shape.extent[0] == 1;
+        TRY(field_bool(json, "accumulator", OPTIONAL, &array->total));
     }
     return 0;
 }
