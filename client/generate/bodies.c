@@ -58,6 +58,11 @@ static void body_print(const UserSource *source, Printer *printer) {
     const Kernel *kernel = printer->kernel;
     Text *text = source->text;
 
+    if (printer->code.shares > 1)
+        text_printf(text,
+                    "#undef LT_EACH_CHANNEL\n#define LT_EACH_CHANNEL(a, c) LT_UNROLL \\\n"
+                    "    for (int lt_n = 0, c = lt_here->lt_channel0; lt_n < %u; lt_n++, c++)\n",
+                    printer->code.share);
     if (source->has_conditions)
         text_printf(text, "#define %s_COMPILED\n", printer->prefix);
     types_print(source, printer);
@@ -82,6 +87,8 @@ static void body_print(const UserSource *source, Printer *printer) {
     source_mark(source, kernel->body);
     source_copy(source, (Stretch){kernel->body, kernel->end});
     text_printf(text, "\n");
+    if (printer->code.shares > 1)
+        text_printf(text, "#undef LT_EACH_CHANNEL\n#define LT_EACH_CHANNEL lt_all_channels\n");
 }
 
 /* A call becomes one of the function whose name ends in the arrays that are passed. */

@@ -77,7 +77,8 @@ static void grid_make(const Plan *plan, const KernelCode *code, const Bounds *bo
 
     for (unsigned axis = 0; axis < 3; axis++)
         blocks[axis] = divide_up(bounds->end[axis] - bounds->start[axis], code->block[axis]);
-    blocks[2] *= (bounds->end[AXIS_W] - bounds->start[AXIS_W]) * code->shares;
+    blocks[2] *= bounds->end[AXIS_W] - bounds->start[AXIS_W];
+    blocks[code->share_axis] *= code->shares;
     if (kernel_walks(kernel))
         blocks[kernel->form == FORM_COLUMN] = 1;
     plan_work_group(plan, code->kernel, group);
@@ -109,6 +110,10 @@ void kernel_call_make(const Plan *plan, unsigned index, KernelCall *ret) {
         launch[5] = UINT64_MAX;
         launch[6] = ret->global[MIN(code.axes, 3) - 1];
     }
+    /* Were it a constant, compilers would turn sums with it into bit operations that do not cancel.
+     */
+    if (code.share)
+        launch[7] = code.share;
     indexes_add(ret, launch, COUNT_OF(launch));
     if (code.region)
         indexes_add(ret,

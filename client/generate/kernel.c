@@ -58,6 +58,8 @@ static void place_print(Printer *printer) {
           "int lt_exists;");
     if (printer->code.loop)
         print(printer, "int *reach;");
+    if (printer->code.shares > 1)
+        print(printer, "int lt_channel0; /* the first that this work-item does */");
     if (printer->code.tiled)
         print(printer,
               "__local ulong *scratch;\nlt_index tile_x0, tile_y0;\nint tile_pitch, tile_plane;");
@@ -175,6 +177,7 @@ static void private_memory_print(const Array *array) {
 
 static void array_bind_print(const Array *array) {
     const bool more = array_code_has_more_strides(&array->code);
+    const unsigned group = array->printer->code.arrays[array->parameter->index].group;
 
     if (array_is_buffer(array))
         print_for(array, "$A.memory = $n_memory%s;", array->code.foreign ? " + $n_more.s0" : "");
@@ -185,21 +188,19 @@ static void array_bind_print(const Array *array) {
     if (more)
         print_for(array, "$A.x_stride = $n_more.s1;\n"
                          "$A.x_tile_stride = $n_more.s2, $A.y_tile_stride = $n_more.s3;");
+    if (array->shared)
+        print_for(
+            array,
+            "$A.memory += here->lt_channel0 / %u * $A.plane_stride + here->lt_channel0 %% %u * %u;",
+            group, group, array->type->bytes);
     private_memory_print(array);
 }
 
-/* The grid's third axis counts each pixel's shares, then the blocks of z, and then w. */
+/* The grid's third axis counts the blocks of z, for each w in turn. */
 static void slab_print(Printer *printer) {
     const unsigned slices = printer->code.block[AXIS_Z];
-    const unsigned shares = printer->code.shares;
-    const char *slab = printer->code.axes > 2 ? grid_position(printer, AXIS_Z) : "0", *w = "0";
-
-    if (shares > 1) {
-        print(printer, "const int share = (lt_uindex)%s %% %u;", grid_position(printer, AXIS_Z),
-              shares);
-        slab = snippet(printer, "(lt_index)((lt_uindex)%s / %u)", grid_position(printer, AXIS_Z),
-                       shares);
-    }
+    const bool deep = printer->code.axes > 2 || printer->code.share_axis == AXIS_Z;
+    const char *slab = deep ? grid_position(printer, AXIS_Z) : "0", *w = "0";
 
     if (printer->code.axes > 3) {
         const char *depth = printer->code.region ? "launch.s2 - region.s6" : "launch.s2";
@@ -221,6 +222,9 @@ void kernel_print(Printer *printer, const char *name) {
         if (printer->kernel->parameters[i].kind == PARAMETER_LOCAL)
             print(printer, "__local $k_Local%u local%u;", i, i);
     print(printer, "const int path = LT_PATH_PIXEL;\n$k_Place place, *const here = &place;");
+    if (printer->code.shares > 1)
+        print(printer, "here->lt_channel0 = (lt_uindex)%s %% %u * launch.s7;",
+              grid_id(printer, printer->code.share_axis), printer->code.shares);
     EACH_ARRAY (printer, array)
         array_bind_print(array);
     if (printer->code.loop)

@@ -62,7 +62,7 @@ static void offset_add(const Array *array, Text *text) {
             names[axis].block_stride = tile_strides[axis];
         }
         if (axis == array->code.run_axis) {
-            map.axes[axis].stride = (uint64_t)array->code.step * array->type->bytes;
+            map.axes[axis].stride = (uint64_t)array->pixel_step * array->type->bytes;
             names[axis].stride = NULL;
         }
     }
@@ -130,18 +130,32 @@ static void texel_load_print(const Array *array) {
 
 static void buffer_load_print(const Array *array, unsigned chunk, bool in_run) {
     Printer *printer = array->printer;
-    const unsigned group = array->code.group;
+    const unsigned group = array->code.group, share = printer->code.share;
     const char *plane = array->planes == 1 ? "0"
                         : group == 1       ? "c"
                                            : snippet(printer, "c / %u", group);
     const char *channel = group == 1           ? "0"
                           : array->planes == 1 ? "c"
                                                : snippet(printer, "c %% %u", group);
-    const char *type = chunk_type(array, chunk);
+    const char *skipped = "0";
 
-    print_for(array,
-              "const __global %s *chunks = (const __global %s *)$a_address($H, %s, x, y, z, w);",
-              type, type, plane);
+    if (array_counts_from_share(array)) {
+        const unsigned unit = MIN(group, share);
+
+        print_for(array, "const uint first = here->lt_channel0 + (c & -%u);", unit);
+        plane = array->planes == 1 ? "0" : snippet(printer, "first / %u", group);
+        channel = snippet(printer, "(c & %u)", unit - 1);
+        if (group > unit) {
+            skipped = scaled(printer,
+                             array->planes == 1 ? "first" : snippet(printer, "first %% %u", group),
+                             array->type->bytes);
+            chunk = MIN(chunk, unit * array->type->bytes);
+        }
+    }
+    const char *address =
+        plus(printer, snippet(printer, "$a_address($H, %s, x, y, z, w)", plane), skipped);
+    const char *type = chunk_type(array, chunk);
+    print_for(array, "const __global %s *chunks = (const __global %s *)(%s);", type, type, address);
     print_for(array, "const int element = %s;",
               plus(printer, scaled(printer, in_run ? "i" : "0", array->code.step), channel));
     print_for(array, "return %s;", chunk_element(array, chunk, "chunks", "element"));

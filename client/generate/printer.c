@@ -9,7 +9,7 @@ const char *const axis_names[MAX_RANK] = {"x", "y", "z", "w"};
 static unsigned run_length(const Array *array) {
     const unsigned pixels = array->block[array->along], axis = array->code.run_axis;
 
-    if (axis > AXIS_Y)
+    if (axis > AXIS_Y || array->pixel_step > array->code.step)
         return 1;
     const unsigned tile = array->code.tile[axis];
     if (tile == 0)
@@ -17,6 +17,17 @@ static unsigned run_length(const Array *array) {
     if (array->printer->code.loop && array->along == AXIS_X)
         return 1;
     return MIN(tile, pixels & -pixels);
+}
+
+/* From where the share's first channel lies, the array looks like one of fewer channels. */
+static void array_narrow(Array *array, unsigned channels) {
+    ArrayCode *code = &array->code;
+
+    array->shared = true;
+    code->channels = channels;
+    code->group = code->step = MIN(code->group, channels);
+    code->alignment = MIN(code->alignment, code->group * array->type->bytes);
+    array->planes = channels / code->group;
 }
 
 static void array_init(Array *array, Printer *printer, const Parameter *parameter) {
@@ -31,9 +42,12 @@ static void array_init(Array *array, Printer *printer, const Parameter *paramete
                      .transposed = parameter->kind == PARAMETER_TRANSPOSED,
                      .staged = code->tiled && parameter == kernel_tiled(printer->kernel),
                      .planes = (unsigned)divide_up(own->channels, own->group),
+                     .pixel_step = own->step,
                      .per_point = {parameter->block[0], parameter->block[1], 1}};
     snprintf(array->prefix, sizeof array->prefix, "%s_lt%zu", array->declared->name,
              printer->number);
+    if (code->shares > 1 && parameter_is_written(parameter))
+        array_narrow(array, code->share);
     array->covers = (own->follows || array->transposed) && !array_is_total(array);
     for (unsigned axis = 0; axis < 3; axis++)
         array->block[axis] = code->block[axis] * array->per_point[axis];

@@ -21,7 +21,9 @@ typedef struct {
     bool covers; /* it has pixels at every point of the domain, so blocks line up with it */
     bool staged; /* in the local tile */
     bool held;   /* its blocks are loaded into private memory before the body runs */
+    bool shared; /* `code` has only the channels that this work-item writes */
     unsigned planes;
+    unsigned pixel_step;             /* elements from pixel to pixel in memory */
     unsigned per_point[3], block[3]; /* pixels for one point of the domain, and for a block */
     unsigned along, run;             /* the axis of its runs, and their length */
 } Array;
@@ -108,6 +110,13 @@ static inline bool array_is_read(const Array *array) {
            !array_is_marked(array);
 }
 
+static inline bool array_counts_from_share(const Array *array) {
+    const KernelCode *code = &array->printer->code;
+
+    return code->share && array_is_buffer(array) &&
+           array->code.channels == code->shares * code->share;
+}
+
 static inline unsigned block_pixels(const unsigned block[3]) {
     return block[0] * block[1] * block[2];
 }
@@ -188,7 +197,8 @@ const char *block_fits(Printer *printer);
 /* The first position along an axis that is visited, and what is added to a position in the grid. */
 const char *domain_begin(Printer *printer, unsigned axis);
 const char *from_origin(Printer *printer, unsigned axis, const char *position);
-/* The work-item's position in the grid. */
+/* The work-item's place along an axis of the grid, and the same counted in blocks of pixels. */
+const char *grid_id(Printer *printer, unsigned axis);
 const char *grid_position(Printer *printer, unsigned axis);
 /* Whether z0 and w exist, as " && ...". */
 const char *and_slab_exists(Printer *printer);

@@ -17,8 +17,20 @@ static bool has_axis(const Array *array, unsigned axis) {
     return own_axis(array, axis) < array->code.rank;
 }
 
+/* Which share a work-item has is no constant, but a channel's place within the share is. So where
+ * an array has the shares' channels, `c` counts from this share's first. */
 static void channel_print(const Array *array) {
-    print_for(array, "const int c = (int)lt_clamp(channel, %u);", array->code.channels);
+    const unsigned channels = array->code.channels, share = array->printer->code.share;
+
+    if (!array_counts_from_share(array)) {
+        print_for(array, "const int c = (int)lt_clamp(channel, %u);", channels);
+        return;
+    }
+    print_for(
+        array,
+        "const lt_uindex within = (lt_uindex)channel - here->lt_channel0;\n"
+        "const int c = within < %u ? (int)within : (int)lt_clamp(channel, %u) - here->lt_channel0;",
+        share, channels);
 }
 
 static void fetch_print(const Array *array) {

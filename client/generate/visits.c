@@ -47,7 +47,7 @@ const char *from_origin(Printer *printer, unsigned axis, const char *position) {
 }
 
 /* Backwards, that is its complement plus the grid's size. */
-const char *grid_position(Printer *printer, unsigned axis) {
+const char *grid_id(Printer *printer, unsigned axis) {
     const char *id = snippet(printer, "(lt_index)get_global_id(%u)", axis);
 
     return printer->code.reversible && axis == MIN(printer->code.axes, 3) - 1
@@ -55,10 +55,17 @@ const char *grid_position(Printer *printer, unsigned axis) {
                : id;
 }
 
+const char *grid_position(Printer *printer, unsigned axis) {
+    return printer->code.shares > 1 && axis == printer->code.share_axis
+               ? snippet(printer, "(lt_index)((lt_uindex)%s / %u)", grid_id(printer, axis),
+                         printer->code.shares)
+               : grid_id(printer, axis);
+}
+
 const char *and_slab_exists(Printer *printer) {
-    return printer->code.axes > 3                               ? " && w < launch.s3"
-           : printer->code.axes > 2 || printer->code.shares > 1 ? " && z0 < launch.s2"
-                                                                : "";
+    return printer->code.axes > 3                                         ? " && w < launch.s3"
+           : printer->code.axes > 2 || printer->code.share_axis == AXIS_Z ? " && z0 < launch.s2"
+                                                                          : "";
 }
 
 /* Along x a loop decides for itself. */
@@ -113,23 +120,6 @@ static void writers_call(Printer *printer, const char *function) {
             print_for(array, "$a_%s($H);", function);
 }
 
-/* The compiler moves each channel's work into the one case that stores it. */
-static void stores_print(Printer *printer, const char *function) {
-    if (printer->code.shares == 1) {
-        writers_call(printer, function);
-        return;
-    }
-    print(printer, "switch (share) {");
-    for (unsigned share = 0; share < printer->code.shares; share++) {
-        print(printer, "case %u:", share);
-        EACH_ARRAY (printer, array)
-            if (array_is_written(array))
-                print_for(array, "    $a_%s($H, %u);", function, share);
-        print(printer, "    break;");
-    }
-    print(printer, "}");
-}
-
 void visit_pixel_print(Printer *printer, const Visit *visit, const char *x, const char *y,
                        const char *z) {
     const unsigned depth = printer->depth;
@@ -140,7 +130,7 @@ void visit_pixel_print(Printer *printer, const Visit *visit, const char *x, cons
         return;
     if (printer->kernel->form == FORM_GROUP)
         print(printer, "if (here->lt_exists) {");
-    stores_print(printer, "store_pixel");
+    writers_call(printer, "store_pixel");
     close_to(printer, depth);
 }
 
@@ -188,7 +178,7 @@ void visit_block_print(Printer *printer, const Visit *visit) {
         writers_call(printer, "collect");
     close_to(printer, depth);
     if (!visit->dry && !visit->unstored)
-        stores_print(printer, "store_block");
+        writers_call(printer, "store_block");
 }
 
 const char *open_pixels(Printer *printer, unsigned axis) {

@@ -6,18 +6,6 @@ static unsigned stored_channels(const Array *array) {
     return array->planes * array->code.step;
 }
 
-static const char *share_parameter(const Array *array) {
-    return array->printer->code.shares > 1 ? ", int share" : "";
-}
-
-/* A plane belongs to the share that has its first channel. */
-static void share_open(const Array *array) {
-    if (array->printer->code.shares > 1)
-        print_for(array, "if (%s / %u == share) {",
-                  scaled(array->printer, array->planes > 1 ? "plane" : "0", array->code.group),
-                  array->printer->code.share);
-}
-
 static void write_print(const Array *array) {
     Printer *printer = array->printer;
     const unsigned *pixels = array->per_point;
@@ -27,9 +15,11 @@ static void write_print(const Array *array) {
 
     print_for(array,
               "lt_inline void $a_write($P, lt_uindex c, lt_uindex dx, lt_uindex dy, $v value) {\n"
+              "%s"
               "if (c < %u && dx < %u && dy < %u)\n"
               "    $A.own[%s] = %s%s;\n}\n",
-              array->code.channels, pixels[0], pixels[1], element, encoded(array, "value"),
+              array->shared ? "c -= here->lt_channel0;\n" : "", array->code.channels, pixels[0],
+              pixels[1], element, encoded(array, "value"),
               array_is_marked(array) ? ", $A.own_marks[c] = 1" : "");
 }
 
@@ -115,9 +105,8 @@ static void marked_store_print(const Array *array, const char *address, const ch
 static void store_pixel_print(const Array *array) {
     Printer *printer = array->printer;
 
-    print_for(array, "lt_inline void $a_store_pixel($P%s) {", share_parameter(array));
+    print_for(array, "lt_inline void $a_store_pixel($P) {");
     const OwnPixel own = own_pixels_open(array);
-    share_open(array);
     print_for(array, "const lt_index x = %s, y = %s;",
               plus(printer, scaled(printer, "here->lt_x0", array->per_point[0]), own.dx),
               plus(printer, scaled(printer, "here->lt_y0", array->per_point[1]), own.dy));
@@ -197,9 +186,8 @@ static void store_block_print(const Array *array) {
         store_texels_print(array, from);
     close_to(printer, 0);
 
-    print_for(array, "\nlt_inline void $a_store_block($P%s) {", share_parameter(array));
+    print_for(array, "\nlt_inline void $a_store_block($P) {");
     runs_open(array, &place, &number);
-    share_open(array);
     print_for(array, "$a_store_run($H, %s, %s);", place, number);
     close_to(printer, 0);
     print(printer, "%s", "");

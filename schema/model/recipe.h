@@ -15,7 +15,7 @@
 #define MAX_BLOCK_PIXELS 16
 #define MAX_PREFETCH 128
 #define MAX_SPLIT 1024
-#define MAX_RELAY_ITEMS 512
+#define MAX_RELAY_ITEMS 256
 #define MAX_COPIES 64
 
 /* How a kernel's writes reach an image. */
@@ -86,7 +86,7 @@ typedef struct {
     /* Only for generated kernels. 0 is off, and so is a block or split of 1. The fields above
      * must make a valid launch by themselves, since the macro header gets only those. */
     unsigned block_y, block_z; /* pixels per work-item along those axes */
-    unsigned block_channels;   /* that a work-item stores; others take the rest of each pixel */
+    unsigned block_channels;   /* for each work-item; others take the rest of each pixel */
     unsigned prefetch;         /* vectors that a row or column kernel loads ahead */
     unsigned split;            /* work-items that share a row or column, times the work-group */
     bool relay;                /* ...and take turns at it, handing the state on */

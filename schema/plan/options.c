@@ -146,12 +146,21 @@ bool plan_may_split(const Plan *plan, const Kernel *kernel) {
     return additive->holds && (type_is_float(state_type(plan, additive)) ? tolerant : !adds_reals);
 }
 
-bool kernel_may_share_pixels(const Kernel *kernel) {
-    for (unsigned i = 0; i < kernel->n_parameters; i++)
-        if (parameter_is_written(&kernel->parameters[i]) &&
-            kernel->parameters[i].kind != PARAMETER_OUT)
-            return false;
-    return kernel->form == FORM_PIXEL && !kernel->counts_work_items && !kernel->fixed_work_group[0];
+unsigned plan_shared_channels(const Plan *plan, const Kernel *kernel) {
+    const unsigned channels = plan->layouts[kernel->channelwise.array].format.channels;
+
+    for (unsigned i = 0; i < kernel->n_parameters; i++) {
+        const Parameter *parameter = &kernel->parameters[i];
+
+        if (parameter_is_written(parameter) &&
+            (parameter->kind != PARAMETER_OUT ||
+             plan->layouts[parameter->index].format.channels != channels))
+            return 1;
+    }
+    return kernel->channelwise.holds && kernel->form == FORM_PIXEL && !kernel->counts_work_items &&
+                   !kernel->fixed_work_group[0]
+               ? channels
+               : 1;
 }
 
 bool kernel_may_run_backwards(const Kernel *kernel, const KernelRecipe *recipe) {
@@ -171,19 +180,6 @@ bool plan_reads_bytes(const Plan *plan, unsigned kernel) {
             return true;
     }
     return false;
-}
-
-unsigned plan_last_plane_start(const Plan *plan, unsigned kernel) {
-    const Kernel *declared = &plan->workload->kernels[kernel];
-    unsigned last = 0;
-
-    for (unsigned i = 0; i < declared->n_parameters; i++)
-        if (parameter_is_written(&declared->parameters[i])) {
-            const ArrayCode code = array_code(plan, kernel, declared->parameters[i].index);
-
-            last = MAX(last, (code.channels - 1) / code.group * code.group);
-        }
-    return last;
 }
 
 void plan_work_group(const Plan *plan, unsigned kernel, uint64_t ret[3]) {
@@ -222,8 +218,6 @@ KernelCode plan_kernel_code(const Plan *plan, unsigned kernel) {
         .share = recipe->block_channels,
         .shares = 1};
 
-    if (code.share)
-        code.shares += plan_last_plane_start(plan, kernel) / code.share;
     if (code.split > 1 && !code.relay) {
         code.state_type = state_type(plan, &plan->workload->kernels[kernel].additive);
         code.state_parts = state_parts(plan, &plan->workload->kernels[kernel].additive);
@@ -231,6 +225,13 @@ KernelCode plan_kernel_code(const Plan *plan, unsigned kernel) {
 
     for (unsigned array = 0; array < plan->workload->n_arrays; array++)
         code.arrays[array] = array_code(plan, kernel, array);
+    if (code.share) {
+        const ArrayCode *domain =
+            &code.arrays[kernel_domain(&plan->workload->kernels[kernel])->index];
+
+        code.shares = domain->channels / code.share;
+        code.share_axis = domain->group > code.share ? AXIS_X : AXIS_Z;
+    }
     return code;
 }
 

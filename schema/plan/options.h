@@ -45,7 +45,8 @@ typedef struct {
     Order tile_order;
     unsigned prefetch, split, relay, copies;
     unsigned reversible;    /* an argument says in which direction the grid runs */
-    unsigned share, shares; /* each pixel takes so many work-items, which store `share` channels */
+    unsigned share, shares; /* each pixel takes so many work-items, which do `share` channels */
+    unsigned share_axis;    /* of the grid: x if their channels lie side by side, else z */
     Unpack unpack;
     ElementType state_type; /* with a split, a state is so many of these */
     unsigned state_parts;
@@ -72,17 +73,14 @@ char *plan_build_options(const Plan *plan, unsigned kernel);
  */
 bool plan_may_split(const Plan *plan, const Kernel *kernel);
 
-/* Whether several work-items may run the body for one pixel, and each store some channels. */
-bool kernel_may_share_pixels(const Kernel *kernel);
+/* How many channels of each pixel could go to different work-items, or 1. */
+unsigned plan_shared_channels(const Plan *plan, const Kernel *kernel);
 
 /* Whether the order of its work-groups is free, and each visits one block for each work-item. */
 bool kernel_may_run_backwards(const Kernel *kernel, const KernelRecipe *recipe);
 
 /* Whether the kernel reads an array of 8-bit elements. */
 bool plan_reads_bytes(const Plan *plan, unsigned kernel);
-
-/* The highest channel at which a plane that the kernel writes begins. */
-unsigned plan_last_plane_start(const Plan *plan, unsigned kernel);
 
 /* The recipe's work-group, times its split. */
 void plan_work_group(const Plan *plan, unsigned kernel, uint64_t ret[3]);

@@ -70,6 +70,27 @@ static int split_check(const Plan *plan, const Kernel *kernel, const KernelRecip
     return 0;
 }
 
+static int share_check(const Plan *plan, const Kernel *kernel, const KernelRecipe *recipe) {
+    const unsigned channels = plan_shared_channels(plan, kernel);
+
+    if (channels == 1)
+        return fail(EINVAL, "blockChannels needs a pixel kernel that ends in one LT_EACH_CHANNEL, "
+                            "whose turns each write only their own channel of LT_OUT arrays");
+    if (channels % recipe->block_channels != 0)
+        return fail(EINVAL, "blockChannels must divide the %u channels", channels);
+    if (recipe->tile.used || recipe->lanes == LANES_LOOP)
+        return fail(EINVAL, "blockChannels needs unrolled lanes and no tile");
+    for (unsigned i = 0; i < kernel->n_parameters; i++) {
+        const Parameter *parameter = &kernel->parameters[i];
+        const ArrayRecipe *array = &plan->recipe.arrays[parameter->index];
+
+        if (parameter_is_written(parameter) &&
+            (array->storage != STORAGE_BUFFER || array->order == ORDER_PADDED))
+            return fail(EINVAL, "blockChannels can write only interleaved or planar buffers");
+    }
+    return 0;
+}
+
 /* The fields that only generated kernels have. */
 static int generated_check(const Plan *plan, const Kernel *kernel, const KernelRecipe *recipe,
                            unsigned rank) {
@@ -89,10 +110,8 @@ static int generated_check(const Plan *plan, const Kernel *kernel, const KernelR
         return fail(EINVAL, "prefetch and split need unrolled lanes");
     if (recipe->split)
         TRY(split_check(plan, kernel, recipe));
-    if (recipe->block_channels &&
-        (!kernel_may_share_pixels(kernel) || recipe->tile.used || recipe->lanes == LANES_LOOP))
-        return fail(EINVAL, "blockChannels needs unrolled lanes, no tile, and a pixel kernel that "
-                            "writes only LT_OUT arrays and leaves its work-items to the tuner");
+    if (recipe->block_channels)
+        TRY(share_check(plan, kernel, recipe));
     if (recipe->backwards &&
         (kernel == plan->workload->kernels || !kernel_may_run_backwards(kernel, recipe)))
         return fail(EINVAL, "only a pixel kernel that follows another can run backwards, with "
@@ -180,7 +199,8 @@ static void clear_idle_fields(Plan *plan, unsigned kernel) {
     recipe->relay &= recipe->split > 0;
     if (!plan_reads_bytes(plan, kernel))
         recipe->unpack = UNPACK_SHIFT;
-    if (recipe->block_channels > plan_last_plane_start(plan, kernel))
+    if (recipe->block_channels >=
+        plan->layouts[kernel_domain(&plan->workload->kernels[kernel])->index].format.channels)
         recipe->block_channels = 0;
 }
 

@@ -1,6 +1,7 @@
 #include "schema/workload/findings.h"
 
 #include "schema/workload/additive.h"
+#include "schema/workload/channelwise.h"
 #include "schema/workload/expression.h"
 #include "schema/workload/helpers.h"
 #include "schema/workload/preprocessor.h"
@@ -387,14 +388,17 @@ static int read_function(Reader *reader, const Function *function) {
 
 static int read_kernel(Reader *reader) {
     Workload *workload = reader->workload;
-    const char *body = workload->source + workload->kernels[reader->kernel].body;
+    Kernel *kernel = &workload->kernels[reader->kernel];
+    const char *body = workload->source + kernel->body;
     Function *end = reader->functions + reader->n_functions;
 
     for (Function *function = reader->functions; function < end; function++) {
         function->reached = function->pending = function->body.at->place == body;
         function->doubtful = false;
-        if (function->reached)
-            additive_find(workload, &workload->kernels[reader->kernel], function->body);
+        if (function->reached) {
+            additive_find(workload, kernel, function->body);
+            channelwise_find(workload, kernel, function->body);
+        }
     }
     for (Function *function = reader->functions; function < end && spend(reader, 1);) {
         if (!function->pending) {
@@ -403,8 +407,11 @@ static int read_kernel(Reader *reader) {
         }
         function->pending = false;
         TRY(read_function(reader, function));
+        if (function->body.at->place != body)
+            channelwise_check_callee(kernel, function->body);
         function = reader->functions;
     }
+    kernel->channelwise.holds &= spend(reader, 1);
     return 0;
 }
 

@@ -1,6 +1,7 @@
 schema_sources += files(
   'additive.c',
   'baseline.c',
+  'channelwise.c',
   'expression.c',
   'files.c',
   'findings.c',

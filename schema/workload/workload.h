@@ -75,6 +75,12 @@ typedef struct {
     unsigned real_if; /* it is if any of these arrays, as bits, holds floats */
 } Additive;
 
+/* Its body works out each channel of that array apart from the others, and writes only that one. */
+typedef struct {
+    bool holds;
+    unsigned array;
+} Channelwise;
+
 typedef struct {
     char name[NAME_SIZE];
     KernelForm form;
@@ -85,6 +91,7 @@ typedef struct {
     bool counts_work_items;  /* with get_global_id or its kin */
     Stretch state;           /* the type, in a row or column kernel */
     Additive additive;
+    Channelwise channelwise;
     unsigned fixed_work_group[3]; /* from the manifest, which also fixes width 1; or zeroes */
 } Kernel;
 

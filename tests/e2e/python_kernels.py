@@ -359,14 +359,53 @@ def test_a_pass_may_share_pixels_and_run_backwards(queue):
         LT_EACH_CHANNEL (src, c) lt_write(mid, c, lt_read(src, c) + lt_read(src, 0));
     }
     LT_KERNEL(second, LT_IN(mid), LT_OUT(dst)) {
-        LT_EACH_CHANNEL (mid, c) lt_write(dst, c, lt_read(mid, 4 - c) + lt_y + 10 * lt_z);
+        LT_EACH_CHANNEL (mid, c) lt_write(dst, c, lt_read(mid, 5 - c) + lt_y + 10 * lt_z);
     }"""
-    src = random((3, 7, 9, 5), "u1")
+    src = random((3, 7, 9, 6), "u1")
     launch = {"vectorWidth": 4, "workGroup": [2, 3, 2], "blockChannels": 2, "unpack": "vector"}
-    recipe = {"arrays": [PLANAR] * 3, "kernels": [launch, launch | {"backwards": True}]}
+    recipe = {"arrays": [PLAIN, PLANAR, PLAIN], "kernels": [launch, launch | {"backwards": True}]}
     got = run(lt.from_recipe(queue, problem_of(source, src), recipe), {"src": src})
     z, y = np.indices(src.shape)[:2]
     np.testing.assert_array_equal(got["dst"], (src + src[..., :1])[..., ::-1] + y + 10 * z)
+
+
+EACH = "LT_EACH_CHANNEL (a, c)"
+WRITE = "lt_write(b, c, lt_read(a, c));"
+
+
+@pytest.mark.parametrize(
+    ("body", "shares"),
+    [
+        (f"{EACH} {WRITE}", True),
+        (f"int t = lt_read(a, 3); {EACH} {{ int s = t; s += n; lt_write(b, c, s * t); }}", True),
+        (f"const int w[] = {{1, 2}}; {EACH} lt_write(b, c, w[c & 1] * get(a, c));", True),
+        (f"int s = 0; {EACH} lt_write(b, c, s += lt_read(a, c));", False),
+        (f"int s = 0; {EACH} lt_write(b, c, ++(s));", False),
+        (f"int2 s = 0; {EACH} lt_write(b, c, s.x++);", False),
+        (f"int s = 0, *p = &s; {EACH} lt_write(b, c, next(p));", False),
+        (f"int s = 0; {EACH} lt_write(b, c, next(&s));", False),
+        (f"int s[1] = {{0}}; {EACH} lt_write(b, c, next(s));", False),
+        (f"Box s = {{0}}; {EACH} lt_write(b, c, next(s));", False),
+        (f"{EACH} lt_write(b, c, n++);", False),
+        (f"{EACH} lt_write(b, 3 - c, 1);", False),
+        (f"{EACH} {{ {WRITE} c++; }}", False),
+        (f"{EACH} {{ if (lt_read(a, c)) break; {WRITE} }}", False),
+        (f"{EACH} {{ if (lt_read(a, c)) return; {WRITE} }}", False),
+        (f"{EACH} {{ {WRITE} put(b, 0); }}", False),
+        (f"lt_write(b, 0, 1); {EACH} if (c) {WRITE}", False),
+        (f"int s = 0; {EACH} s++; {EACH} lt_write(b, c, s);", False),
+        (f"int s = 0; for (; s < 2; s++) {{ ; {EACH} {WRITE} }}", False),
+    ],
+)
+def test_a_pixel_is_shared_only_if_its_channels_are_independent(queue, body, shares):
+    source = f"""typedef int Box[1];
+    int next(int *p) {{ return ++*p; }}
+    int get(LT_IN(from), int c) {{ return lt_read(from, c); }}
+    void put(LT_OUT(to), int c) {{ lt_write(to, c, 1); }}
+    LT_KERNEL(k, LT_IN(a), LT_OUT(b), LT_ARG(int, n)) {{ {body} }}"""
+    layout = (PLAIN, {"blockChannels": 2})
+    answer = answer_in(queue, layout, source, random((2, 9, 4), "u1"), {"scalars": {"n": 1}})
+    assert ("blockChannels" in answer.recipe["kernels"][0]) == shares
 
 
 WINDOW = np.s_[2:7, 5:34]

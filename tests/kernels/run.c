@@ -40,8 +40,6 @@ static void generated_launch_draw(const Kernel *kernel, KernelRecipe *recipe, un
         recipe->block_y = rank > 1 ? DRAW(seed, 0, 2, 3, 4) : 0;
         recipe->block_z = rank > 2 ? DRAW(seed, 0, 2) : 0;
     }
-    if (recipe->lanes == LANES_UNROLLED && !recipe->tile.used && kernel_may_share_pixels(kernel))
-        recipe->block_channels = DRAW(seed, 0, 0, 1, 2);
     recipe->unpack = DRAW(seed, UNPACK_SHIFT, UNPACK_VECTOR, UNPACK_PERMUTE);
 }
 
@@ -85,6 +83,9 @@ static Recipe recipe_draw(const Trial *trial, unsigned *seed) {
         if (kernel->tile.used || workload->kernels[k].form == FORM_SUM)
             kernel->steps = DRAW(seed, 1, 2, 4);
         generated_launch_draw(&workload->kernels[k], kernel, rank, seed);
+        if (!image && trial->order != ORDER_PADDED && kernel->lanes == LANES_UNROLLED &&
+            !kernel->tile.used && workload->kernels[k].channelwise.holds)
+            kernel->block_channels = DRAW(seed, 0, 1, 2);
         kernel->backwards =
             k > 0 && kernel_may_run_backwards(&workload->kernels[k], kernel) && DRAW(seed, 0, 1);
     }

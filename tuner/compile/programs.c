@@ -211,7 +211,7 @@ static bool backlog_is_long(const Programs *programs) {
 
     STAILQ_FOREACH (entry, &programs->entries, link)
         waiting += entry->state == WAITING;
-    return programs->n_compilers > 0 && programs->n_opening == 0 &&
+    return programs->n_compilers > 0 && programs->n_builders <= COMPILERS_A_TUNE &&
            waiting * programs->built_ns >
                LONG_BACKLOG_NS * programs->n_built * programs->n_compilers;
 }

@@ -116,15 +116,16 @@ static bool set_block(const Space *space, unsigned kernel, unsigned value, Kerne
     return true;
 }
 
-/* Several work-items take a pixel of many channels, and each stores so many bytes of it. */
+/* Several work-items take a pixel of many channels, and each does so many bytes of it. */
 static bool set_share(const Space *space, unsigned kernel, unsigned value, KernelRecipe *recipe) {
     const Kernel *declared = &workload_of(space)->kernels[kernel];
     const Format *format = format_of(space, kernel_domain(declared)->index);
+    const unsigned channels = plan_shared_channels(&space->plain, declared);
 
-    if (on_cpu(space) || !kernel_may_share_pixels(declared) || recipe->tile.used ||
-        format->channels < LEAST_SHARED_CHANNELS)
+    if (on_cpu(space) || recipe->tile.used || channels < LEAST_SHARED_CHANNELS)
         return false;
-    recipe->block_channels = share_bytes[value] / type_bytes(format->type);
+    recipe->block_channels =
+        MIN(share_bytes[value] / type_bytes(format->type), channels & -channels);
     return true;
 }
 

@@ -108,12 +108,14 @@ static void seed_across_rows(Candidates *candidates, Recipe recipe, CandidateLis
     list_add(list, candidates_add_nearest(candidates, &recipe));
 }
 
-/* Kernels of many channels are slow to compile, so there are few rounds in which to find this. */
+/* Kernels of many channels are slow to compile, but not those that do a few of them. */
 static void seed_shared_pixels(Candidates *candidates, Recipe recipe, CandidateList *list) {
     const Space *space = &candidates->space;
 
-    if (setting_apply(space, SETTING_SHARE, 0, ALL_PARTS, &recipe) &&
-        setting_apply(space, SETTING_CHANNEL_BLOCK, 0, ALL_PARTS, &recipe))
+    if (!setting_apply(space, SETTING_SHARE, 0, ALL_PARTS, &recipe))
+        return;
+    seed_add(candidates, recipe, list);
+    if (setting_apply(space, SETTING_CHANNEL_BLOCK, 0, ALL_PARTS, &recipe))
         seed_add(candidates, recipe, list);
 }
 

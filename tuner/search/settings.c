@@ -100,7 +100,8 @@ uint64_t recipe_held_bytes(const Space *space, const Recipe *recipe, unsigned ke
                           parameter->block[1] * MAX(launch->block_y, 1) * MAX(launch->block_z, 1);
         unsigned channels = stored_channels(format, recipe->arrays[parameter->index].order);
 
-        most = MAX(most, pixels * type_bytes(format->type) * channels);
+        most = MAX(most, pixels * type_bytes(format->type) *
+                             (launch->block_channels ? launch->block_channels : channels));
     }
     return most;
 }
