@@ -13,6 +13,7 @@
 
 /* As many as a racer gets, so that the caches and the cores are as warm. */
 #define PASSES 4
+#define ONE_CORE_BYTES (4 << 20)
 #define BEYOND_CACHE_BYTES (UINT64_C(256) << 20)
 
 void ceiling_clear(Ceiling *ceiling) {
@@ -48,15 +49,20 @@ static int ceiling_compile(Ceiling *ceiling) {
     return 0;
 }
 
+/* A small array gets shorter runs, which are odd for the same reason. */
+static uint64_t run_steps(const Session *session, uint64_t bytes) {
+    uint64_t pieces =
+        session->runs_on_host ? PIECES_A_CORE * MAX(session->device.compute_units, 1) : 1;
+    uint64_t steps = divide_up(bytes / STEP_BYTES, pieces);
+
+    return MIN(RUN_VECTORS, (steps - 1) | 1);
+}
+
 /* Whole pieces fall a little short of the traffic, so `ret_bytes` says what is moved. */
 static int stream_enqueue(const Ceiling *ceiling, CeilingBuffers buffers, Traffic traffic,
                           cl_uint past_cache, Span *span, uint64_t *ret_bytes) {
     uint64_t most_bytes = MAX(traffic.read_bytes, traffic.written_bytes);
-    uint64_t steps = MIN(RUN_VECTORS, MIN(most_bytes, buffers.size_bytes) / STEP_BYTES);
-    if (ceiling->session->runs_on_host)
-        steps =
-            MIN(steps, divide_up(most_bytes / STEP_BYTES,
-                                 PIECES_A_CORE * MAX(ceiling->session->device.compute_units, 1)));
+    uint64_t steps = run_steps(ceiling->session, MIN(most_bytes, buffers.size_bytes));
     uint64_t pieces = most_bytes / (steps * STEP_BYTES);
     uint64_t pieces_a_launch = buffers.size_bytes / (steps * STEP_BYTES);
     const cl_uint counts[] = {steps * traffic.read_bytes / most_bytes,
@@ -90,13 +96,18 @@ int ceiling_time_kernel(Ceiling *ceiling, CeilingBuffers buffers, Traffic traffi
                         uint64_t *ret_ns) {
     __attribute__((cleanup(spans_clear))) Span spans[2 * PASSES] = {0};
     uint64_t traffic_bytes = traffic.read_bytes + traffic.written_bytes;
-    uint64_t least_ns = UINT64_MAX, moved_bytes, ns;
+    uint64_t least_ns = UINT64_MAX, driver_ns = UINT64_MAX, moved_bytes, ns;
     unsigned passes = traffic_bytes > BEYOND_CACHE_BYTES ? 1 : PASSES;
 
     if (MIN(MAX(traffic.read_bytes, traffic.written_bytes), buffers.size_bytes) < STEP_BYTES)
         return ceiling_time_copy(ceiling, buffers, traffic, ret_ns);
     if (!ceiling->kernel)
         TRY(ceiling_compile(ceiling));
+    /* Where waking the other cores takes long beside the copy, the driver's may be the fastest. */
+    for (unsigned i = 0; !one_by_one && traffic_bytes <= ONE_CORE_BYTES && i < PASSES; i++) {
+        TRY(ceiling_time_copy(ceiling, buffers, traffic, &ns));
+        driver_ns = MIN(driver_ns, ns);
+    }
     /* Through the cache comes last, and leaves it as a candidate would. */
     for (unsigned i = 0; i < 2 * passes; i++) {
         TRY(stream_enqueue(ceiling, buffers, traffic, i < passes, &spans[i], &moved_bytes));
@@ -108,5 +119,6 @@ int ceiling_time_kernel(Ceiling *ceiling, CeilingBuffers buffers, Traffic traffi
         least_ns = MIN(least_ns, ns);
     }
     *ret_ns = llround((double)least_ns * (double)traffic_bytes / (double)moved_bytes);
+    *ret_ns = MIN(*ret_ns, driver_ns);
     return 0;
 }

@@ -23,7 +23,8 @@ int ceiling_time_copy(const Ceiling *ceiling, CeilingBuffers buffers, Traffic tr
                       uint64_t *ret_ns);
 
 /* A kernel that reads and writes in the pass's own proportion: the better of storing through the
- * cache and past it. `one_by_one` is for a driver whose batches share their times. */
+ * cache and past it, or for a small pass a warm copy by the driver. `one_by_one` is for a driver
+ * whose batches share their times. */
 int ceiling_time_kernel(Ceiling *ceiling, CeilingBuffers buffers, Traffic traffic, bool one_by_one,
                         uint64_t *ret_ns);
 
