@@ -37,35 +37,41 @@ static const Token *loop_find(TokenRange inside) {
     return depth == 0 && last + 1 == inside.end ? loop : NULL;
 }
 
-/* Whether a statement of the prelude that does not start with `const` has that word. */
+/* Whether the prelude has that word outside the declarations of constants. A pointer to constants
+ * is none. */
 static bool prelude_may_declare(TokenRange prelude, const Token *name) {
-    bool constant = false;
+    bool constant = false, in_value = false;
 
     for (const Token *at = prelude.at; at < prelude.end; at++) {
         if (at == prelude.at || token_is(at - 1, ";"))
             constant = token_is(at, "const");
+        in_value = token_is(at, "=") || (in_value && !token_is(at, ";"));
+        constant &= !token_is(at, "*") || (in_value && !token_among(at - 1, ", ("));
         if (!constant && token_equal(at, name))
             return true;
     }
     return false;
 }
 
-static bool is_variable_scalar(const Workload *workload, const Token *name) {
-    for (unsigned i = 0; i < workload->n_scalars; i++)
-        if (!workload->scalars[i].rank && token_is(name, workload->scalars[i].name))
-            return true;
-    return false;
-}
-
-/* Assigned, or handed over by its address or in parts. The body's braces end both scans. */
-static bool may_change(const Token *name) {
+/* Assigned, handed over by its address, or followed by one of `parts`. The body's braces end both
+ * scans. */
+static bool may_change(const Token *name, const char *parts) {
     const Token *before = name - 1, *after = name + 1;
 
     while (token_is(before, "("))
         before--;
     while (token_is(after, ")"))
         after++;
-    return token_among(before, "++ -- &") || token_among(after, ASSIGNMENTS " . [");
+    return token_among(before, "++ -- &") || token_among(after, ASSIGNMENTS) ||
+           token_among(after, parts);
+}
+
+/* An array's entries are constant, but its name is a pointer. */
+static bool may_change_scalar(const Workload *workload, const Token *name) {
+    for (unsigned i = 0; i < workload->n_scalars; i++)
+        if (token_is(name, workload->scalars[i].name))
+            return may_change(name, workload->scalars[i].rank ? "" : ". [");
+    return false;
 }
 
 /* With no address and no array but constant ones, only a name leads to a variable. */
@@ -98,9 +104,11 @@ void channelwise_find(const Workload *workload, Kernel *kernel, TokenRange body)
     for (const Token *at = loop + LOOP_HEAD_TOKENS; at < inside.end; at++) {
         if (token_is(at, "lt_write") && !writes_channel((TokenRange){at + 1, inside.end}, channel))
             return;
-        if (at->kind == TOKEN_WORD && may_change(at) &&
-            (token_equal(at, channel) || is_variable_scalar(workload, at) ||
-             prelude_may_declare((TokenRange){inside.at, loop}, at)))
+        if (at->kind != TOKEN_WORD)
+            continue;
+        if (may_change_scalar(workload, at) ||
+            (may_change(at, ". [") &&
+             (token_equal(at, channel) || prelude_may_declare((TokenRange){inside.at, loop}, at))))
             return;
     }
     const int array = array_in_scope(workload, NULL, (TokenRange){loop + 2, loop + 3});
