@@ -369,6 +369,18 @@ def test_a_pass_may_share_pixels_and_run_backwards(queue):
     np.testing.assert_array_equal(got["dst"], (src + src[..., :1])[..., ::-1] + y + 10 * z)
 
 
+def test_pixels_are_not_shared_in_a_layout_that_forbids_it(queue):
+    source = """LT_KERNEL(k, LT_IN(src), LT_OUT(dst)) {
+        LT_EACH_CHANNEL (src, c) lt_write(dst, c, lt_read(src, c) + c);
+    }"""
+    host = random((5, 9, 3), "u1")
+    answer = answer_in(queue, (PLAIN, {"blockChannels": 1}), source, host)
+    assert answer.recipe["kernels"][0]["blockChannels"] == 1
+    dst = lt.Array.custom(queue, host.shape, "u1", PLAIN | {"order": "padded"}, channels_last=True)
+    answer.build()(answer.array("src").upload(host), dst)
+    np.testing.assert_array_equal(dst, host + [0, 1, 2])
+
+
 EACH = "LT_EACH_CHANNEL (a, c)"
 WRITE = "lt_write(b, c, lt_read(a, c));"
 
@@ -387,6 +399,10 @@ WRITE = "lt_write(b, c, lt_read(a, c));"
         (f"int s[1] = {{0}}; {EACH} lt_write(b, c, next(s));", False),
         (f"Box s = {{0}}; {EACH} lt_write(b, c, next(s));", False),
         (f"{EACH} lt_write(b, c, n++);", False),
+        (f"const int k = 2 * n; {EACH} lt_write(b, c, taps[c] & k);", True),
+        (f"{EACH} lt_write(b, c, *taps++);", False),
+        (f"const int *p = taps; {EACH} lt_write(b, c, *p++);", False),
+        (f"const int k = 1, *p = taps; {EACH} {{ lt_write(b, c, *p); p += k; }}", False),
         (f"{EACH} lt_write(b, 3 - c, 1);", False),
         (f"{EACH} {{ {WRITE} c++; }}", False),
         (f"{EACH} {{ if (lt_read(a, c)) break; {WRITE} }}", False),
@@ -402,7 +418,7 @@ def test_a_pixel_is_shared_only_if_its_channels_are_independent(queue, body, sha
     int next(int *p) {{ return ++*p; }}
     int get(LT_IN(from), int c) {{ return lt_read(from, c); }}
     void put(LT_OUT(to), int c) {{ lt_write(to, c, 1); }}
-    LT_KERNEL(k, LT_IN(a), LT_OUT(b), LT_ARG(int, n)) {{ {body} }}"""
+    LT_KERNEL(k, LT_IN(a), LT_OUT(b), LT_ARG(int, n), LT_ARG(int, taps[4])) {{ {body} }}"""
     layout = (PLAIN, {"blockChannels": 2})
     answer = answer_in(queue, layout, source, random((2, 9, 4), "u1"), {"scalars": {"n": 1}})
     assert ("blockChannels" in answer.recipe["kernels"][0]) == shares

@@ -67,7 +67,7 @@ def fetch(operand, data, channel, position):
     extents = data.shape[-2::-1]
     pairs = list(zip(position, extents, strict=False))
     index = [fold(operand.border, at, extent) for at, extent in pairs]
-    values = data[(*index[::-1], min(channel, operand.channels - 1))].astype(np.int64)
+    values = data[(*index[::-1], np.clip(channel, 0, operand.channels - 1))].astype(np.int64)
     if operand.border == "constant":
         for at, extent in pairs:
             values = np.where((at >= 0) & (at < extent), values, BORDER_VALUE)
@@ -79,6 +79,7 @@ class Read:
     operand: Operand
     manner: str  # near, steered (the data give dx) or at
     offsets: list
+    channel_offset: int
 
     def source(self):
         terms = list(map(str, self.offsets))
@@ -87,10 +88,13 @@ class Read:
         if self.manner == "at":
             terms = [f"lt_{axis} + {by}" for axis, by in zip("yxzw", terms, strict=False)]
         call = "lt_read_at" if self.manner == "at" else "lt_read_near"
-        return f"(uint)(int){call}({self.operand.name}, c, {', '.join(terms)})"
+        return (
+            f"(uint)(int){call}({self.operand.name}, c + {self.channel_offset}, {', '.join(terms)})"
+        )
 
     def values(self, data, channel, here, v):
         operand, by = self.operand, [*self.offsets, 0, 0, 0]
+        channel += self.channel_offset
         if self.manner == "at":
             swapped = [here[1], here[0], *here[2:]]
             position = [
@@ -129,6 +133,11 @@ class Case:
             self.operands.append(Operand("bins", "ACCUMULATOR", draw.choice(["u32", "i64"]), 2))
         self.reads = [self.read() for _ in range(draw.choice([2, 3]))]
         self.returns = draw.random() < 0.4
+        self.independent_channels = self.form == "pixel" and draw.random() < 0.3
+        if self.independent_channels:
+            self.returns, self.dst.kind, self.dst.block = False, "OUT", (1, 1)
+            self.dst.channels = draw.choice([2, 3, 4, 6, 8, 12])
+            self.src.channels = draw.choice([self.src.channels, *3 * [self.dst.channels]])
 
     def operand(self, name, kinds):
         draw, kind = self.draw, self.draw.choice(kinds)
@@ -144,7 +153,12 @@ class Case:
         choices = [0, 0, 0, 0, 1, -1, 1, -1, 2, -2, 5, -9, 70]
         offsets = [draw.choice(choices) for _ in range(draw.choice([1, 2, 2, 3, 4]))]
         manner = draw.choice(["near"] * 6 + ["steered", "at"])
-        return Read(draw.choice([self.src, self.src, self.other]), manner, offsets)
+        return Read(
+            draw.choice([self.src, self.src, self.other]),
+            manner,
+            offsets,
+            draw.choice([0, 0, 0, 1, -3]),
+        )
 
     def has(self, name):
         return next((each for each in self.operands if each.name == name), None)
@@ -153,12 +167,13 @@ class Case:
         walks, total = self.has("seed"), self.has("total")
         lines = ["LT_KERNEL(idle, LT_OUT(spare)) {}"]  # only a later kernel may run backwards
         lines += [HEADS[self.form], ", ".join(each.declaration() for each in self.operands), ") {"]
-        lines.append("uint v = lt_x + 3 * lt_y + 5 * lt_z + 7 * lt_w;")
+        lines.append("const uint start = lt_x + 3 * lt_y + 5 * lt_z + 7 * lt_w;")
         if self.form == "group":
             lines.append("if (!lt_inside) return;")
         if walks:
             lines.append("LT_EACH_CHANNEL (seed, c) lt_state->channel[c] += lt_read(seed, c);")
-        lines.append("LT_EACH_CHANNEL (dst, c) {")
+        opening = ["uint v = start;", "LT_EACH_CHANNEL (dst, c) {"]
+        lines += opening[::-1] if self.independent_channels else opening
         lines += [f"v = v * 31 + {read.source()};" for read in self.reads]
         if self.dst.kind == "INOUT":
             lines.append("v += (uint)(int)lt_read(dst, c);")
@@ -180,7 +195,7 @@ class Case:
         here = [*here, *[0 * here[0]] * (4 - self.rank)]
         out = {name: 0 * data[name] for name in ("total", "bins") if name in data}
         dst = out["dst"] = data["dst"].copy()
-        v = here[0] + 3 * here[1] + 5 * here[2] + 7 * here[3]
+        v = start = here[0] + 3 * here[1] + 5 * here[2] + 7 * here[3]
         alive = v >= 0
 
         def write(channel, dx, dy, value, where):
@@ -194,6 +209,7 @@ class Case:
             for channel, dx, dy in np.ndindex(self.dst.channels, *self.dst.block):
                 write(channel, dx, dy, 0 * v, alive)
         for c in range(self.dst.channels):
+            v = start if self.independent_channels else v
             for read in self.reads:
                 v = (v * 31 + read.values(data[read.operand.name], c, here, v)) % 2**32
             if self.dst.kind == "INOUT":
@@ -247,7 +263,7 @@ class Case:
             many_states = self.form == "column" and recipe["vectorWidth"] > 4  # for local memory
             recipe["relay"] = recipe["split"] > 0 and draw.random() < 0.6 and not many_states
         elif self.form == "pixel":
-            recipe["blockChannels"] = draw.choice([0, 1, 2, 4])
+            recipe["blockChannels"] = draw.choice([0, 1, 2, 4]) * self.independent_channels
             recipe["backwards"] = draw.random() < 0.5
         if "lanes" not in recipe:
             recipe["unpack"] = draw.choice(["shift", "vector", "permute"])
@@ -280,7 +296,9 @@ class Case:
         for _ in range(200):
             kernel = self.kernel_recipe()
             copies = max(kernel.get("blockY", 0), 1) * max(kernel.get("blockZ", 0), 1)
-            copies *= max(kernel.get("prefetch", 0), 1) * self.dst.channels
+            copies *= max(kernel.get("prefetch", 0), 1) * (
+                kernel.get("blockChannels") or self.dst.channels
+            )
             if copies * (2 if "lanes" in kernel else kernel["vectorWidth"]) > 48:
                 continue
             self.recipe = {

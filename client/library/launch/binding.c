@@ -217,7 +217,11 @@ static int binding_make(Bindings *bindings, const QueueInfo *queue, unsigned ind
     binding->plan.region.used = binding->key.has_region;
     memcpy(binding->plan.region.origin, binding->key.origin, sizeof binding->key.origin);
     memcpy(binding->plan.region.extent, binding->key.extent, sizeof binding->key.extent);
-    TRY(plan_check_kernel(&binding->plan, index));
+    /* Not every layout can be written by several work-items a pixel. */
+    if (plan_check_kernel(&binding->plan, index) < 0) {
+        binding->plan.recipe.kernels[index].block_channels = 0;
+        TRY(plan_check_kernel(&binding->plan, index));
+    }
     TRY(binding_compile(bindings, queue, index, binding));
     kernel_call_make(&binding->plan, index, &binding->call);
     return 0;
