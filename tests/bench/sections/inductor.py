@@ -125,18 +125,16 @@ def measure(session: Session, report: Report, queue: Queue, problem: Problem) ->
         wanted = torch.from_numpy(right.view("i4") if right.dtype == np.uint32 else right).cuda()
         inputs = [torch.from_numpy(host).cuda() for host in setup.inputs.values()]
         functions = [checked(problem.pattern, inputs, planar, wanted) for planar in orders(problem)]
-                runs = [ours, *(way(one) for one in functions if one for way in (replayer, caller))]
-
+        runs = [ours, *(way(one) for one in functions if one for way in (replayer, caller))]
         rounds = [[pass_ns(run) for run in runs] for _ in range(ROUNDS)]
     ours_ns, *times = map(statistics.median, zip(*rounds, strict=True))
     if not times:
         print(f"  {problem}: left out, since torch.compile fails or gives a wrong result")
         return None
-        called_ns = min(times[1::2])
+    called_ns = min(times[1::2])
     name, note = f"{problem}: torch.compile without a graph / winner", against(called_ns, ours_ns)
     report.figure(name, called_ns / ours_ns, "x", note=note)
     name, note = f"{problem}: torch.compile / winner", against(min(times), ours_ns)
-
     return report.figure(name, min(times) / ours_ns, "x", at_least=1, note=note)
 
 
