@@ -323,3 +323,40 @@ def test_signed_integers_reach_a_kernel_as_bits_or_as_values(queue):
     for problem, expected in [(bits, [32766, 3]), (values, [-2, 3])]:
         lt.from_recipe(queue, problem).build()(src, dst)
         assert list(dst.download()) == expected
+
+
+def signs_kernel(value):
+    return f"LT_KERNEL(k, LT_IN(a), LT_OUT(b)) {{ lt_write(b, 0, {value}); }}"
+
+
+@pytest.mark.parametrize(
+    ("value", "warns"),
+    [
+        ("(short)lt_read(a, 0) / 2", False),
+        ("(short)(as_short(lt_read_near(a, 0, 1)) * 0.5f)", False),
+        ("(int)lt_read(a, 0) / 2", True),
+        ("(short)lt_read(a, 0) > lt_read_near(a, 0, 1)", True),
+        ("lt_read(a, 0) /* (short)lt_read(a, 0) */ / 2", True),
+        ("0.5f * (short)lt_read(a, 0)", True),
+        ("(short)lt_read(a, 0) * 0.5f", True),
+    ],
+)
+def test_source_that_loses_signs_draws_a_warning_wherever_it_comes_in(queue, recwarn, value, warns):
+    source = signs_kernel(value)
+    lt.Problem("k", 2, "i2", source=source, signed=False)
+    lt.Problem("k", 2, "i2", source=source)
+    lt.Problem("map", 2, "i2").add_stage("k", source=source)
+    with pytest.raises(lt.Error):
+        lt.from_recipe(queue, lt.Problem("map", 2, "i2")).build(source + " int x;")
+    assert [each.filename for each in recwarn if "signed=True" in str(each.message)] == (
+        [__file__] * 3 * warns
+    )
+
+
+def test_a_name_in_an_old_manifest_does_not_bring_signs(queue):
+    source = signs_kernel("lt_read(a, 0) >> border").replace("(b))", "(b), LT_ARG(int, border))")
+    with pytest.warns(UserWarning, match="signed=True"):
+        problem = lt.Problem("k", 2, "i2", source=source, manifest={"scalars": {"border": 8}})
+    src, dst = (lt.Array.wrap(cla.to_device(queue, np.int16([-4, 600]))) for _ in "ab")
+    lt.from_recipe(queue, problem).build()(src, dst)
+    assert list(dst.download()) == [255, 2]

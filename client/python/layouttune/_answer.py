@@ -81,7 +81,8 @@ class Answer:
 
         Given neither `include_dirs` nor `defines`, other source gets the problem's.
         """
-        pattern, own_source = self._problem._stages[self._stage]
+        pattern, own_source, manifest = self._problem._stages[self._stage]
+        self._problem._check_signs(source, manifest)
         pixel = self._problem._pixel
         if source is None and not own_source and pattern not in _BIT_MOVERS:
             if pixel.dtype.kind == "b":

@@ -1,8 +1,6 @@
 import dataclasses
 import operator
 import os
-import re
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
 
 from numpy.typing import DTypeLike
@@ -18,18 +16,14 @@ from ._library import (
     axes,
     call,
     json_text,
-    read_text,
     source_arguments,
 )
 from ._pixel import Shape, split_shape
+from ._signs import knows_signs, warn_of_lost_signs
 
 _EFFORTS = ("quick", "normal", "exhaustive")
 _WIDTHS = (1, 2, 4, 8, 16)
 _FEATURES = ("generated_kernels", "channel_blocks", "tiles", "swapped_axes")
-
-# No workload that relies on getting signed integers as bits can hold any of these.
-_KNOWS_SIGNS = rb'"(i8|i16|i32|i64|u64|border)"|LT_(MINIMUM|MAXIMUM|ACCUMULATOR|OUT_PARTIAL)'
-_CASTS = rb"(\(\s*(char|short|int)\s*\)|(as_|convert_)(char|short|int)\s*\()\s*lt_read"
 
 
 def _index(what: str, choices: Sequence[object], value: object) -> int:
@@ -41,18 +35,6 @@ def _index(what: str, choices: Sequence[object], value: object) -> int:
 def _bits(what: str, choices: Sequence[object], values: object) -> int:
     several = values if isinstance(values, Iterable) and not isinstance(values, str) else [values]
     return sum({1 << _index(what, choices, value) for value in several})
-
-
-def _takes_bits(source: Text | None, manifest: Json | None) -> bool:
-    """Whether a workload gets int8, int16 and int32 unsigned, when the caller does not say."""
-    texts = [text for text in (read_text(source), json_text(manifest)) if text]
-    text = b"".join(t.encode(errors="replace") if isinstance(t, str) else t for t in texts)
-    if re.search(_KNOWS_SIGNS, text):
-        return False
-    if source is not None and not re.search(_CASTS, text):
-        advice = "pass signed=True for their values, or signed=False to keep the bits"
-        warnings.warn(f"the kernel reads signed integers as unsigned; {advice}", stacklevel=3)
-    return True
 
 
 def _baseline_text(baseline: Json) -> str | bytes | None:
@@ -99,12 +81,14 @@ class Problem:
     ) -> None:
         extents, self._pixel = split_shape(shape, dtype, channels_last)
         if self._pixel.dtype.kind == "i" and self._pixel.dtype.itemsize < 8:
-            as_bits = _takes_bits(source, manifest) if signed is None else not signed
+            as_bits = not (knows_signs(source, manifest) if signed is None else signed)
             self._pixel = dataclasses.replace(self._pixel, as_bits=as_bits)
         self._shape = shape
+        self._bits_by_default = self._pixel.as_bits and signed is None
+        self._check_signs(source, manifest)
         described = (self._pixel.element_type, self._pixel.channels, len(extents), axes(extents))
         self._handle = handle = Handle("problem_new", pattern, *described, free="problem_free")
-        self._stages = [(pattern, source is not None)]
+        self._stages = [(pattern, source is not None, manifest)]
         if source is not None or manifest is not None or include_dirs or defines:
             code = source_arguments(source, include_dirs, defines)
             call("problem_set_source_with", handle, *code, json_text(manifest))
@@ -146,7 +130,12 @@ class Problem:
         if operator.index(weight) not in range(1, 2**32):
             raise ValueError(f"a stage's weight is a whole number from 1, not {weight!r}")
         code = source_arguments(source, include_dirs, defines)
+        self._check_signs(source, manifest)
         call("problem_add_stage_with", self._handle, pattern, *code, json_text(manifest))
-        self._stages.append((pattern, source is not None))
+        self._stages.append((pattern, source is not None, manifest))
         call("problem_set_weight", self._handle, len(self._stages) - 1, weight)
         return self
+
+    def _check_signs(self, source: Text | None, manifest: Json | None) -> None:
+        if self._bits_by_default and source is not None:
+            warn_of_lost_signs(source, manifest, self._pixel.dtype.itemsize)
