@@ -99,7 +99,7 @@ void additive_find(const Workload *workload, Kernel *kernel, TokenRange body) {
 
         if (starts_statement && after && after < body.end && token_among(after, "+= -=")) {
             at = range_find((TokenRange){after, body.end}, ";,");
-            if (at == body.end || !token_is(at, ";") ||
+            if (at == body.end || !token_is(at, ";") || at->doubtful ||
                 !term_read(workload, (TokenRange){after + 1, at}, &additive))
                 return;
         } else if (token_is(at, "lt_write") && token_is(at + 1, "(")) {

@@ -117,5 +117,10 @@ void channelwise_find(const Workload *workload, Kernel *kernel, TokenRange body)
 
 void channelwise_check_callee(Kernel *kernel, TokenRange body) {
     for (const Token *at = body.at; at < body.end; at++)
-        kernel->channelwise.holds &= !token_among(at, "lt_write* printf");
+        kernel->channelwise.holds &= !token_is(at, "printf");
+}
+
+void channelwise_check_helper(Kernel *kernel, TokenRange body) {
+    for (const Token *at = body.at; at < body.end; at++)
+        kernel->channelwise.holds &= !at->doubtful && !token_among(at, "lt_write*");
 }

@@ -77,19 +77,35 @@ static const Token *declared_type(TokenRange scope, const Token *name) {
     return at < name && at->kind == TOKEN_WORD && !token_is(at, "return") ? at : NULL;
 }
 
+/* The next token that can declare the name outside all functions, or the end. A parameter of the
+ * function whose body follows hides any such. */
+static const Token *outer_next(TokenRange rest, const Token *name, bool *hidden) {
+    if (!token_among(rest.at, "( {"))
+        return rest.at + 1;
+    const Token *close = range_find((TokenRange){rest.at + 1, rest.end}, "");
+
+    for (const Token *at = rest.at; close + 1 == rest.end && name > close && at < close; at++)
+        *hidden |= token_equal(at, name);
+    return close;
+}
+
 /* A variable is worth what it was declared with, unless something else changes it. */
 static Value variable_value(Reader *reader, TokenRange scope, const Token *name) {
     const Token *declared = NULL, *type = NULL;
     bool changes = !spend(reader, (size_t)(scope.end - scope.at));
+    const bool outer = scope.at == reader->code.at;
 
-    for (const Token *at = scope.at + 1; !changes && at + 1 < scope.end; at++) {
+    for (const Token *at = scope.at + 1; !changes && at + 1 < scope.end;
+         at = outer ? outer_next((TokenRange){at, scope.end}, name, &changes) : at + 1) {
         if (!token_equal(at, name) || token_among(at - 1, ". ->"))
             continue;
         const Token *here = at < name && token_among(at + 1, "= ; , [") &&
                                     (!token_is(at - 1, ",") || token_is(at + 1, "="))
                                 ? declared_type(scope, at)
                                 : NULL;
-        if (here) {
+        if (at < name && at >= scope.at + 4 && token_is(at - 4, "LT_EACH_CHANNEL")) {
+            declared = type = at;
+        } else if (here) {
             declared = at;
             type = here;
         } else if (declared && at > name && token_is(at + 1, "=") && declared_type(scope, at)) {
@@ -100,9 +116,8 @@ static Value variable_value(Reader *reader, TokenRange scope, const Token *name)
         }
     }
     if (!declared)
-        return scope.at == reader->code.at
-                   ? VALUE_UNKNOWN
-                   : variable_value(reader, (TokenRange){reader->code.at, scope.at}, name);
+        return outer ? VALUE_UNKNOWN
+                     : variable_value(reader, (TokenRange){reader->code.at, scope.at}, name);
 
     TokenRange first = {declared + 2, scope.end};
     Value value = VALUE_UNKNOWN;
@@ -368,6 +383,13 @@ static int functions_find(Reader *reader) {
     return 0;
 }
 
+static bool use_is_of(const Reader *reader, const HelperUse *use, const Function *function) {
+    const Workload *workload = reader->workload;
+
+    return use->kernel == reader->kernel &&
+           workload->source + workload->helpers[use->helper].body == function->body.at->place;
+}
+
 /* A helper that takes arrays is read once for each choice of them. */
 static int read_function(Reader *reader, const Function *function) {
     const Workload *workload = reader->workload;
@@ -375,9 +397,7 @@ static int read_function(Reader *reader, const Function *function) {
 
     for (size_t i = 0; i < workload->n_helper_uses; i++) {
         reader->use = &workload->helper_uses[i];
-        if (reader->use->kernel != reader->kernel ||
-            workload->source + workload->helpers[reader->use->helper].body !=
-                function->body.at->place)
+        if (!use_is_of(reader, reader->use, function))
             continue;
         is_helper = true;
         TRY(read_body(reader, function->body, function->doubtful));
@@ -411,6 +431,11 @@ static int read_kernel(Reader *reader) {
             channelwise_check_callee(kernel, function->body);
         function = reader->functions;
     }
+    /* Even those that seem never to be called. */
+    for (const Function *function = reader->functions; function < end; function++)
+        for (size_t i = 0; i < workload->n_helper_uses && spend(reader, 1); i++)
+            if (use_is_of(reader, &workload->helper_uses[i], function))
+                channelwise_check_helper(kernel, function->body);
     kernel->channelwise.holds &= spend(reader, 1);
     return 0;
 }

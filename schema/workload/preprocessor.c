@@ -241,8 +241,12 @@ static int expand(Preprocessor *preprocessor, TokenRange range, unsigned nesting
         }
         range.at = call.end;
         TRY(substitute(preprocessor, &call, nesting + 1, &body));
+        const bool doubtful = token->doubtful || macro_is_doubtful(preprocessor, macro);
         for (size_t i = 0; i < body.count; i++)
-            body.items[i].doubtful |= token->doubtful || macro_is_doubtful(preprocessor, macro);
+            body.items[i].doubtful |= doubtful;
+        /* Another compiler may put something here, so the token before carries the doubt. */
+        if (body.count == 0 && out->count > 0)
+            out->items[out->count - 1].doubtful |= doubtful;
         macro->expanding = true;
         int result = expand(preprocessor, tokens_range(&body), nesting + 1, out);
         macro->expanding = false;

@@ -408,6 +408,8 @@ WRITE = "lt_write(b, c, lt_read(a, c));"
         (f"{EACH} {{ if (lt_read(a, c)) break; {WRITE} }}", False),
         (f"{EACH} {{ if (lt_read(a, c)) return; {WRITE} }}", False),
         (f"{EACH} {{ {WRITE} put(b, 0); }}", False),
+        (f"int k = 1; {{ int k = 0; }} {EACH} {{ {WRITE} if (k) put(b, 0); }}", False),
+        (f"int s = 0; {EACH} {{ ADD(s); lt_write(b, c, s); }}", False),
         (f"lt_write(b, 0, 1); {EACH} if (c) {WRITE}", False),
         (f"int s = 0; {EACH} s++; {EACH} lt_write(b, c, s);", False),
         (f"int s = 0; for (; s < 2; s++) {{ ; {EACH} {WRITE} }}", False),
@@ -415,6 +417,11 @@ WRITE = "lt_write(b, c, lt_read(a, c));"
 )
 def test_a_pixel_is_shared_only_if_its_channels_are_independent(queue, body, shares):
     source = f"""typedef int Box[1];
+    #ifdef cl_khr_fp64
+    #define ADD(s) s++
+    #else
+    #define ADD(s)
+    #endif
     int next(int *p) {{ return ++*p; }}
     int get(LT_IN(from), int c) {{ return lt_read(from, c); }}
     void put(LT_OUT(to), int c) {{ lt_write(to, c, 1); }}
@@ -422,6 +429,23 @@ def test_a_pixel_is_shared_only_if_its_channels_are_independent(queue, body, sha
     layout = (PLAIN, {"blockChannels": 2})
     answer = answer_in(queue, layout, source, random((2, 9, 4), "u1"), {"scalars": {"n": 1}})
     assert ("blockChannels" in answer.recipe["kernels"][0]) == shares
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "int zero(void) { int d = 0; return d; } int get(LT_IN(a), int d) { return READ; } HEAD "
+        "{ lt_write(a, 0, get(a, 1)); }",
+        "constant int d = 0; int get(LT_IN(a), int d) { return READ; } HEAD "
+        "{ lt_write(a, 0, get(a, 1)); }",
+        "HEAD { { const int d = 0; } LT_EACH_CHANNEL (a, d) lt_write(a, d, READ); }",
+    ],
+)
+def test_a_variable_is_not_taken_for_another_of_its_name(queue, source):
+    source = source.replace("HEAD", "LT_KERNEL(k, LT_INOUT(a))")
+    source = source.replace("READ", "lt_read_near(a, 0, d)")
+    with pytest.raises(lt.Error, match="reads a neighbour"):
+        lt.from_recipe(queue, problem_of(source, random((2, 9, 4))))
 
 
 WINDOW = np.s_[2:7, 5:34]
