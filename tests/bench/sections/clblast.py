@@ -77,7 +77,7 @@ def measure(session: Session, report: Report, routine: str) -> None:
         f"{routine}: CLBlast's tuner / a cold tune",
         seconds / result["seconds"],
         "x",
-        at_least=session.by_device(20, 5) if routine == "transpose" else None,
+        at_least=session.by_device(20 if routine == "transpose" else None, 8),
         note=f"{seconds:.1f} s / {result['seconds']:.2f} s",
     )
     with session.setup(problem) as setup:
@@ -90,7 +90,8 @@ def measure(session: Session, report: Report, routine: str) -> None:
         theirs_ns, ours_ns = race(theirs, ours)
     parameters = " ".join(f"{name}={value}" for name, value in best.items())
     note = f"{against(theirs_ns, ours_ns)}; {parameters} / {describe(result['recipe'])}"
-    report.figure(f"{problem}: CLBlast / winner", theirs_ns / ours_ns, "x", at_least=1, note=note)
+    name, lead = f"{problem}: CLBlast / winner", routine == "transpose" and not session.gpu
+    report.figure(name, theirs_ns / ours_ns, "x", at_least=1.1 if lead else 1, note=note)
 
 
 def run(session: Session, report: Report) -> None:
