@@ -134,12 +134,28 @@ static void unpack_print(Printer *printer, Unpack unpack) {
                        "return byte == 0 ? bytes.x : byte == 1 ? bytes.y : byte == 2 ? bytes.z : "
                        "bytes.w;\n}\n");
     if (unpack == UNPACK_PERMUTE)
-        print(printer, "lt_inline uint lt_permuted(uint word, int byte) {\n"
-                       "#ifdef __has_builtin\n#if __has_builtin(__nvvm_prmt)\n"
-                       "if (byte == 1 || byte == 2)\n"
-                       "    return __nvvm_prmt(word, 0, 0x4440 + byte);\n"
-                       "#endif\n#endif\n"
-                       "return word >> byte * 8;\n}\n");
+        print(
+            printer,
+            "#ifdef __has_builtin\n#if __has_builtin(__nvvm_prmt)\n"
+            "#define LT_PTX\n#endif\n#endif\n"
+            "lt_inline uint lt_permuted(uint word, int byte) {\n"
+            "#ifdef LT_PTX\n"
+            "if (byte == 1 || byte == 2)\n"
+            "    return __nvvm_prmt(word, 0, 0x4440 + byte);\n"
+            "#endif\n"
+            "return word >> byte * 8;\n}\n\n"
+            "/* The multiplier packs, which leaves the integer unit to the kernel's own work. */\n"
+            "lt_inline uint lt_word_summed(const uchar *from, int i) {\n"
+            "#ifdef LT_PTX\n"
+            "uint word = from[i];\n"
+            "LT_UNROLL\n"
+            "for (int k = 1; k < 4; k++)\n"
+            "    __asm__(\"mad.lo.u32 %%0, %%1, %%2, %%0;\" : \"+r\"(word) : "
+            "\"r\"((uint)from[i + k]), \"r\"(1U << 8 * k));\n"
+            "return word;\n"
+            "#else\n"
+            "return lt_word_uchar(from, i);\n"
+            "#endif\n}\n");
 }
 
 /* A loop's vectoriser cannot follow vload_half and vstore_half. The arithmetic gives the same bits,

@@ -192,15 +192,13 @@ const char *chunk_packed(const Array *array, unsigned bytes, const char *start) 
         return snippet(printer, "(ushort)((%s)[0] | (%s)[1] << 8)", start, start);
     if (size == 8)
         return snippet(printer, "(ulong2)((%s)[0], (%s)[1])", start, start);
-    if (bytes == 4)
-        return snippet(printer, "lt_word_$b(%s, 0)", start);
-    if (bytes == 8)
-        return snippet(printer, "(uint2)(lt_word_$b(%s, 0), lt_word_$b(%s, %u))", start, start,
-                       word);
-    return snippet(printer,
-                   "(uint4)(lt_word_$b(%s, 0), lt_word_$b(%s, %u), lt_word_$b(%s, %u), "
-                   "lt_word_$b(%s, %u))",
-                   start, start, word, start, 2 * word, start, 3 * word);
+
+    const char *pack =
+        size == 1 && printer->code.unpack == UNPACK_PERMUTE ? "lt_word_summed" : "lt_word_$b";
+    const char *words = snippet(printer, "%s(%s, 0)", pack, start);
+    for (unsigned i = 1; i < bytes / 4; i++)
+        words = snippet(printer, "%s, %s(%s, %u)", words, pack, start, i * word);
+    return bytes == 4 ? words : snippet(printer, "(uint%u)(%s)", bytes / 4, words);
 }
 
 /* With 0 pixels it stores one, and counts on no alignment beyond a pixel's. */

@@ -38,7 +38,7 @@ typedef enum {
 typedef enum {
     UNPACK_SHIFT,
     UNPACK_VECTOR,  /* as a uchar4's components, from which weighted sums can become dot products */
-    UNPACK_PERMUTE, /* with NVIDIA's one instruction for it, and elsewhere with shifts */
+    UNPACK_PERMUTE, /* with NVIDIA's own instructions, both ways; elsewhere with shifts */
     UNPACK_COUNT
 } Unpack;
 
