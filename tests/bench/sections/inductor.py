@@ -62,37 +62,26 @@ def checked(
     return None
 
 
+def repeater(
+    step: Callable[[], object], wait: Callable[[], object], steps: int = PASSES
+) -> Callable[[int], None]:
+    """It runs so many times PASSES passes, which take `steps` steps."""
+
+    def repeat(times: int) -> None:
+        for _ in range(times * steps):
+            step()
+        wait()
+
+    return repeat
+
+
 def replayer(function: Callable[[], torch.Tensor]) -> Callable[[int], None]:
     """A graph replays the kernels with no host code between them."""
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
         for _ in range(PASSES):
             function()
-
-    def replay(times: int) -> None:
-        for _ in range(times):
-            graph.replay()
-        torch.cuda.synchronize()
-
-    return replay
-
-
-def caller(function: Callable[[], torch.Tensor]) -> Callable[[int], None]:
-    def repeat(times: int) -> None:
-        for _ in range(times * PASSES):
-            function()
-        torch.cuda.synchronize()
-
-    return repeat
-
-
-def repeater(launch: Callable[[object], None], queue: Queue) -> Callable[[int], None]:
-    def repeat(times: int) -> None:
-        for _ in range(times * PASSES):
-            launch(None)
-        call("clFinish", queue.handle)
-
-    return repeat
+    return repeater(graph.replay, torch.cuda.synchronize, steps=1)
 
 
 def pass_ns(run: Callable[[int], None]) -> float:
@@ -118,14 +107,18 @@ def formats_of(session: Session, problem: Problem) -> list[tuple]:
 def measure(session: Session, report: Report, queue: Queue, problem: Problem) -> float | None:
     recipe = session.tune(problem)["recipe"]
     with session.setup(problem, queue) as setup:
-        ours, (output,) = repeater(setup.launcher(recipe), queue), outputs_of(setup.arrays(recipe))
+        launch = functools.partial(setup.launcher(recipe), None)
+        ours = repeater(launch, functools.partial(call, "clFinish", queue.handle))
+        (output,) = outputs_of(setup.arrays(recipe))
         output.poison()
         ours(1)
         right = output.download()
         wanted = torch.from_numpy(right.view("i4") if right.dtype == np.uint32 else right).cuda()
         inputs = [torch.from_numpy(host).cuda() for host in setup.inputs.values()]
         functions = [checked(problem.pattern, inputs, planar, wanted) for planar in orders(problem)]
-        runs = [ours, *(way(one) for one in functions if one for way in (replayer, caller))]
+        runs = [ours]
+        for function in filter(None, functions):
+            runs += [replayer(function), repeater(function, torch.cuda.synchronize)]
         rounds = [[pass_ns(run) for run in runs] for _ in range(ROUNDS)]
     ours_ns, *times = map(statistics.median, zip(*rounds, strict=True))
     if not times:
