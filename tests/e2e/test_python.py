@@ -49,7 +49,7 @@ def with_package(installed):
     }
 
 
-@pytest.mark.parametrize("topic", ["cases", "sources", "wrapping", "kernels"])
+@pytest.mark.parametrize("topic", ["cases", "sources", "wrapping", "kernels", "sharing"])
 def test_cases(topic, faults, daemon, with_package):
     env = merged(daemon.env, {**with_package, "OPENCL_LAYERS": None})
     cases = REPO / f"tests/e2e/python_{topic}.py"
