@@ -26,13 +26,19 @@ def queue():
         ("u1", "uint", "*lt_state += *lt_state + lt_read(a, 0);", {}, False),
         ("u1", "uint", "if (*lt_state < 9) *lt_state += lt_read(a, 0);", {}, False),
         ("u1", "uint", "lt_write(b, 0, (*lt_state)++);", {}, False),
+        ("u1", "uint", "*lt_state += lt_read(a, 0); HALVE", {}, False),
     ],
 )
 def test_a_walk_is_split_only_where_that_keeps_its_result(
     queue, dtype, state, body, tolerance, splits
 ):
     head = f"LT_ROW_KERNEL(k, {state}, LT_IN(a), LT_OUT(b))"
-    source = f"{head} {{ {body} lt_write(b, 0, *lt_state); }}"
+    source = f"""#ifdef cl_khr_fp64
+    #define HALVE *lt_state /= 2;
+    #else
+    #define HALVE
+    #endif
+    {head} {{ {body} lt_write(b, 0, *lt_state); }}"""
     answer = answer_in(
         queue, LAYOUTS[9], source, random((2, 9, 1), dtype), {"tolerance": tolerance}
     )
